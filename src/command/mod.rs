@@ -1,0 +1,1 @@
+//! Running the operator's commands.

@@ -1,0 +1,1 @@
+//! The exact-once matcher, and diffs in and out.

@@ -1,0 +1,1 @@
+//! Notices of change from the kernel.

@@ -1,0 +1,25 @@
+//! The process between a language model and a repository.
+//!
+//! The interface is the `action-shell` binary and its protocol; this library exposes only its entry point.
+//! docs/architecture.md has the map.
+
+mod cancel;
+mod command;
+mod edit;
+mod failure;
+mod host;
+mod jail;
+mod limits;
+mod path;
+mod policy;
+mod reply;
+mod sandbox;
+mod search;
+mod splice;
+mod text;
+mod verdict;
+
+/// Runs the command line and returns its exit status.
+pub fn main() -> u8 {
+    sandbox::enter().unwrap_or_default()
+}

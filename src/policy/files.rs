@@ -1,0 +1,124 @@
+//! Which paths may be seen and changed.
+
+use serde::{Deserialize, Serialize};
+
+use super::globs::{BadGlob, Fit, Globs, lineage};
+use crate::path::RelPath;
+
+/// The operator's file rules as written. A journal stores them, for replay.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FileSettings {
+    /// `None` lets every path change.
+    pub write: Option<Vec<String>>,
+    pub protect: Vec<String>,
+    pub hide: Vec<String>,
+    pub ask: Vec<String>,
+    pub read_only: bool,
+    /// The spellings of the config file, if it lies in the workspace.
+    pub config_file: Vec<RelPath>,
+    /// The spellings of the state folder, if it lies in the workspace.
+    pub state_folder: Vec<RelPath>,
+}
+
+/// The strictest rule that fits a path, with the glob or built-in rule behind it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access<'a> {
+    Hidden(&'a str),
+    Protected(&'a str),
+    OutOfScope,
+    Ask(&'a str),
+    Open,
+}
+
+pub const STATE_FOLDER_RULE: &str = "the state folder";
+
+pub struct FileRules {
+    write: Option<Globs>,
+    protect: Globs,
+    hide: Globs,
+    ask: Globs,
+    read_only: bool,
+    config_file: Vec<RelPath>,
+    state_folder: Vec<RelPath>,
+}
+
+impl FileRules {
+    pub fn new(settings: &FileSettings) -> Result<Self, BadGlob> {
+        Ok(Self {
+            write: settings.write.as_deref().map(Globs::new).transpose()?,
+            protect: Globs::new(&settings.protect)?,
+            hide: Globs::new(&settings.hide)?,
+            ask: Globs::new(&settings.ask)?,
+            read_only: settings.read_only,
+            config_file: settings.config_file.clone(),
+            state_folder: settings.state_folder.clone(),
+        })
+    }
+
+    /// Holds for every path, whatever `access` says.
+    pub fn is_read_only(&self) -> bool {
+        self.read_only
+    }
+
+    pub fn write_scope(&self) -> Option<&[String]> {
+        self.write.as_ref().map(Globs::written)
+    }
+
+    pub fn access(&self, path: &RelPath, is_folder: bool) -> Access<'_> {
+        if let Some(rule) = self.hiding_rule(path, is_folder) {
+            Access::Hidden(rule)
+        } else if path.names().any(is_git) {
+            Access::Protected(".git")
+        } else if self.config_file.iter().any(|file| same_but_for_case(file, path)) {
+            Access::Protected("the config file")
+        } else if let Some(glob) = self.protect.covering(path, is_folder) {
+            Access::Protected(glob)
+        } else if self.write.as_ref().is_some_and(|scope| !scope.grants(path, is_folder)) {
+            Access::OutOfScope
+        } else {
+            self.ask.covering(path, is_folder).map_or(Access::Open, Access::Ask)
+        }
+    }
+
+    pub fn hiding_rule(&self, path: &RelPath, is_folder: bool) -> Option<&str> {
+        lineage(path, is_folder).find_map(|(path, is_folder)| self.rule_hiding_entry(&path, is_folder))
+    }
+
+    /// For walks, which have already judged the folders above `path`.
+    pub fn hides_entry(&self, path: &RelPath, is_folder: bool) -> bool {
+        self.rule_hiding_entry(path, is_folder).is_some()
+    }
+
+    fn rule_hiding_entry(&self, path: &RelPath, is_folder: bool) -> Option<&str> {
+        if self.state_folder.iter().any(|folder| same_but_for_case(folder, path)) {
+            return Some(STATE_FOLDER_RULE);
+        }
+        match self.hide.fit(path, is_folder) {
+            Fit::Matched(glob) => Some(glob),
+            Fit::Excepted => None,
+            Fit::Silent => dotenv_rule(path.name()),
+        }
+    }
+}
+
+// Built-in rules ignore letter case, since some file systems do.
+
+pub fn is_git(name: &str) -> bool {
+    name.eq_ignore_ascii_case(".git")
+}
+
+fn dotenv_rule(name: &str) -> Option<&'static str> {
+    let rest = name.split_at_checked(4).filter(|(start, _)| start.eq_ignore_ascii_case(".env"))?.1;
+    let is_template = [".example", ".sample", ".template"].iter().any(|end| rest.eq_ignore_ascii_case(end));
+    match rest {
+        "" => Some(".env"),
+        _ if rest.starts_with('.') && !is_template => Some(".env.*"),
+        _ => None,
+    }
+}
+
+fn same_but_for_case(a: &RelPath, b: &RelPath) -> bool {
+    let (a, b) = (a.as_str().chars(), b.as_str().chars());
+    a.flat_map(char::to_lowercase).eq(b.flat_map(char::to_lowercase))
+}

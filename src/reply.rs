@@ -1,0 +1,53 @@
+//! What an action has to say.
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+#[derive(Clone, Debug, Default)]
+pub struct Reply {
+    pub output: String,
+    /// Whole sentences on what was cut, skipped or adapted, the most important first.
+    pub notes: Vec<String>,
+    pub data: Map<String, Value>,
+}
+
+impl Reply {
+    pub fn new(output: impl Into<String>) -> Self {
+        Self { output: output.into(), ..Self::default() }
+    }
+
+    pub fn note(mut self, sentence: impl Into<String>) -> Self {
+        self.notes.push(sentence.into());
+        self
+    }
+
+    pub fn notes(mut self, sentences: impl IntoIterator<Item = String>) -> Self {
+        self.notes.extend(sentences);
+        self
+    }
+
+    pub fn data(mut self, key: &str, value: impl Serialize) -> Self {
+        self.data.insert(key.to_owned(), serde_json::to_value(value).unwrap_or_default());
+        self
+    }
+}
+
+/// The longest start of `text` that fits in `bytes` and ends between characters.
+pub fn prefix(text: &str, bytes: usize) -> &str {
+    let end = (0..=bytes.min(text.len())).rev().find(|&end| text.is_char_boundary(end));
+    &text[..end.unwrap_or(0)]
+}
+
+/// `text` within `bytes`, ending in an ellipsis if it was cut.
+pub fn clipped(text: &str, bytes: usize) -> String {
+    if text.len() <= bytes {
+        text.to_owned()
+    } else {
+        format!("{}…", prefix(text, bytes.saturating_sub('…'.len_utf8())))
+    }
+}
+
+/// "1 file", "2 files".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,1 @@
+//! Walking, listing and searching the workspace.

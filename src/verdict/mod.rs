@@ -1,0 +1,1 @@
+//! From a test log to a verdict.
