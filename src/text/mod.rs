@@ -1,1 +1,21 @@
 //! Encodings and pages of text.
+//!
+//! `read`, `search` and `patch` all learn a file's encoding from `detect`, so they agree on what it says.
+
+mod align;
+mod binary;
+mod charset;
+mod detect;
+mod document;
+mod legacy;
+mod line_ends;
+mod page;
+mod position;
+mod recode;
+mod source;
+
+pub use charset::Charset;
+pub use detect::{detect, detect_stream};
+pub use document::Document;
+pub use page::{PageRequest, TextPage, read_page};
+pub use position::Position;

@@ -1,0 +1,92 @@
+//! Finds where two texts differ, within bounds on time and memory. Past them the answer is coarser, never wrong.
+
+use std::hash::Hash;
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use similar::{Algorithm, DiffTag, capture_diff_slices_by_key_deadline};
+
+const MAX_PIECES: usize = 1 << 20;
+const MAX_CHARACTER_BYTES: usize = 64 * 1024;
+
+/// A range of the old text, and the range of the new text that takes its place.
+#[derive(Clone, Debug)]
+pub struct Hunk {
+    pub old: Range<usize>,
+    pub new: Range<usize>,
+}
+
+/// Compares texts; all of its comparisons share one deadline.
+pub struct Aligner {
+    deadline: Instant,
+}
+
+impl Aligner {
+    pub fn start() -> Self {
+        Self { deadline: Instant::now() + Duration::from_secs(2) }
+    }
+
+    /// The runs of lines that differ, going by `key`.
+    pub fn lines(&self, old: &str, new: &str, key: fn(&str) -> &str) -> Vec<Hunk> {
+        let mut whole = Hunk { old: 0..old.len(), new: 0..new.len() };
+        let (old_lines, new_lines) = (old.split_inclusive('\n'), new.split_inclusive('\n'));
+        let same = |(old, new): &(&str, &str)| key(old) == key(new);
+        for (old_line, new_line) in old_lines.zip(new_lines).take_while(same) {
+            whole.old.start += old_line.len();
+            whole.new.start += new_line.len();
+        }
+        let old_lines = old[whole.old.clone()].split_inclusive('\n');
+        let new_lines = new[whole.new.clone()].split_inclusive('\n');
+        for (old_line, new_line) in old_lines.rev().zip(new_lines.rev()).take_while(same) {
+            whole.old.end -= old_line.len();
+            whole.new.end -= new_line.len();
+        }
+        let pieces = |text| str::split_inclusive(text, '\n').take(MAX_PIECES).collect();
+        self.compare(pieces(&old[whole.old.clone()]), pieces(&new[whole.new.clone()]), whole, key)
+    }
+
+    /// The runs of characters that differ inside `hunk`.
+    pub fn characters(&self, old: &str, new: &str, hunk: Hunk) -> Vec<Hunk> {
+        let hunk = trimmed(old, new, hunk);
+        if hunk.old.len().max(hunk.new.len()) > MAX_CHARACTER_BYTES {
+            return vec![hunk];
+        }
+        let pieces = |text| str::split_inclusive(text, |_| true).collect();
+        self.compare(pieces(&old[hunk.old.clone()]), pieces(&new[hunk.new.clone()]), hunk, |piece| piece)
+    }
+
+    fn compare<'t, K: Eq + Hash>(
+        &self,
+        old: Vec<&'t str>,
+        new: Vec<&'t str>,
+        whole: Hunk,
+        key: impl Fn(&'t str) -> K,
+    ) -> Vec<Hunk> {
+        if old.is_empty() || new.is_empty() || old.len().max(new.len()) >= MAX_PIECES || Instant::now() > self.deadline
+        {
+            return vec![whole];
+        }
+        let length = |pieces: &[&str]| pieces.iter().map(|piece| piece.len()).sum::<usize>();
+        let (mut old_at, mut new_at) = (whole.old.start, whole.new.start);
+        let mut hunks = Vec::new();
+        for op in capture_diff_slices_by_key_deadline(Algorithm::Myers, &old, &new, |p| key(p), Some(self.deadline)) {
+            let (old_end, new_end) = (old_at + length(&old[op.old_range()]), new_at + length(&new[op.new_range()]));
+            if op.tag() != DiffTag::Equal {
+                hunks.push(Hunk { old: old_at..old_end, new: new_at..new_end });
+            }
+            (old_at, new_at) = (old_end, new_end);
+        }
+        hunks
+    }
+}
+
+/// `hunk` less the characters that both of its sides start or end with.
+fn trimmed(old: &str, new: &str, hunk: Hunk) -> Hunk {
+    fn shared(old: impl Iterator<Item = char>, new: impl Iterator<Item = char>) -> usize {
+        old.zip(new).take_while(|(old, new)| old == new).map(|(same, _)| same.len_utf8()).sum()
+    }
+    let (old, new) = (&old[hunk.old.clone()], &new[hunk.new.clone()]);
+    let start = shared(old.chars(), new.chars());
+    let end = shared(old[start..].chars().rev(), new[start..].chars().rev());
+    Hunk { old: hunk.old.start + start..hunk.old.end - end, new: hunk.new.start + start..hunk.new.end - end }
+}
