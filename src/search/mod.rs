@@ -1,1 +1,148 @@
-//! Walking, listing and searching the workspace.
+//! Listing and searching the workspace.
+//!
+//! One walk serves both. It takes each folder from a `Source`: the disk, or the index's copy of the tree, which also
+//! rules out files that cannot match. Hits always come from the real files.
+
+mod changes;
+mod cursor;
+mod disk;
+mod glob;
+mod hits;
+mod ignores;
+mod lines;
+mod list;
+mod pattern;
+mod pieces;
+mod scan;
+mod similar;
+mod skipped;
+mod survey;
+mod walk;
+
+use std::sync::Arc;
+
+pub use self::changes::Mark;
+use self::cursor::Cursors;
+use self::disk::{Disk, Level};
+use self::glob::Glob;
+pub use self::hits::search_file;
+use self::pattern::Pattern;
+pub use self::survey::Seen;
+use self::walk::Scope;
+use crate::cancel::Cancel;
+use crate::failure::{Code, Failure, Result};
+use crate::jail::{Jail, Kind};
+use crate::path::RelPath;
+use crate::policy::FileRules;
+
+#[derive(Clone, Debug, Default)]
+pub struct ListQuery {
+    pub path: RelPath,
+    /// The spellings of `path` through symlinks. What is hidden under one of them is hidden.
+    pub aliases: Vec<RelPath>,
+    /// `None` is unlimited.
+    pub depth: Option<usize>,
+    pub glob: Option<String>,
+    pub ignored: bool,
+    pub cursor: Option<String>,
+    pub max_bytes: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct SearchQuery {
+    pub path: RelPath,
+    /// As in `ListQuery`.
+    pub aliases: Vec<RelPath>,
+    pub pattern: String,
+    pub regex: bool,
+    pub ignore_case: bool,
+    pub glob: Option<String>,
+    pub context: usize,
+    pub files_only: bool,
+    pub ignored: bool,
+    /// Matching lines, or paths. Context lines do not count.
+    pub max: usize,
+    pub cursor: Option<String>,
+    pub max_bytes: usize,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Page {
+    pub output: String,
+    pub notes: Vec<String>,
+    /// The cursor of the next page: under 300 bytes of ASCII that need no quoting.
+    pub next: Option<String>,
+}
+
+pub struct Tree {
+    disk: Arc<Disk>,
+}
+
+impl Tree {
+    pub fn new(jail: Arc<Jail>, rules: Arc<FileRules>, _index: bool) -> Self {
+        Self { disk: Arc::new(Disk::new(jail, rules)) }
+    }
+
+    pub fn list(&self, query: &ListQuery, cancel: &dyn Cancel) -> Result<Page> {
+        if query.depth == Some(0) {
+            return Err(Failure::arguments("`depth` starts at 1, which lists the folder's own entries."));
+        }
+        if self.kind_of(&query.path)? != Kind::Folder {
+            let message = format!("{} is not a folder. Use `read` for a file, or list its folder.", query.path);
+            return Err(Failure::new(Code::NotADirectory, message));
+        }
+        let scope = self.scope(&query.path, &query.aliases, query.glob.as_deref(), query.ignored)?;
+        let scope = Scope { depth: query.depth, ..scope };
+        list::page(&*self.disk, &scope, query, cancel)
+    }
+
+    pub fn search(&self, query: &SearchQuery, cancel: &dyn Cancel) -> Result<Page> {
+        let pattern = Pattern::new(query)?;
+        if self.kind_of(&query.path)? != Kind::Folder {
+            return hits::in_named_file(&self.disk.jail, &pattern, query, cancel);
+        }
+        let scope = self.scope(&query.path, &query.aliases, query.glob.as_deref(), query.ignored)?;
+        let from = Cursors::of_search(query).resume(query.cursor.as_deref(), &*self.disk, &scope, cancel)?;
+        let found = scan::run(&*self.disk, &scope, &pattern, query, from.as_ref(), cancel)?;
+        hits::in_folder(found, &*self.disk, &scope, query, cancel)
+    }
+
+    /// Up to three paths that a model may have meant.
+    pub fn similar_paths(&self, missing: &RelPath) -> Vec<RelPath> {
+        similar::paths(&self.disk, &*self.disk, missing)
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark::new(&self.disk, self.disk.stamped_levels())
+    }
+
+    /// The files that were made, changed or removed since `mark`, sorted, less what walks leave out.
+    pub fn changed_since(&self, mark: Mark) -> Vec<RelPath> {
+        mark.changes(&self.disk, &self.disk.stamped_levels())
+    }
+
+    /// Visits everything, even what is hidden or ignored, in walk order. A folder is entered if `visit` returns true.
+    pub fn survey(&self, visit: &mut dyn FnMut(&Seen) -> bool) {
+        survey::run(&self.disk, visit);
+    }
+
+    /// Whether ignore rules match `path`, which need not exist, or a folder above it.
+    pub fn is_ignored(&self, path: &RelPath, is_folder: bool) -> bool {
+        self.disk.is_ignored(path, is_folder)
+    }
+
+    fn kind_of(&self, path: &RelPath) -> Result<Kind> {
+        match self.disk.jail.stat(path).map_err(|error| Failure::io(format_args!("look up {path}"), error))? {
+            Some(stat) => Ok(stat.kind),
+            None => Err(Failure::new(Code::NotFound, format!("{path} does not exist. `list` shows what does."))),
+        }
+    }
+
+    fn scope(&self, path: &RelPath, aliases: &[RelPath], glob: Option<&str>, ignored: bool) -> Result<Scope<'_>> {
+        let glob = Glob::new(glob.unwrap_or_default(), path, self.disk.jail.location())?;
+        let top: Arc<Level> =
+            self.disk.level_at(path).map_err(|error| Failure::io(format_args!("list {path}"), error))?;
+        let ignored = ignored || top.is_wholly_ignored();
+        Ok(Scope { aliases: aliases.to_vec(), glob, ignored, ..Scope::whole(&self.disk, top) })
+    }
+}

@@ -1,0 +1,92 @@
+//! Which files changed between two moments.
+
+use std::collections::HashMap;
+use std::io::Read;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use super::disk::{Disk, Entry, Level};
+use crate::jail::Stat;
+use crate::limits::MIB;
+use crate::path::RelPath;
+
+/// A write within the same tick of the file system's clock leaves the times as they were.
+const FINE_TICK: Duration = Duration::from_millis(50);
+pub const COARSE_TICK: Duration = Duration::from_millis(2050);
+const DIGEST_BYTES: u64 = 16 * MIB as u64;
+const NANOS: i64 = 1_000_000_000;
+
+/// What any write to a file alters, once its last change is a tick old.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamp {
+    pub inode: u64,
+    size: u64,
+    modified: i64,
+    changed: i64,
+}
+
+/// The tree at one moment.
+pub struct Mark {
+    levels: Vec<Arc<Level>>,
+    /// The contents of the files that were too new for their stamps to be trusted.
+    digests: Vec<(Arc<RelPath>, Option<blake3::Hash>)>,
+}
+
+impl Stamp {
+    pub fn new(stat: &Stat) -> Self {
+        let nanos = |(seconds, nanos): (i64, i64)| seconds.wrapping_mul(NANOS).wrapping_add(nanos);
+        Self { inode: stat.inode, size: stat.size, modified: nanos(stat.modified), changed: nanos(stat.changed) }
+    }
+
+    pub fn is_within(&self, tick: Duration, now: SystemTime) -> bool {
+        let now = now.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_nanos() as i64;
+        u128::from(now.abs_diff(self.changed)) <= tick.as_nanos()
+    }
+
+    /// Times that are whole hundredths of a second come from a file system that keeps no more.
+    fn tick(&self) -> Duration {
+        if self.changed % (NANOS / 100) == 0 { COARSE_TICK } else { FINE_TICK }
+    }
+}
+
+impl Mark {
+    pub(super) fn new(disk: &Disk, levels: Vec<Arc<Level>>) -> Self {
+        let now = SystemTime::now();
+        let is_new = |entry: &&Entry| entry.stamp.is_some_and(|stamp| stamp.is_within(stamp.tick(), now));
+        let new = levels.iter().flat_map(|level| &level.entries).filter(is_new);
+        let digests = new.map(|entry| (Arc::clone(&entry.path), digest(disk, &entry.path))).collect();
+        Self { levels, digests }
+    }
+
+    pub(super) fn changes(self, disk: &Disk, now: &[Arc<Level>]) -> Vec<RelPath> {
+        let mut before: HashMap<&str, &Arc<Level>> = self.levels.iter().map(|old| (old.path.as_str(), old)).collect();
+        let (mut changed, mut gone) = (Vec::new(), Vec::new());
+        for level in now {
+            let old = before.remove(level.path.as_str());
+            if old.is_some_and(|old| Arc::ptr_eq(old, level)) {
+                continue;
+            }
+            let stamp_in = |level: &Level, entry: &Entry| level.entry(entry.path.name())?.stamp;
+            let differs = |entry: &&Entry| entry.stamp != old.and_then(|old| stamp_in(old, entry));
+            changed.extend(stamped(level).filter(differs).map(|entry| &entry.path));
+            gone.extend(old.into_iter().flat_map(|old| stamped(old)).filter(|entry| stamp_in(level, entry).is_none()));
+        }
+        gone.extend(before.into_values().flat_map(|old| stamped(old)));
+        // A file that is still there as it was has only become ignored.
+        let stamp_now = |path| disk.jail.stat(path).ok().flatten().as_ref().map(Stamp::new);
+        changed.extend(gone.into_iter().filter(|entry| stamp_now(&entry.path) != entry.stamp).map(|entry| &entry.path));
+        changed.extend(self.digests.iter().filter(|(path, old)| digest(disk, path) != *old).map(|(path, _)| path));
+        changed.sort_unstable();
+        changed.dedup();
+        changed.into_iter().map(|path| RelPath::clone(path)).collect()
+    }
+}
+
+fn stamped(level: &Level) -> impl Iterator<Item = &Entry> {
+    level.entries.iter().filter(|entry| entry.stamp.is_some())
+}
+
+fn digest(disk: &Disk, path: &RelPath) -> Option<blake3::Hash> {
+    let (file, _) = disk.jail.file(path).ok()?;
+    Some(blake3::Hasher::new().update_reader(file.take(DIGEST_BYTES)).ok()?.finalize())
+}

@@ -1,0 +1,235 @@
+//! The lines of one file that a search shows: hits and their context, each clipped.
+
+use std::borrow::Cow;
+use std::collections::VecDeque;
+use std::ops::{ControlFlow, Range};
+
+use memchr::{memchr, memchr_iter, memrchr};
+
+use super::SearchQuery;
+use super::pattern::Pattern;
+use super::pieces::{Piece, Sink, is_utf8, mended};
+
+pub const SHOWN_BYTES: usize = 500;
+/// At the cut ends of a giant line's part, `^`, `$` and `\b` would hold falsely, and a character may be split.
+const EDGE_BYTES: usize = 12;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Before,
+    Hit,
+    After,
+}
+
+#[derive(Debug)]
+pub struct Line {
+    pub number: u64,
+    pub role: Role,
+    pub text: String,
+    pub clipped: bool,
+}
+
+/// How much of a page some lines take, at the least.
+#[derive(Clone, Copy, Default)]
+pub struct Load {
+    pub hits: usize,
+    pub bytes: usize,
+}
+
+/// Gathers lines until they overfill a page, which shows where the next page starts.
+pub struct Gather<'a> {
+    pattern: &'a Pattern,
+    query: &'a SearchQuery,
+    is_unwanted: &'a dyn Fn() -> bool,
+    context: usize,
+    /// Earlier lines were on earlier pages.
+    from: u64,
+    /// The number of the line that comes next.
+    number: u64,
+    before: VecDeque<Line>,
+    after: usize,
+    /// The start of a giant line that has not matched so far.
+    giant: Option<(String, bool)>,
+    /// Whether a file with no hit may go without being found binary.
+    pub skips_detection: bool,
+    pub lines: Vec<Line>,
+    pub load: Load,
+    /// A giant line did not match, but a very long match would not have been seen.
+    pub is_unsure: bool,
+}
+
+impl Load {
+    pub fn overfills(self, query: &SearchQuery) -> bool {
+        self.hits > query.max || self.bytes > query.max_bytes
+    }
+}
+
+impl<'a> Gather<'a> {
+    pub fn new(pattern: &'a Pattern, query: &'a SearchQuery, from: u64, is_unwanted: &'a dyn Fn() -> bool) -> Self {
+        let context = if query.files_only { 0 } else { query.context };
+        let (before, lines, load) = Default::default();
+        Self {
+            pattern,
+            query,
+            is_unwanted,
+            context,
+            from,
+            number: 1,
+            before,
+            after: 0,
+            giant: None,
+            skips_detection: true,
+            lines,
+            load,
+            is_unsure: false,
+        }
+    }
+
+    fn is_full(&self) -> bool {
+        // One line alone is made to fit, so it does not show where the page ends.
+        self.load.overfills(self.query) && self.lines.len() > 1 || self.query.files_only && self.load.hits > 0
+    }
+
+    fn take_lines(&mut self, text: &[u8], ends_file: bool) {
+        let mut gap = self.pass_earlier_pages(text);
+        let mut at = gap;
+        while at < text.len() && !self.is_full() {
+            let Some(place) = self.pattern.candidate(&text[at..]).map(|place| at + place) else { break };
+            let start = memrchr(b'\n', &text[at..place]).map_or(at, |newline| at + newline + 1);
+            at = memchr(b'\n', &text[place..]).map_or(text.len(), |newline| place + newline + 1);
+            let line = without_end(&text[start..at]);
+            if let Some(found) = self.pattern.find(line, 0).filter(|_| start < at) {
+                self.pass(&text[gap..start]);
+                self.add_hit(window(line, found, false, false));
+                gap = at;
+            }
+        }
+        if !ends_file || self.after > 0 {
+            self.pass(&text[gap..]);
+        }
+    }
+
+    /// Skips the lines that are too early even to give this page context.
+    fn pass_earlier_pages(&mut self, text: &[u8]) -> usize {
+        let early = self.from.saturating_sub(self.context as u64).saturating_sub(self.number);
+        let Some(last) = early.checked_sub(1) else { return 0 };
+        let count = memchr_iter(b'\n', text).count() as u64;
+        self.number += early.min(count);
+        if count < early { text.len() } else { memchr_iter(b'\n', text).nth(last as usize).map_or(0, |end| end + 1) }
+    }
+
+    /// Takes lines that do not match: the first may follow a hit, and the last may lead to one.
+    fn pass(&mut self, mut text: &[u8]) {
+        let next_line = |text: &mut &[u8]| {
+            let (line, rest) = text.split_at(memchr(b'\n', text).map_or(text.len(), |newline| newline + 1));
+            *text = rest;
+            window(without_end(line), 0..0, false, false)
+        };
+        while self.after > 0 && !text.is_empty() {
+            self.add_context(next_line(&mut text));
+        }
+        let far = memchr_iter(b'\n', text).nth_back(self.context).map_or(0, |newline| newline + 1);
+        self.number += memchr_iter(b'\n', &text[..far]).count() as u64;
+        text = &text[far..];
+        while !text.is_empty() {
+            self.add_context(next_line(&mut text));
+        }
+    }
+
+    fn take_part(&mut self, text: &[u8], starts_line: bool, ends_line: bool) {
+        let line = if ends_line { without_end(text) } else { text };
+        if starts_line {
+            self.giant = Some(window(line, 0..0, false, true));
+        }
+        let Some(head) = self.giant.take() else { return };
+        let start = if starts_line { 0 } else { EDGE_BYTES };
+        let is_inner = |end: &usize| ends_line || end + EDGE_BYTES <= line.len();
+        let end = self.pattern.candidate(line).and_then(|_| self.pattern.earliest_end(line, start)).filter(is_inner);
+        if let Some(found) = end.and_then(|_| self.pattern.find(line, start)) {
+            self.add_hit(window(line, found, !starts_line, !ends_line));
+        } else if ends_line {
+            self.is_unsure |= !self.pattern.is_literal;
+            self.add_context(head);
+        } else {
+            self.giant = Some(head);
+        }
+    }
+
+    fn add_hit(&mut self, shown: (String, bool)) {
+        while let Some(line) = self.before.pop_front() {
+            self.keep(line);
+        }
+        let line = self.numbered(Role::Hit, shown);
+        self.keep(line);
+        self.after = self.context;
+    }
+
+    fn add_context(&mut self, shown: (String, bool)) {
+        if self.after > 0 {
+            self.after -= 1;
+            let line = self.numbered(Role::After, shown);
+            self.keep(line);
+        } else {
+            let line = self.numbered(Role::Before, shown);
+            self.before.push_back(line);
+            if self.before.len() > self.context {
+                self.before.pop_front();
+            }
+        }
+    }
+
+    fn numbered(&mut self, role: Role, (text, clipped): (String, bool)) -> Line {
+        self.number += 1;
+        Line { number: self.number - 1, role, text, clipped }
+    }
+
+    fn keep(&mut self, line: Line) {
+        if line.number >= self.from {
+            self.load.hits += usize::from(line.role == Role::Hit);
+            self.load.bytes += if self.query.files_only { ".\n".len() } else { line.text.len() + "1:\n".len() };
+            self.lines.push(line);
+        }
+    }
+}
+
+impl Sink for Gather<'_> {
+    fn rules_out(&mut self, raw: &[u8]) -> bool {
+        let may_have_mark = raw.first().is_some_and(|&byte| byte >= 0xEF);
+        self.skips_detection
+            && !may_have_mark
+            && self.pattern.candidate(raw).is_none()
+            && (self.pattern.is_ascii || is_utf8(raw))
+    }
+
+    fn take(&mut self, piece: Piece) -> ControlFlow<()> {
+        let is_ascii = self.pattern.is_ascii;
+        let text = |bytes| if is_ascii { Cow::Borrowed(bytes) } else { mended(bytes) };
+        match piece {
+            Piece::Lines { bytes, ends_file: true } => {
+                self.take_lines(&text(bytes), true);
+                return ControlFlow::Break(());
+            }
+            Piece::Lines { bytes, .. } => self.take_lines(&text(bytes), false),
+            Piece::Part { bytes, starts_line, ends_line } => self.take_part(&text(bytes), starts_line, ends_line),
+        }
+        if self.is_full() || (self.is_unwanted)() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+}
+
+fn without_end(line: &[u8]) -> &[u8] {
+    line.strip_suffix(b"\n").map_or(line, |line| line.strip_suffix(b"\r").unwrap_or(line))
+}
+
+/// As much of `line` around `found` as is shown, with `…` at each cut, and whether there is a cut.
+fn window(line: &[u8], found: Range<usize>, cut_before: bool, cut_after: bool) -> (String, bool) {
+    let margin = SHOWN_BYTES.saturating_sub(found.len()) / 2;
+    let start = found.start.saturating_sub(margin).min(line.len().saturating_sub(SHOWN_BYTES));
+    let end = line.len().min(start + SHOWN_BYTES);
+    let (cut_before, cut_after) = (cut_before || start > 0, cut_after || end < line.len());
+    let is_inside_character = |place: &usize| line.get(*place).is_some_and(|byte| byte & 0xC0 == 0x80);
+    let start = start + (start..end).take(if cut_before { 3 } else { 0 }).take_while(is_inside_character).count();
+    let end = end - (start + 1..=end).rev().take(3).take_while(is_inside_character).count();
+    let mark = |is_cut| if is_cut { "…" } else { "" };
+    let text = [mark(cut_before), &String::from_utf8_lossy(&line[start..end]), mark(cut_after)].concat();
+    (text, cut_before || cut_after)
+}

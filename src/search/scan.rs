@@ -1,0 +1,146 @@
+//! Searches the files of a walk on several threads, and stops once the first of them overfill a page.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::thread;
+
+use super::SearchQuery;
+use super::cursor::Place;
+use super::lines::{Gather, Line, Load};
+use super::pattern::Pattern;
+use super::pieces::{Binary, Reader};
+use super::skipped::{Reason, Skipped};
+use super::walk::{Scope, Source, Walk};
+use crate::cancel::{Cancel, cancelled};
+use crate::failure::Result;
+use crate::jail::{Jail, is_absent};
+use crate::path::RelPath;
+
+const MAX_BATCH: usize = 32;
+/// Less work than this is done sooner than a thread can start.
+const SOLO_BYTES: u64 = 512 * 1024;
+/// Opening a file costs about as much as searching this many bytes.
+const OPEN_BYTES: u64 = 16 * 1024;
+
+pub static THREADS: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, |n| n.get().min(12)));
+
+pub struct Found {
+    /// In walk order. Past the end of the page there may be gaps.
+    pub files: Vec<(Arc<RelPath>, Vec<Line>)>,
+    pub skipped: Skipped,
+}
+
+struct Scan<'a> {
+    jail: &'a Jail,
+    query: &'a SearchQuery,
+    from: Option<&'a Place>,
+    cancel: &'a dyn Cancel,
+    /// The walk, and how many files it has handed out.
+    walk: Mutex<(Walk<'a>, usize)>,
+    /// By the file's turn in the walk.
+    found: Mutex<BTreeMap<usize, (Arc<RelPath>, Vec<Line>, Load)>>,
+    /// Files from this turn on are past the page. Zero after a cancel.
+    end: AtomicUsize,
+}
+
+pub fn run(
+    source: &dyn Source,
+    scope: &Scope,
+    pattern: &Pattern,
+    query: &SearchQuery,
+    from: Option<&Place>,
+    cancel: &dyn Cancel,
+) -> Result<Found> {
+    let walk = Mutex::new((Walk::new(source, scope, from.map(|place| &place.path), cancel), 0));
+    let (jail, end) = (&*scope.disk.jail, AtomicUsize::new(usize::MAX));
+    let scan = Scan { jail, query, from, cancel, walk, found: Mutex::default(), end };
+    thread::scope(|threads| {
+        let mut helpers = None;
+        scan.work(pattern, &mut |bytes| {
+            if bytes > SOLO_BYTES && helpers.is_none() {
+                // A copy of the pattern has its own scratch space. If no thread can be had, this one does it all.
+                let start =
+                    || thread::Builder::new().spawn_scoped(threads, || scan.work(&pattern.clone(), &mut |_| {}));
+                helpers = Some((1..*THREADS).map_while(|_| start().ok()).count());
+            }
+        });
+    });
+    if scan.end.load(Relaxed) == 0 {
+        return Err(cancelled());
+    }
+    let files = std::mem::take(&mut *locked(&scan.found)).into_values().map(|(path, lines, _)| (path, lines)).collect();
+    Ok(Found { files, skipped: std::mem::take(&mut locked(&scan.walk).0.skipped) })
+}
+
+impl Scan<'_> {
+    /// `on_work` is told, before each file is read, how much work this thread has then taken on.
+    fn work(&self, pattern: &Pattern, on_work: &mut dyn FnMut(u64)) {
+        let (mut reader, mut batch, mut bytes) = (Reader::default(), Vec::new(), 0);
+        while let Some(first) = self.next_batch(&mut batch) {
+            for (turn, path) in (first..).zip(batch.drain(..)).take_while(|(turn, _)| !self.is_unwanted(*turn)) {
+                let from = self.from.filter(|place| place.path == *path).map_or(0, |place| place.line);
+                let is_unwanted = || self.is_unwanted(turn);
+                let mut gather = Gather::new(pattern, self.query, from, &is_unwanted);
+                let read = self.jail.file(&path).and_then(|(file, stat)| {
+                    bytes += OPEN_BYTES + stat.size;
+                    on_work(bytes);
+                    reader.read(file, stat.size, Binary::Skip, &mut gather)
+                });
+                // A file that has vanished, or is no longer a file, has nothing to find.
+                if read.is_err_and(|error| !is_absent(&error) && error.kind() != io::ErrorKind::InvalidInput) {
+                    locked(&self.walk).0.skipped.add(Reason::UnreadableFile, &path);
+                } else if gather.is_unsure {
+                    locked(&self.walk).0.skipped.add(Reason::GiantLine, &path);
+                }
+                if !gather.lines.is_empty() {
+                    self.record(turn, path, gather);
+                }
+            }
+        }
+    }
+
+    /// Fills `batch` and gives its first file's turn. Batches start small, so that a few files are shared out too.
+    fn next_batch(&self, batch: &mut Vec<Arc<RelPath>>) -> Option<usize> {
+        let (walk, handed_out) = &mut *locked(&self.walk);
+        let first = *handed_out;
+        while batch.len() <= (first / 64).min(MAX_BATCH) && first < self.end.load(Relaxed) {
+            match walk.next_file() {
+                Ok(Some(path)) => batch.push(path),
+                Ok(None) => break,
+                Err(_) => self.end.store(0, Relaxed),
+            }
+        }
+        *handed_out += batch.len();
+        (!batch.is_empty()).then_some(first)
+    }
+
+    fn is_unwanted(&self, turn: usize) -> bool {
+        if self.cancel.requested() {
+            self.end.store(0, Relaxed);
+        }
+        turn >= self.end.load(Relaxed)
+    }
+
+    /// Files still being read can only add lines, so a page that overfills without them ends no later with them.
+    fn record(&self, turn: usize, path: Arc<RelPath>, gather: Gather) {
+        let load = Load { bytes: gather.load.bytes + gather.lines.len() * (path.as_str().len() - 1), ..gather.load };
+        let mut found = locked(&self.found);
+        found.insert(turn, (path, gather.lines, load));
+        let (mut total, mut count) = (Load::default(), 0);
+        let last = found.iter().find(|(_, (_, lines, load))| {
+            total = Load { hits: total.hits + load.hits, bytes: total.bytes + load.bytes };
+            count += lines.len();
+            total.overfills(self.query) && count > 1
+        });
+        if let Some((turn, _)) = last {
+            self.end.fetch_min(turn + 1, Relaxed);
+        }
+    }
+}
+
+/// A panic on another thread reaches the request when that thread is joined.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,96 @@
+//! Paths near one that does not exist.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::disk::{Disk, Entry, Level};
+use super::walk::Source;
+use crate::path::RelPath;
+
+const SUGGESTIONS: usize = 3;
+/// How many entries are looked at for the same name in another folder, shallowest first.
+const ENTRIES: usize = 100_000;
+
+pub fn paths(disk: &Disk, source: &dyn Source, missing: &RelPath) -> Vec<RelPath> {
+    let names: Vec<String> = missing.as_str().split(['/', '\\']).filter(is_name).map(folded).collect();
+    let Ok(root) = disk.level_at(&RelPath::root()) else { return Vec::new() };
+    let mut near = respelled(disk, &root, &names);
+    if near.first().is_none_or(|(cost, _)| *cost > 0) {
+        near.extend(elsewhere(source, root, &names));
+    }
+    near.sort_by_key(|(cost, _)| *cost);
+    let mut paths = Vec::new();
+    for (_, path) in near {
+        if paths.len() < SUGGESTIONS && *path != *missing && !paths.contains(&*path) {
+            paths.push(RelPath::clone(&path));
+        }
+    }
+    paths
+}
+
+/// Follows `names` from the root, taking the nearest few entries at each step. Cheapest first.
+fn respelled(disk: &Disk, root: &Arc<Level>, names: &[String]) -> Vec<(usize, Arc<RelPath>)> {
+    let mut folders = vec![(0, Arc::clone(root))];
+    for (step, name) in names.iter().enumerate() {
+        let is_last = step + 1 == names.len();
+        let mut near: Vec<(usize, &Entry, &Level)> = Vec::new();
+        for (cost, level) in &folders {
+            let entries = level.entries.iter().filter(|entry| is_last || entry.is_folder());
+            near.extend(entries.filter_map(|entry| Some((cost + distance(name, entry.path.name())?, entry, &**level))));
+        }
+        near.sort_by_key(|(cost, ..)| *cost);
+        near.truncate(SUGGESTIONS);
+        if is_last {
+            return near.into_iter().map(|(cost, entry, _)| (cost, Arc::clone(&entry.path))).collect();
+        }
+        folders = near.into_iter().map(|(cost, entry, level)| (cost, disk.enter(entry, level))).collect();
+    }
+    Vec::new()
+}
+
+/// Entries with the same last name. The more of the names before it agree too, the cheaper.
+fn elsewhere(source: &dyn Source, root: Arc<Level>, names: &[String]) -> Vec<(usize, Arc<RelPath>)> {
+    let Some(last) = names.last() else { return Vec::new() };
+    let is_same = |name: &str| if name.is_ascii() { name.eq_ignore_ascii_case(last) } else { folded(name) == *last };
+    let (mut found, mut seen) = (Vec::new(), root.entries.len());
+    let mut ahead = VecDeque::from([root]);
+    while let Some(level) = ahead.pop_front() {
+        for entry in level.entries.iter().filter(|entry| !entry.ignored) {
+            if is_same(entry.path.name()) {
+                let pairs = entry.path.names().rev().zip(names.iter().rev());
+                found.push((pairs.take_while(|(a, b)| folded(a) == **b).count(), Arc::clone(&entry.path)));
+            }
+            if entry.is_folder() && seen < ENTRIES {
+                let below = source.enter(entry, &level);
+                // Opening a folder costs as much as many entries.
+                seen += below.entries.len() + 10;
+                ahead.push_back(below);
+            }
+        }
+    }
+    found.sort_by_key(|(agreed, _)| std::cmp::Reverse(*agreed));
+    found.into_iter().take(SUGGESTIONS).map(|(agreed, path)| (if agreed > 1 { 1 } else { 3 }, path)).collect()
+}
+
+/// 0 for the same name but for case and normal form, 2 for a slip, 4 for two slips or another extension.
+fn distance(wanted: &str, name: &str) -> Option<usize> {
+    let name = folded(name);
+    let allowed = (wanted.chars().count() / 3).min(2);
+    let slips = (wanted.len().abs_diff(name.len()) <= 8).then(|| strsim::osa_distance(wanted, &name));
+    let slips = slips.filter(|&slips| slips <= allowed).or((stem(wanted) == stem(&name)).then_some(2));
+    slips.map(|slips| slips * 2)
+}
+
+fn stem(name: &str) -> &str {
+    name.rsplit_once('.').map(|(stem, _)| stem).filter(|stem| !stem.is_empty()).unwrap_or(name)
+}
+
+fn folded(name: &str) -> String {
+    name.trim().nfkc().flat_map(char::to_lowercase).collect()
+}
+
+fn is_name(name: &&str) -> bool {
+    !matches!(*name, "" | ".")
+}

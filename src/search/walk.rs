@@ -1,0 +1,121 @@
+//! The walk: depth first, each folder's entries by name. It holds no handles and does not recurse.
+
+use std::sync::Arc;
+
+use super::disk::{Disk, Entry, Level};
+use super::glob::Glob;
+use super::skipped::{Reason, Skipped};
+use crate::cancel::Cancel;
+use crate::failure::Result;
+use crate::jail::Kind;
+use crate::path::RelPath;
+
+/// Where a walk gets its folders.
+pub trait Source: Sync {
+    fn enter(&self, folder: &Entry, parent: &Level) -> Arc<Level>;
+
+    /// False if nothing at or under `entry` can matter to the request.
+    fn wants(&self, _entry: &Entry) -> bool {
+        true
+    }
+}
+
+/// The part of the tree that a request is about.
+pub struct Scope<'a> {
+    pub disk: &'a Disk,
+    pub top: Arc<Level>,
+    pub aliases: Vec<RelPath>,
+    pub glob: Option<Glob>,
+    pub ignored: bool,
+    pub depth: Option<usize>,
+}
+
+pub struct Walk<'a> {
+    source: &'a dyn Source,
+    scope: &'a Scope<'a>,
+    cancel: &'a dyn Cancel,
+    /// Where to start. Cleared once the walk is there.
+    from: Option<&'a RelPath>,
+    stack: Vec<Frame>,
+    pub skipped: Skipped,
+}
+
+struct Frame {
+    level: Arc<Level>,
+    next: usize,
+    /// Whether the glob chose this folder or one above it.
+    covered: bool,
+}
+
+impl<'a> Scope<'a> {
+    pub fn whole(disk: &'a Disk, top: Arc<Level>) -> Self {
+        Self { disk, top, aliases: Vec::new(), glob: None, ignored: false, depth: None }
+    }
+
+    fn hides_under_an_alias(&self, entry: &Entry) -> bool {
+        let mut spellings = self.aliases.iter().map(|alias| entry.path.moved(&self.top.path, alias));
+        spellings.any(|path| self.disk.rules.hides_entry(&path, entry.is_folder()))
+    }
+}
+
+impl<'a> Walk<'a> {
+    /// Starts at `from`, or at what follows it if it is not there.
+    pub fn new(source: &'a dyn Source, scope: &'a Scope, from: Option<&'a RelPath>, cancel: &'a dyn Cancel) -> Self {
+        let mut walk = Self { source, scope, cancel, from, stack: Vec::new(), skipped: Skipped::default() };
+        walk.push(Arc::clone(&scope.top), scope.glob.as_ref().is_none_or(|glob| glob.covers_top));
+        walk
+    }
+
+    pub fn next_entry(&mut self) -> Result<Option<(Arc<RelPath>, Kind)>> {
+        loop {
+            let depth = self.stack.len();
+            let Some(frame) = self.stack.last_mut() else { return Ok(None) };
+            let Some(entry) = frame.level.entries.get(frame.next) else {
+                self.stack.pop();
+                continue;
+            };
+            frame.next += 1;
+            if !self.source.wants(entry) || self.scope.hides_under_an_alias(entry) {
+                continue;
+            }
+            let verdict = self.scope.glob.as_ref().and_then(|glob| glob.verdict(&entry.path, entry.is_folder()));
+            let covered = verdict.unwrap_or(frame.covered);
+            let descend = entry.is_folder() && self.scope.depth.is_none_or(|limit| depth < limit);
+            if verdict == Some(false) || !covered && !descend {
+                continue;
+            }
+            if entry.ignored && !self.scope.ignored {
+                self.skipped.add(Reason::Ignored, &entry.path);
+                continue;
+            }
+            self.from = self.from.filter(|from| *entry.path < **from);
+            let found = (covered && self.from.is_none()).then(|| (Arc::clone(&entry.path), entry.kind));
+            if descend {
+                self.cancel.check()?;
+                let level = self.source.enter(entry, &frame.level);
+                self.push(level, covered);
+            }
+            if found.is_some() {
+                return Ok(found);
+            }
+        }
+    }
+
+    pub fn next_file(&mut self) -> Result<Option<Arc<RelPath>>> {
+        while let Some((path, kind)) = self.next_entry()? {
+            if kind == Kind::File {
+                return Ok(Some(path));
+            }
+        }
+        Ok(None)
+    }
+
+    fn push(&mut self, level: Arc<Level>, covered: bool) {
+        if let Some(flaw) = level.flaw {
+            self.skipped.add(Reason::Folder(flaw), &level.path);
+        }
+        let start = self.from.and_then(|from| from.names().nth(level.path.names().count()));
+        let next = start.map_or(0, |start| level.entries.partition_point(|entry| entry.path.name() < start));
+        self.stack.push(Frame { level, next, covered });
+    }
+}
