@@ -1,10 +1,8 @@
 //! An encoding, and how its bytes line up with text.
 
 use std::borrow::Cow;
-use std::io::Read;
 
 use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
-use encoding_rs_io::DecodeReaderBytesBuilder;
 
 /// An encoding, and whether the file has a byte-order mark.
 ///
@@ -79,11 +77,6 @@ impl Charset {
     /// The text of a whole file, without its mark.
     pub fn decode(self, bytes: &[u8]) -> Cow<'_, str> {
         self.decode_part(bytes.get(self.mark_len()..).unwrap_or_default()).0
-    }
-
-    /// Turns a whole file into UTF-8 without a mark.
-    pub fn reader(self, from: impl Read) -> impl Read {
-        DecodeReaderBytesBuilder::new().encoding(Some(self.encoding)).bom_sniffing(false).build(from)
     }
 
     pub(super) fn index(self) -> usize {

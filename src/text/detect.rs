@@ -107,7 +107,16 @@ impl Sample {
 fn is_mostly_utf8(sample: &[u8]) -> bool {
     let (mut valid, mut broken, mut last) = (0, 0, &[][..]);
     for chunk in sample.utf8_chunks() {
-        valid += chunk.valid().bytes().filter(|&byte| byte >= 0xC0).count();
+        // Two bytes next to broken ones are likely such a chance, unless they spell a Western letter or sign.
+        let by_chance = |character: char| ('\u{100}'..'\u{800}').contains(&character);
+        let mut text = chunk.valid();
+        if !last.is_empty() {
+            text = text.strip_prefix(by_chance).unwrap_or(text);
+        }
+        if !chunk.invalid().is_empty() {
+            text = text.strip_suffix(by_chance).unwrap_or(text);
+        }
+        valid += text.bytes().filter(|&byte| byte >= 0xC0).count();
         last = chunk.invalid();
         broken += usize::from(!last.is_empty());
     }

@@ -11,8 +11,11 @@ mod legacy;
 mod line_ends;
 mod page;
 mod position;
+mod reader;
 mod recode;
 mod source;
+#[cfg(test)]
+mod tests;
 
 pub use charset::Charset;
 pub use detect::{detect, detect_stream};

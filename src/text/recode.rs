@@ -97,7 +97,13 @@ impl<'b> Spares<'b> {
     fn encode(&mut self, charset: Charset, text: &str, bytes: &mut Vec<u8>) -> Result<()> {
         let mut done = 0;
         for (at, character) in text.char_indices().filter(|(_, character)| !character.is_ascii()) {
-            if let Some(code) = self.codes.get_mut(&character).and_then(VecDeque::pop_front) {
+            let Some(codes) = self.codes.get_mut(&character) else { continue };
+            if codes.is_empty() && self.count == MAX_SPARES {
+                let message = "this change spans too many bytes that do not decode, or have rare codes, to keep them \
+                               all. Make it as several smaller patches.";
+                return Err(Failure::new(Code::TooLarge, message));
+            }
+            if let Some(code) = codes.pop_front() {
                 encode(charset, &text[done..at], bytes)?;
                 bytes.extend_from_slice(code);
                 done = at + character.len_utf8();
