@@ -1,1 +1,28 @@
 //! The exact-once matcher, and diffs in and out.
+//!
+//! Both ways to edit, [`replace`] and [`parse`] with [`place`], end in splices that cover only what really changes,
+//! so the rest of a file is never encoded again.
+
+mod base85;
+mod binary;
+mod compare;
+mod lines;
+mod near;
+mod parse;
+mod patch;
+mod place;
+mod quote;
+mod render;
+mod replace;
+
+pub use binary::BinaryPatch;
+pub use parse::parse;
+pub use patch::{Body, Diff, FilePatch, Hunk, Mode};
+pub use place::place;
+pub use render::{Side, git_diff, readable_diff};
+pub use replace::replace;
+
+/// The words that every `no_match` and `ambiguous` holds.
+const ONCE: &str = "patch must match exactly once";
+/// How many places an `ambiguous` lists.
+const LISTED_PLACES: usize = 20;

@@ -1,0 +1,127 @@
+//! Help after a miss: the nearest text, and how it differs. A near match is shown, never applied.
+
+mod difference;
+mod skeleton;
+mod slips;
+
+use memchr::memmem;
+
+use super::ONCE;
+use super::lines::{boundary, count_lines, line_number, line_start, lines_up, next_line};
+use crate::failure::{Code, Failure};
+use crate::reply::clipped;
+use difference::{Difference, differences};
+use skeleton::Skeleton;
+
+const EXCERPT_LINES: usize = 20;
+const EXCERPT_BYTES: usize = 2048;
+const EXCERPT_LINE_BYTES: usize = 400;
+const NAMED_DIFFERENCES: usize = 3;
+/// Shorter text may well be in the file by chance.
+const TELLING_BYTES: usize = 8;
+
+struct Nearest {
+    start: usize,
+    /// All that differs is of the kind that the eye passes over.
+    looks_same: bool,
+    /// What was done to `old` as a whole, such as pasting line numbers with it.
+    slip: Option<&'static str>,
+    differences: Vec<Difference>,
+    lines: usize,
+}
+
+/// The `no_match` for an `old` that is not in `text`. All three texts are folded; `subject` names `old` for a model.
+pub fn miss(text: &str, old: &str, new: &str, subject: &str) -> Failure {
+    let mut message = format!("{ONCE}, but {subject} is not in the file.");
+    let nearest = nearest(text, old);
+    if let Some(start) = already_applied(text, old, new, nearest.as_ref()) {
+        let line = line_number(text, start);
+        message += &format!(
+            " The new text is already at line {line}, so this edit may be already applied. If so, go on without it.\n{}",
+            excerpt(text, start, start, count_lines(new))
+        );
+        return Failure::new(Code::NoMatch, message).data("nearest_line", line);
+    }
+    let Some(nearest) = nearest else {
+        message += match text {
+            "" => " The file is empty: use `write` to fill it.",
+            _ => " Nothing there is like it. Check the path, then read the file and copy the text exactly.",
+        };
+        return Failure::new(Code::NoMatch, message);
+    };
+
+    let line = line_number(text, nearest.start);
+    message += &format!(" The nearest text is at line {line}.");
+    if let Some(slip) = nearest.slip {
+        message += &format!(" {slip}");
+    }
+    for difference in nearest.differences.iter().take(NAMED_DIFFERENCES) {
+        message += &format!(" Line {}: {}.", line_number(text, difference.at), difference.words);
+    }
+    let focus = nearest.differences.last().filter(|_| !nearest.looks_same).or(nearest.differences.first());
+    let focus = focus.map_or(nearest.start, |difference| difference.at);
+    message += &format!(" Copy the file's text exactly.\n{}", excerpt(text, nearest.start, focus, nearest.lines));
+    Failure::new(Code::NoMatch, message).data("nearest_line", line)
+}
+
+fn nearest(text: &str, old: &str) -> Option<Nearest> {
+    let file = Skeleton::of(text);
+    let compared = |old: &str, start: usize, looks_same, slip| {
+        let (start, differences) = differences(text, start, old);
+        Nearest { start, looks_same, slip, differences, lines: count_lines(old) }
+    };
+    let same_looking = |old: &str, slip| {
+        let candidates = file.find(&Skeleton::of(old)).into_iter().map(|start| compared(old, start, true, slip));
+        candidates.min_by_key(|candidate| candidate.differences.len())
+    };
+    same_looking(old, None)
+        .or_else(|| slips::undone(old).find_map(|(old, slip)| same_looking(&old, Some(slip))))
+        .or_else(|| Some(compared(old, file.most_like(&Skeleton::of(old))?, false, None)))
+}
+
+/// Where `new` stands, if that explains the miss better than the nearest text does.
+fn already_applied(text: &str, old: &str, new: &str, nearest: Option<&Nearest>) -> Option<usize> {
+    if new.trim().is_empty() {
+        return None;
+    }
+    let mut places = memmem::find_iter(text.as_bytes(), new);
+    let Some(nearest) = nearest else { return places.next().filter(|_| places.next().is_none()) };
+    let (old_size, new_size) = (Skeleton::of(old).len(), Skeleton::of(new).len());
+    if nearest.looks_same && new_size < old_size {
+        // What the edit would remove is still there.
+        return None;
+    }
+    let is_telling = new.trim().len() >= TELLING_BYTES;
+    let (from, to) = (line_start(text, nearest.start), next_line(text, nearest.start));
+    let mut is_alone = true;
+    let mut elsewhere = None;
+    for at in places {
+        if at < to && at + new.len() > from && (is_telling || 2 * new_size >= old_size) {
+            return Some(at);
+        }
+        is_alone &= elsewhere.replace(at).is_none();
+    }
+    elsewhere.filter(|_| is_alone && is_telling && !nearest.looks_same && !old.contains(new))
+}
+
+/// The file's own text, with nothing added that could be copied by mistake. It always shows `focus`.
+fn excerpt(text: &str, start: usize, focus: usize, lines: usize) -> String {
+    let is_far = focus - start > EXCERPT_BYTES / 2 || count_lines(&text[start..focus]) > EXCERPT_LINES - 2;
+    let mut at = if is_far { lines_up(text, focus, 2).max(line_start(text, start)) } else { line_start(text, start) };
+    let wanted = (line_number(text, start) + lines).max(line_number(text, focus) + 1) - line_number(text, at);
+    let mut shown = format!("The file, from line {}:\n", line_number(text, at));
+    for line in text[at..].split_inclusive('\n').take(wanted.min(EXCERPT_LINES)) {
+        if shown.len() > EXCERPT_BYTES && at > focus {
+            break;
+        }
+        let content = line.trim_end_matches('\n');
+        let column = if (at..at + line.len()).contains(&focus) { focus - at } else { 0 };
+        let skipped =
+            if content.len() > EXCERPT_LINE_BYTES { column.saturating_sub(EXCERPT_LINE_BYTES / 2) } else { 0 };
+        shown += if skipped > 0 { "…" } else { "" };
+        shown += &clipped(&content[boundary(content, skipped)..], EXCERPT_LINE_BYTES);
+        shown.push('\n');
+        at += line.len();
+    }
+    shown
+}

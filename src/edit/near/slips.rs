@@ -1,0 +1,39 @@
+//! What happens to a whole text on its way from a file into a request.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// As `cat -n`, grep and the usual file viewers print them.
+static LINE_NUMBER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?m)^ *(?:L?[0-9]+(?: ?[:|│→]|[-\t ]|$)|[^\s:]+:[0-9]+:)").expect("a valid pattern"));
+static DIFF_SIGN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^[-+ ]").expect("a valid pattern"));
+
+/// `old` with each possible slip undone, and a sentence that names the slip.
+pub fn undone(old: &str) -> impl Iterator<Item = (String, &'static str)> {
+    type Undo = fn(&str) -> String;
+    let slips: [(Undo, &str); 5] = [
+        (|old| LINE_NUMBER.replace_all(old, "").into(), "Yours has line numbers, which are not part of the file."),
+        (
+            unescaped,
+            "Yours has literal backslash escapes, such as \\n or \\\", for plain characters: escape once only.",
+        ),
+        (|old| old.replace("\\\\", "\\"), "Yours has doubled backslashes: escape once only."),
+        (|old| DIFF_SIGN.replace_all(old, "").into(), "Yours has a diff's + or - signs, which are not in the file."),
+        (without_entities, "Yours has HTML entities, such as &lt;, for plain characters."),
+    ];
+    slips.into_iter().map(move |(undo, slip)| (undo(old), slip)).filter(move |(undone, _)| undone != old)
+}
+
+fn unescaped(old: &str) -> String {
+    let escapes = [("\\r\\n", "\n"), ("\\n", "\n"), ("\\t", "\t"), ("\\\"", "\""), ("\\'", "'")];
+    old.split("\\\\").map(|part| replaced(part, &escapes)).collect::<Vec<_>>().join("\\")
+}
+
+fn without_entities(old: &str) -> String {
+    replaced(old, &[("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&#39;", "'"), ("&amp;", "&")])
+}
+
+fn replaced(text: &str, pairs: &[(&str, &str)]) -> String {
+    pairs.iter().fold(text.to_owned(), |text, (from, to)| text.replace(from, to))
+}

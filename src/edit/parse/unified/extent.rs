@@ -1,0 +1,67 @@
+//! Where a unified hunk ends: by its counts if they are right, and otherwise by the look of its lines.
+
+use super::{is_preface, opens_file};
+use crate::edit::parse::hunk::{is_hunk_line, is_no_newline, kind_of};
+use crate::edit::parse::reader::Cursor;
+use crate::edit::patch::Kind;
+
+/// The line after the hunk, if `counts` lead to a place where a hunk can end.
+pub fn by_counts(mut at: Cursor<'_>, counts: (usize, usize), is_gits: bool) -> Option<Cursor<'_>> {
+    let (mut old, mut new) = counts;
+    while old > 0 || new > 0 {
+        let line = at.line()?;
+        // Counts that are one too high would take in the next file's header. git's never are.
+        if !is_gits && (old, new) == (1, 1) && is_surely_header(at) && at.next().next().starts_with("@@") {
+            return None;
+        }
+        if !is_no_newline(line) {
+            let kind = kind_of(line)?;
+            old = old.checked_sub(usize::from(kind != Kind::Added))?;
+            new = new.checked_sub(usize::from(kind != Kind::Removed))?;
+        }
+        at.advance();
+    }
+    if at.line().is_some_and(is_no_newline) {
+        at.advance();
+    }
+    let next = after_blanks(at);
+    (!next.line().is_some_and(is_hunk_line) || is_header(next) || is_signature(next)).then_some(at)
+}
+
+pub fn by_look(mut at: Cursor<'_>) -> Cursor<'_> {
+    while at.line().is_some_and(is_hunk_line) && !is_header(at) && !is_signature(at) {
+        at.advance();
+    }
+    at
+}
+
+pub fn after_blanks(mut at: Cursor<'_>) -> Cursor<'_> {
+    while at.line() == Some("") {
+        at.advance();
+    }
+    at
+}
+
+/// Whether a hunk that ends by its look alone can be trusted to end here.
+pub fn is_boundary(at: Cursor) -> bool {
+    at.line().is_none_or(|line| {
+        line.starts_with("@@") || is_preface(line) || line.starts_with("Only in ") || opens_file(at) || is_signature(at)
+    })
+}
+
+/// A removed `-- x` and an added `++ y` look like a header, but a hunk follows a header.
+fn is_header(at: Cursor) -> bool {
+    opens_file(at) && (at.next().next().starts_with("@@") || is_surely_header(at))
+}
+
+fn is_surely_header(at: Cursor) -> bool {
+    (at.starts_with("--- a/") || at.starts_with("--- /dev/null"))
+        && (at.next().starts_with("+++ b/") || at.next().starts_with("+++ /dev/null"))
+}
+
+/// `git format-patch` ends with "-- " and its version.
+fn is_signature(at: Cursor) -> bool {
+    at.line() == Some("-- ")
+        && at.next().line().is_some_and(|line| !is_hunk_line(line) && !line.starts_with("@@") && !is_preface(line))
+        && !at.next().starts_with("```")
+}

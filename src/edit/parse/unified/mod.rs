@@ -1,0 +1,94 @@
+//! Unified diffs, with or without git's headers.
+
+mod extent;
+mod section;
+
+use std::collections::HashSet;
+
+use super::git::SUBMODULE;
+use super::prose::{Prose, opens_commit};
+use super::reader::{Cursor, Reader};
+use crate::edit::patch::FilePatch;
+use crate::failure::Result;
+use section::{Section, Trees};
+
+pub fn files(reader: &mut Reader) -> Result<Vec<FilePatch>> {
+    let mut files = Vec::new();
+    let mut commit = Vec::new();
+    let mut prose = Prose::default();
+    while let Some(line) = reader.at.line() {
+        if opens_commit(line) {
+            files.extend(in_order(std::mem::take(&mut commit)));
+        }
+        if line.starts_with("diff --git ") || opens_file(reader.at) {
+            commit.push(section::read(reader, &prose)?);
+            (prose.in_message, prose.follows_hunk) = (false, true);
+        } else if let Some(problem) = cannot_apply(line).filter(|_| !prose.in_message || line.starts_with(['@', 'd'])) {
+            return Err(reader.at.refuse(problem));
+        } else if line.starts_with("Only in ") {
+            reader.note("The diff names files without their content, so those are unchanged", reader.at.number);
+            reader.at.advance();
+        } else if is_preface(line) && !prose.in_message {
+            reader.at.advance();
+        } else {
+            prose.skip(reader)?;
+        }
+    }
+    files.extend(in_order(commit));
+    Ok(files)
+}
+
+fn opens_file(at: Cursor) -> bool {
+    at.starts_with("--- ") && at.next().starts_with("+++ ")
+}
+
+/// What `diff -r` and Subversion put before a file's header. It says nothing that the header does not.
+fn is_preface(line: &str) -> bool {
+    ["diff -", "Index: ", "=========="].iter().any(|start| line.starts_with(start))
+}
+
+fn cannot_apply(line: &str) -> Option<&'static str> {
+    let starts = |starts: &[&str]| starts.iter().any(|start| line.starts_with(start));
+    Some(if starts(&["Binary files ", "Files ", "Symbolic links "]) && line.ends_with(" differ") {
+        "the diff does not hold this file's content. Make it with `git diff --binary`, or leave the file out."
+    } else if starts(&["Submodule "]) && line.contains("..") {
+        SUBMODULE
+    } else if starts(&["diff --cc ", "diff --combined "]) {
+        "a merge's combined diff cannot be applied. Send a diff against one parent."
+    } else if starts(&["@@"]) {
+        "this hunk has no file. Put `--- a/PATH` and `+++ b/PATH` right above it."
+    } else if starts(&["***************"]) {
+        "this is a context diff. Send a unified one, as from `diff -u`."
+    } else if super::begin_patch::is_marker(line) {
+        "one diff cannot mix unified headers with `***` markers. Use one format."
+    } else if starts(&["rename from ", "rename to ", "new file mode ", "deleted file mode ", "old mode ", "new mode "])
+    {
+        "this must come right under a `diff --git a/PATH b/PATH` line."
+    } else {
+        return None;
+    })
+}
+
+/// One commit's sections, ready to be applied one after another.
+fn in_order(sections: Vec<Section>) -> Vec<FilePatch> {
+    // `git diff --no-index v1 v2` shows both folders only for files that are in both.
+    let trees = sections.iter().find_map(|section| section.trees.clone());
+    let mut files: Vec<_> = sections.into_iter().map(|section| relative_to(trees.as_ref(), section)).collect();
+    // git's copies are of a file as it was, even where an earlier section changes it.
+    let made: HashSet<_> = files.iter().filter(|file| file.from != file.to).map(|file| file.to.clone()).collect();
+    files.sort_by_key(|file| !file.copy || made.contains(&file.from));
+    files
+}
+
+fn relative_to(trees: Option<&Trees>, section: Section) -> FilePatch {
+    let mut file = section.file;
+    let Some(trees) = trees.filter(|_| section.trees.is_none()) else { return file };
+    let within = |name: &Option<String>, tree: &str| match name {
+        Some(name) => name.strip_prefix(tree).map(|name| Some(name.to_owned())),
+        None => Some(None),
+    };
+    if let Some(names) = within(&file.from, &trees.old).zip(within(&file.to, &trees.new)) {
+        (file.from, file.to) = names;
+    }
+    file
+}
