@@ -1,0 +1,205 @@
+//! What a log says, whichever runner wrote it.
+
+use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use serde::Serialize;
+
+use super::ends::{Ends, shortened};
+use super::place::Place;
+
+/// Failures past this many are counted but not named.
+pub const NAMED_FAILURES: usize = 2000;
+/// Passes past this many are counted but not remembered one by one.
+pub const NAMED_PASSES: usize = 200_000;
+const NAME_BYTES: usize = 300;
+const MESSAGE_BYTES: usize = 2000;
+const MESSAGE_LINE_BYTES: usize = 400;
+
+#[derive(Clone, Debug, Default)]
+pub struct Findings {
+    /// Empty if none was recognised.
+    pub(super) runners: Vec<Runner>,
+    pub(super) results: Results,
+    /// A compiler's first errors.
+    pub(super) errors: Vec<Diagnostic>,
+    pub(super) log: Ends,
+    /// The lines that are no part of a runner's or compiler's report: mostly what the tests printed.
+    pub(super) printed: Ends,
+}
+
+impl Findings {
+    /// Completes the paths that Go prints without their folder. `is_file` takes a path from the workspace's root.
+    pub fn locate(&mut self, is_file: impl Fn(&str) -> bool) {
+        for failure in &mut self.results.failures {
+            let bare = |place: &&mut Place| place.path.ends_with(".go") && !place.path.contains('/');
+            let Some(place) = failure.place.as_mut().filter(bare) else { continue };
+            // Some end of the package's import path is its folder.
+            let folders = std::iter::successors(Some(&*failure.scope), |path| Some(path.split_once('/')?.1));
+            if let Some(path) = folders.map(|folder| format!("{folder}/{}", place.path)).find(|path| is_file(path)) {
+                place.path = path;
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Runner {
+    Pytest,
+    Unittest,
+    Cargo,
+    Nextest,
+    Go,
+    Node,
+    Jest,
+    Vitest,
+    Junit,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Counts {
+    pub passed: usize,
+    pub failed: usize,
+    pub skipped: usize,
+}
+
+impl Counts {
+    pub fn total(self) -> usize {
+        self.passed.saturating_add(self.failed).saturating_add(self.skipped)
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.passed = self.passed.saturating_add(other.passed);
+        self.failed = self.failed.saturating_add(other.failed);
+        self.skipped = self.skipped.saturating_add(other.skipped);
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Results {
+    pub counts: Counts,
+    pub failures: Vec<Failed>,
+    /// The tests that the runner named as passed. Many name none.
+    pub passes: HashSet<TestId>,
+    /// The runner stopped before it had run every test.
+    pub stopped: bool,
+    /// `counts.passed` is of packages: without `-v`, Go says nothing of the tests that pass.
+    pub by_package: bool,
+}
+
+impl Results {
+    pub fn fail(&mut self, failure: Failed) {
+        if self.failures.len() < NAMED_FAILURES {
+            self.failures.push(failure);
+        }
+    }
+
+    pub fn pass(&mut self, scope: &str, name: &str) {
+        if self.passes.len() < NAMED_PASSES {
+            self.passes.insert(TestId::new(scope, &shortened(name, NAME_BYTES)));
+        }
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.counts.add(other.counts);
+        other.failures.into_iter().for_each(|failure| self.fail(failure));
+        self.passes.extend(other.passes.into_iter().take(NAMED_PASSES.saturating_sub(self.passes.len())));
+        self.stopped |= other.stopped;
+        self.by_package |= other.by_package;
+    }
+}
+
+/// Tells one test from another across runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TestId(u64);
+
+impl TestId {
+    pub fn new(scope: &str, name: &str) -> Self {
+        // A Rust doctest's name holds its line, which any edit above it changes.
+        let name = name.rsplit_once(" (line ").map_or(name, |(item, _)| item);
+        let mut hasher = DefaultHasher::new();
+        (scope, name).hash(&mut hasher);
+        Self(hasher.finish())
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Kind {
+    #[default]
+    Test,
+    /// One case of a test that the runner counts as a single pass when all is well.
+    CaseOf(TestId),
+    /// A file, package or class that did not load, or a runner that died: tests are missing from the counts.
+    Suite,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Failed {
+    pub name: String,
+    /// The binary or package, where names are unique only within one.
+    pub scope: String,
+    pub kind: Kind,
+    pub place: Option<Place>,
+    pub message: String,
+}
+
+impl Failed {
+    pub fn new(name: &str) -> Self {
+        Self { name: shortened(name, NAME_BYTES), ..Self::default() }
+    }
+
+    pub fn suite(name: &str, message: &str) -> Self {
+        let mut failure = Self { kind: Kind::Suite, ..Self::new(name) };
+        failure.say(message);
+        failure
+    }
+
+    /// Stands for a run whose log ends before its summary.
+    pub fn unfinished(name: &str) -> Self {
+        Self::suite(name, "ended before its summary: a test crashed or exited the process")
+    }
+
+    pub fn named(self, name: &str) -> Self {
+        Self { name: shortened(name, NAME_BYTES), ..self }
+    }
+
+    pub fn id(&self) -> TestId {
+        TestId::new(&self.scope, &self.name)
+    }
+
+    pub fn say(&mut self, line: &str) {
+        add_line(&mut self.message, line);
+    }
+
+    /// For stacks that list the innermost frame last.
+    pub fn move_to(&mut self, place: Option<Place>) {
+        self.place = place.or(self.place.take());
+    }
+
+    /// For stacks that list the innermost frame first.
+    pub fn settle_at(&mut self, place: Option<Place>) {
+        self.place = self.place.take().or(place);
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Diagnostic {
+    pub place: Option<Place>,
+    /// As the compiler wrote it, with its place.
+    pub text: String,
+    pub log_line: usize,
+}
+
+/// Blank lines, and lines past the limit, are dropped.
+pub fn add_line(message: &mut String, line: &str) {
+    if message.len() < MESSAGE_BYTES && !line.trim().is_empty() {
+        if !message.is_empty() {
+            message.push('\n');
+        }
+        message.push_str(&shortened(line.trim_end(), MESSAGE_LINE_BYTES));
+        if message.len() >= MESSAGE_BYTES {
+            message.push_str("\n…");
+        }
+    }
+}

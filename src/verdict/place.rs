@@ -1,0 +1,89 @@
+//! Source positions, and which of them are the workspace's own.
+
+use std::fmt;
+
+use super::pattern;
+use crate::limits::PATH_BYTES;
+
+/// Code in these folders is someone else's, even inside the workspace.
+const FOREIGN: [&str; 6] = ["site-packages", "dist-packages", "node_modules", ".cargo", ".rustup", ".."];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub path: String,
+    pub line: Option<u32>,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.path)?;
+        self.line.map_or(Ok(()), |line| write!(out, ":{line}"))
+    }
+}
+
+/// The workspace's absolute path, ending in a slash.
+#[derive(Clone, Debug, Default)]
+pub struct Root(String);
+
+impl Root {
+    pub fn new(workspace: &str) -> Self {
+        Self(format!("{}/", workspace.trim_end_matches('/')))
+    }
+
+    /// `None` unless the file is the workspace's own. `line` may be empty.
+    pub fn place(&self, path: &str, line: &str) -> Option<Place> {
+        let path = path.strip_prefix("file://").map_or_else(|| path.to_owned(), percent_decoded);
+        let path = path.strip_prefix(&self.0).unwrap_or(&path).trim_start_matches("./");
+        let foreign = path.is_empty()
+            || path.len() > PATH_BYTES
+            || path.starts_with(['/', '<'])
+            || path.starts_with("node:")
+            || path.split('/').any(|name| FOREIGN.contains(&name));
+        (!foreign).then(|| Place { path: path.to_owned(), line: line.parse().ok() })
+    }
+
+    /// Reads `path:line` or `path:line:column`.
+    pub fn position(&self, text: &str) -> Option<Place> {
+        let (_, [path, line]) = pattern!(r"^(.+?):([0-9]+)(?::[0-9]+)?:?$").captures(text)?.extract();
+        self.place(path, line)
+    }
+
+    /// Reads `File "path", line 3`.
+    pub fn python_frame(&self, line: &str) -> Option<Place> {
+        let (path, rest) = line.trim_start().strip_prefix("File \"")?.split_once("\", line ")?;
+        self.place(path, rest.split(',').next()?)
+    }
+
+    /// Reads `function (path:line:column)` or a bare position.
+    pub fn script_frame(&self, frame: &str) -> Option<Place> {
+        let inner = frame.trim_end_matches(" {").strip_suffix(')').and_then(|call| call.split_once(" ("));
+        self.position(inner.map_or(frame.trim_start_matches("async "), |(_, position)| position))
+    }
+
+    /// `text` with the workspace's paths made relative.
+    pub fn relative(&self, text: &str) -> String {
+        let mut out = String::new();
+        let mut rest = text;
+        while let Some((before, after)) = rest.split_once(&self.0).filter(|_| self.0.len() > 1) {
+            out.push_str(before.strip_suffix("file://").unwrap_or(before));
+            // The end of a longer path only looks like the workspace.
+            if before.ends_with(|last: char| last.is_alphanumeric() || "._-".contains(last)) {
+                out.push_str(&self.0);
+            }
+            rest = after;
+        }
+        out + rest
+    }
+}
+
+fn percent_decoded(url: &str) -> String {
+    let mut pieces = url.split('%');
+    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        match piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
+            Some(byte) => bytes.extend([byte].into_iter().chain(piece.bytes().skip(2))),
+            None => bytes.extend(b"%".iter().copied().chain(piece.bytes())),
+        }
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}

@@ -1,0 +1,181 @@
+//! pytest's failures. Tracebacks give the places and messages, and the short summary the names that `select` takes.
+
+use super::between;
+use crate::verdict::findings::{Failed, Kind, NAMED_FAILURES, Results, TestId};
+use crate::verdict::pattern;
+use crate::verdict::place::Root;
+use crate::verdict::runners::traceback::Traceback;
+
+#[derive(Default)]
+pub struct Failures {
+    section: Section,
+    captured: bool,
+    blocks: Vec<Failed>,
+    /// The lines being read belong to the last of `blocks`.
+    in_block: bool,
+    /// The last line was one of an exception's `E` lines.
+    in_exception: bool,
+    /// The indent of the exception's first line.
+    margin: usize,
+    /// Under `--tb=native`.
+    native: Option<Traceback>,
+    /// Each with the title that its block has.
+    listed: Vec<(String, Failed)>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Section {
+    #[default]
+    Other,
+    Tracebacks,
+    Warnings,
+    ShortSummary,
+}
+
+impl Failures {
+    pub fn in_captured_output(&self) -> bool {
+        self.captured
+    }
+
+    pub fn in_short_summary(&self) -> bool {
+        self.section == Section::ShortSummary
+    }
+
+    /// False if pytest has no such section, so that a test must have printed the banner.
+    pub fn section(&mut self, title: &str) -> bool {
+        self.section = match title {
+            "FAILURES" | "ERRORS" => Section::Tracebacks,
+            "short test summary info" => Section::ShortSummary,
+            _ if title.starts_with("warnings summary") => Section::Warnings,
+            "test session starts" | "PASSES" | "XFAILURES" | "XPASSES" | "tests coverage" => Section::Other,
+            _ if title.starts_with("slowest ") => Section::Other,
+            _ => return false,
+        };
+        (self.captured, self.in_block) = (false, false);
+        true
+    }
+
+    /// True if the line is pytest's own.
+    pub fn read(&mut self, line: &str, root: &Root) -> bool {
+        if between(line, '-').is_some_and(|title| title.starts_with("Captured ")) {
+            self.captured = true;
+            return true;
+        }
+        match self.section {
+            Section::Tracebacks => self.traceback(line, root),
+            Section::ShortSummary => self.list(line, root),
+            Section::Warnings => true,
+            Section::Other => false,
+        }
+    }
+
+    fn traceback(&mut self, line: &str, root: &Root) -> bool {
+        if let Some(title) = between(line, '_').filter(|title| !title.starts_with("_ ")) {
+            let title = title.strip_prefix("ERROR ").map_or(title, |rest| {
+                ["at setup of ", "at teardown of ", "collecting "]
+                    .iter()
+                    .find_map(|it| rest.strip_prefix(it))
+                    .unwrap_or(rest)
+            });
+            (self.captured, self.in_exception, self.native) = (false, false, None);
+            self.in_block = self.blocks.len() < NAMED_FAILURES;
+            self.blocks.extend(self.in_block.then(|| Failed::new(title)));
+            return true;
+        }
+        let position =
+            || pattern!(r"^([^\s>][^:]*\.[a-z]+):([0-9]+):(?: (.*))?$|^file (.+), line ([0-9]+)$").captures(line);
+        let Some(block) = self.blocks.last_mut().filter(|_| self.in_block) else {
+            // `--tb=line` has no titles: the message must find its test.
+            let Some(found) = position().filter(|found| found.get(3).is_some()) else { return !self.captured };
+            self.captured = false;
+            if self.blocks.len() < NAMED_FAILURES {
+                let mut block = Failed { place: root.place(&found[1], &found[2]), ..Failed::default() };
+                block.say(&found[3]);
+                self.blocks.push(block);
+            }
+            return true;
+        };
+        if self.captured {
+            return false;
+        }
+        let exception = line.strip_prefix('E').filter(|rest| rest.is_empty() || rest.starts_with("   "));
+        if line == Traceback::START && block.message.is_empty() || self.native.is_some() {
+            self.native.get_or_insert_default().read(line, block, root);
+        } else if let Some(text) = exception {
+            let indent = text.len() - text.trim_start().len();
+            if !self.in_exception {
+                block.message.clear();
+                self.margin = indent;
+            }
+            match root.python_frame(text) {
+                Some(place) => block.place = Some(place),
+                None if is_filler(text) => {}
+                None => block.say(text.get(indent.min(self.margin)..).unwrap_or(text)),
+            }
+        } else if let Some(found) = position() {
+            let mut parts = found.iter().skip(1).flatten().map(|part| part.as_str());
+            block.move_to(root.place(parts.next().unwrap_or_default(), parts.next().unwrap_or_default()));
+        }
+        self.in_exception = exception.is_some();
+        true
+    }
+
+    fn list(&mut self, line: &str, root: &Root) -> bool {
+        let Some(found) = pattern!(r"^(?:FAILED|ERROR|SUBFAIL(?:ED)?(.*?)) (\S+?(?:\.\w+|::.*?)(?: - .*)?|[\w./-]+(?: - .*)?|\S.*\.py(?:::.*)?)$").captures(line) else {
+            return true;
+        };
+        if self.listed.len() == NAMED_FAILURES {
+            return true;
+        }
+        // A parameter's id may hold the dash too.
+        let entry = &found[2];
+        let closed = |&at: &usize| !entry[..at].contains('[') || entry[..at].ends_with(']');
+        let dash = entry.match_indices(" - ").map(|(at, _)| at).find(closed);
+        let (id, message) = dash.map_or((entry, ""), |at| (&entry[..at], &entry[at + 3..]));
+        let case = found.get(1).map(|case| format!(" {}", case.as_str().trim())).unwrap_or_default();
+        let (path, test) = id.split_once("::").unwrap_or((id, ""));
+        let (function, parameters) = test.split_at(test.find('[').unwrap_or(test.len()));
+
+        let mut failure = Failed { place: root.place(path, ""), ..Failed::new(&format!("{id}{case}")) };
+        failure.say(message);
+        let title = if test.is_empty() {
+            failure.kind = Kind::Suite;
+            path.to_owned()
+        } else {
+            if !case.is_empty() {
+                failure.kind = Kind::CaseOf(TestId::new("", id));
+            }
+            format!("{}{parameters}{case}", function.replace("::", "."))
+        };
+        self.listed.push((Failed::new(&title).name, failure));
+        true
+    }
+
+    pub fn finish(mut self, results: &mut Results) {
+        for (title, mut failure) in self.listed {
+            let titled = |block: &Failed| block.name.trim_start_matches("[doctest] ") == title;
+            let worded = |block: &Failed| {
+                block.name.is_empty() && block.message.starts_with(failure.message.trim_end_matches("..."))
+            };
+            if let Some(at) = self.blocks.iter().position(|block| titled(block) || worded(block)) {
+                let block = self.blocks.remove(at);
+                failure.move_to(block.place);
+                if !block.message.is_empty() {
+                    failure.message = block.message;
+                }
+            }
+            results.fail(failure);
+        }
+        // With `-r`, the short summary may list only some kinds of failure, or none.
+        let unlisted = results.counts.failed.saturating_sub(results.failures.len());
+        for block in self.blocks.into_iter().take(unlisted) {
+            let name = block.place.as_ref().filter(|_| block.name.is_empty()).map(ToString::to_string);
+            results.fail(if let Some(name) = name { block.named(&name) } else { block });
+        }
+    }
+}
+
+/// Lines that tell a model nothing: a function's address, or advice on options that it cannot pass.
+fn is_filler(text: &str) -> bool {
+    pattern!(r"^ *(?:\+ +(?:where|and) +<(?:function|bound method|built-in|class)|Use -v+ to get)").is_match(text)
+}

@@ -1,0 +1,195 @@
+//! Python's unittest.
+
+use std::collections::HashSet;
+use std::mem;
+
+use super::dots::Dots;
+use super::traceback::Traceback;
+use super::{Reader, Scan};
+use crate::verdict::findings::{Counts, Failed, Kind, NAMED_PASSES, Results, Runner, TestId};
+use crate::verdict::pattern;
+use crate::verdict::runs::Evidence;
+
+const MARKS: &[u8] = b".sxuEF";
+
+#[derive(Default)]
+pub struct Unittest {
+    dots: Dots,
+    /// Passes on lines that hold nothing but progress.
+    plain_passes: usize,
+    /// The line of the last rule of `=`, and of `-`.
+    heavy_rule: Option<usize>,
+    light_rule: Option<usize>,
+    first_block: Option<usize>,
+    block: Option<Block>,
+    blocks: usize,
+    failed_tests: HashSet<TestId>,
+    results: Results,
+    ran: Option<Ran>,
+}
+
+struct Block {
+    failure: Failed,
+    traceback: Traceback,
+    stage: Stage,
+}
+
+#[derive(PartialEq)]
+enum Stage {
+    Title,
+    Traceback,
+    /// What the test printed, under `--buffer`.
+    Printed,
+}
+
+struct Ran {
+    tests: usize,
+    line: usize,
+    framed: bool,
+}
+
+impl Reader for Unittest {
+    fn read(&mut self, line: &str, scan: &mut Scan) -> bool {
+        if line.is_empty() {
+            return false;
+        }
+        if let Some(ran) = self.ran.take()
+            && let Some(found) = pattern!(r"^(?:OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$").captures(line)
+        {
+            self.summary(&ran, found.get(1).map_or("", |details| details.as_str()), scan);
+            return true;
+        }
+        let is_rule = |mark| line.len() == 70 && line.bytes().all(|byte| byte == mark);
+        if is_rule(b'=') {
+            self.heavy_rule = Some(scan.line);
+        } else if is_rule(b'-') {
+            self.light_rule = Some(scan.line);
+            if let Some(block) = self.block.as_mut().filter(|block| block.stage == Stage::Title) {
+                block.stage = Stage::Traceback;
+            }
+        } else if line.starts_with("Ran ")
+            && let Some(found) = pattern!(r"^Ran ([0-9]+) tests? in [0-9.]+s$").captures(line)
+        {
+            let framed = self.light_rule == Some(scan.line - 1);
+            self.ran = found[1].parse().ok().map(|tests| Ran { tests, line: scan.line, framed });
+        } else if let Some(title) = self.title(line, scan) {
+            self.begin(title, line, scan);
+        } else if let Some(block) = &mut self.block {
+            if matches!(line, "Stdout:" | "Stderr:") {
+                block.stage = Stage::Printed;
+            } else if block.stage == Stage::Traceback {
+                block.traceback.read(line, &mut block.failure, &scan.root);
+            } else {
+                return block.stage == Stage::Title;
+            }
+        } else {
+            return self.progress(line, scan);
+        }
+        true
+    }
+}
+
+impl Unittest {
+    fn progress(&mut self, line: &str, scan: &Scan) -> bool {
+        if line == "ok" || line.ends_with(" ... ok") {
+            // Rust's tests end the same way.
+            if !line.starts_with("test ") {
+                self.dots.add(scan.line, 1);
+                self.plain_passes += usize::from(line != "ok");
+            }
+            return true;
+        }
+        self.dots.add_leading(scan.line, line, MARKS);
+        if line.bytes().all(|byte| MARKS.contains(&byte)) {
+            self.plain_passes = line.matches('.').count();
+            return true;
+        }
+        (line.starts_with("test") || line.ends_with("FAIL") || line.ends_with("ERROR"))
+            && pattern!(
+                r"^\S+ \(\S+\)(?: \.\.\.)?$| \.\.\. (?:FAIL|ERROR|skipped .*|expected failure|unexpected success)$"
+            )
+            .is_match(line)
+    }
+
+    fn title<'a>(&self, line: &'a str, scan: &Scan) -> Option<&'a str> {
+        if self.heavy_rule == Some(scan.line - 1) || self.block.as_ref().is_some_and(|it| it.stage == Stage::Title) {
+            ["FAIL: ", "ERROR: ", "UNEXPECTED SUCCESS: "].iter().find_map(|lead| line.strip_prefix(lead))
+        } else {
+            None
+        }
+    }
+
+    fn begin(&mut self, title: &str, line: &str, scan: &Scan) {
+        self.end_block();
+        let mut failure = failure_titled(title);
+        if line.starts_with('U') {
+            failure.say("passed, but is marked as an expected failure");
+        }
+        // A class or module that cannot be set up is not among the tests that ran.
+        if self.failed_tests.len() < NAMED_PASSES && !title.starts_with("setUp") && !title.starts_with("tearDown") {
+            self.failed_tests.insert(if let Kind::CaseOf(test) = failure.kind { test } else { failure.id() });
+        }
+        self.blocks += 1;
+        self.first_block.get_or_insert(scan.line);
+        self.block = Some(Block { failure, traceback: Traceback::default(), stage: Stage::Title });
+    }
+
+    fn end_block(&mut self) {
+        if let Some(block) = self.block.take() {
+            self.results.fail(block.failure);
+        }
+    }
+
+    fn summary(&mut self, ran: &Ran, details: &str, scan: &mut Scan) {
+        let mut counts = Counts::default();
+        let mut unexpected = 0;
+        for (key, number) in details.split(", ").filter_map(|detail| detail.split_once('=')) {
+            let number = number.parse().unwrap_or(0);
+            match key {
+                "failures" | "errors" => counts.failed = counts.failed.saturating_add(number),
+                "skipped" | "expected failures" => counts.skipped = counts.skipped.saturating_add(number),
+                "unexpected successes" => unexpected = number,
+                _ => {}
+            }
+        }
+        // Before Python 3.11, an unexpected success has no block.
+        let listed = (counts.failed..=counts.failed.saturating_add(unexpected)).contains(&self.blocks);
+        let quoted = self.block.as_ref().is_some_and(|block| block.stage == Stage::Printed) && !listed;
+        counts.failed = counts.failed.saturating_add(unexpected);
+        let unlisted = counts.failed.saturating_sub(self.blocks);
+        let not_failed = ran.tests.saturating_sub(self.failed_tests.len()).saturating_sub(unlisted);
+        counts.passed = not_failed.saturating_sub(counts.skipped);
+        if !ran.framed || quoted || (counts.failed == 0 && self.blocks > 0) {
+            return scan.report_bare(Runner::Unittest, counts);
+        }
+        // Skips of a whole class, or of a subtest, are counted as skips but not as tests that ran.
+        counts.passed = mem::take(&mut self.plain_passes).clamp(counts.passed, not_failed);
+        self.end_block();
+        let start = self.first_block.take().unwrap_or(ran.line);
+        let marked = self.dots.claim(counts.passed, start);
+        let backed = listed && (self.blocks > 0 || (marked.is_some() && counts.passed > 0));
+        let results = Results { counts, ..mem::take(&mut self.results) };
+        let evidence = if backed { Evidence::Backed } else { Evidence::Framed };
+        scan.report(Runner::Unittest, marked.unwrap_or(start), evidence, results);
+        self.blocks = 0;
+        self.failed_tests.clear();
+    }
+}
+
+/// Names the test as `select` takes it. `title` is like `test_a (module.Class.test_a) (n=1)`.
+fn failure_titled(title: &str) -> Failed {
+    let Some(found) = pattern!(r"^(\S+) \(([^\s()]+)\)(.*)$").captures(title) else { return Failed::new(title) };
+    let (_, [method, owner, case]) = found.extract();
+    if owner.starts_with("unittest.loader.") {
+        return Failed::suite(method, "");
+    }
+    // Before Python 3.11, the brackets hold only the class.
+    let whole = owner == method || owner.strip_suffix(method).is_some_and(|class| class.ends_with('.'));
+    let test = if whole { owner.to_owned() } else { format!("{owner}.{method}") };
+    let kind = match method {
+        "setUpClass" | "setUpModule" | "tearDownClass" | "tearDownModule" => Kind::Suite,
+        _ if case.is_empty() => Kind::Test,
+        _ => Kind::CaseOf(TestId::new("", &test)),
+    };
+    Failed { kind, ..Failed::new(&format!("{test}{case}")) }
+}
