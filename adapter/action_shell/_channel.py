@@ -1,0 +1,83 @@
+"""One request and its event at a time, under ids of our own, with cancellation."""
+
+from __future__ import annotations
+
+import json
+import os
+import threading
+from collections.abc import Mapping
+
+from ._launch import Launch
+from ._process import Process
+from ._types import Event, Json, ShellError, rejection
+
+
+class Channel:
+    def __init__(self, launch: Launch) -> None:
+        self._process = Process(launch)
+        self._turn = threading.Lock()
+        # Random, since a resumed session remembers the ids of earlier processes.
+        self._prefix = os.urandom(6).hex()
+        self._sent = 0
+        self._running: str | None = None
+        self._closed = False
+
+    def exchange(self, request: Json, stop: threading.Event | None = None) -> Event:
+        with self._turn:
+            if self._closed:
+                raise ShellError("the shell is closed")
+            if stop and stop.is_set():
+                return Event("error", "Cancelled before it began.", "cancelled")
+            request_id = f"{self._prefix}-{self._sent + 1}"
+            try:
+                line = encode({"id": request_id, **request})
+            except RecursionError:
+                return rejection("invalid_arguments", "The arguments are nested too deeply. Send a plain object.")
+            self._sent += 1
+            try:
+                self._process.write(line)
+                self._running = request_id
+                return self._answer(request_id, stop)
+            except ShellError:
+                raise
+            except BaseException:  # Ctrl-C: end the action; the next exchange skips its event
+                self.cancel()
+                raise
+            finally:
+                self._running = None
+
+    def _answer(self, request_id: str, stop: threading.Event | None) -> Event:
+        def cancel_if_stopped() -> None:
+            if self._closed or (stop and stop.is_set()):
+                self.cancel()
+
+        while event := self._process.read(cancel_if_stopped):
+            # A line that could not be parsed is answered without its id, but still in its turn.
+            if event.request_id == request_id or (event.request_id is None and event.seq >= self._sent):
+                return event
+        raise self._process.fail()
+
+    def cancel(self) -> None:
+        if (running := self._running) is not None:
+            self._running = None
+            self._process.write(encode({"cancel": running}))
+
+    def close(self) -> None:
+        self._closed = True
+        self.cancel()
+        self._process.close()
+        self._process.log_warnings()
+
+
+def encode(message: Mapping[str, object]) -> bytes:
+    text = json.dumps(message, ensure_ascii=False, separators=(",", ":"), default=_as_json)
+    # Half a surrogate pair becomes a JSON escape, for the binary to refuse.
+    return text.encode(errors="backslashreplace") + b"\n"
+
+
+def _as_json(value: object) -> object:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    raise TypeError(f"a request cannot hold a value of type {type(value).__name__}")

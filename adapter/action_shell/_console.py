@@ -1,0 +1,49 @@
+"""What the person at the command line sees, and is asked."""
+
+from __future__ import annotations
+
+import json
+import sys
+from contextlib import suppress
+
+from ._result import Step
+from ._types import Event
+
+_WIDTH = 100
+
+
+def say(text: str) -> None:
+    """On stderr. A closed terminal does not end the run."""
+    with suppress(OSError):
+        print(printable(text), file=sys.stderr, flush=True)
+
+
+def show_step(step: Step) -> None:
+    start = f"{step.seconds:6.1f}s  {step.kind:<6}"
+    if step.event:
+        arguments = step.arguments or ""
+        shown = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+        label = "" if step.proposal is None else f"[{step.proposal}] "
+        say(f"{start}  {_one_line(f'{step.tool} {label}{shown}')}")
+        say(f"{'':{len(start)}}    {step.event.code or 'ok'}: {_one_line(step.event.text)}")
+    elif step.text.strip():
+        say(f"{start}  {_one_line(step.text)}")
+
+
+def ask_approval(held: Event) -> bool:
+    if not (sys.stdin and sys.stdin.isatty()):
+        say("Declined an action that needs approval: there is no terminal to ask at.")
+        return False
+    say(f"{held.text}\nApprove? [y/N]")
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def printable(text: str) -> str:
+    """A model wrote much of this, so it must not steer the terminal, least of all in a preview."""
+    lines = text.replace("\r\n", "\n")
+    return "".join(c if c.isprintable() or c in "\n\t" else c.encode("unicode_escape").decode() for c in lines)
+
+
+def _one_line(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= _WIDTH else line[: _WIDTH - 3] + "..."

@@ -1,0 +1,108 @@
+"""A session with the binary."""
+
+from __future__ import annotations
+
+import inspect
+import json
+import subprocess
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from . import _calls
+from ._channel import Channel
+from ._launch import Launch, Options
+from ._process import failure
+from ._providers import Format, tool_calls, tool_results
+from ._types import Event, Json, ShellError, StrPath, ToolCall
+
+if TYPE_CHECKING:
+    from typing_extensions import Self, Unpack
+
+
+class Shell:
+    """A running `action-shell` on one workspace. Threads may share it; their calls take turns.
+
+    `approve` is given each event that is held as `approval_required`, and says whether to go ahead.
+    """
+
+    def __init__(
+        self, workspace: StrPath = ".", *, approve: Callable[[Event], bool] | None = None, **options: Unpack[Options]
+    ) -> None:
+        self._approve = approve
+        self._launch = Launch(workspace, options)
+        self._schemas: dict[str, bytes] = {}
+        self._channel = Channel(self._launch)
+        try:
+            facts = self.host("help").data
+            self.workspace = Path(facts["workspace"])
+            self.session: str = facts["session"]
+            """The name that `undo`, `report` and `session=` take."""
+            self.gates: tuple[str, ...] = tuple(facts["gates"])
+            """The commands that must pass before a task is done."""
+        except BaseException:
+            self.close()
+            raise
+
+    def tools(self, format: Format | Literal["json-schema"] = "json-schema") -> list[Any]:
+        """Definitions of the tools that the policy allows, ready for the provider's SDK."""
+        launch = self._launch
+        if format not in self._schemas:
+            try:
+                done = subprocess.run(
+                    launch.schema(format), input=b"", capture_output=True, cwd=launch.cwd, timeout=launch.reply_timeout
+                )
+            except (OSError, subprocess.TimeoutExpired) as error:
+                raise ShellError(f"action-shell gave no tool definitions: {error}") from error
+            if done.returncode:
+                raise failure(done.returncode, done.stderr)
+            self._schemas[format] = done.stdout
+        return list(json.loads(self._schemas[format]))
+
+    def call(self, tool: str | ToolCall, arguments: object = None, *, stop: threading.Event | None = None) -> Event:
+        """Runs one action for a model. `arguments` is a mapping or raw JSON text. Setting `stop` cancels it."""
+        call = tool if isinstance(tool, ToolCall) else ToolCall("", tool, arguments)
+        return self._settle(_calls.perform(call, lambda request: self._channel.exchange(request, stop)), stop)
+
+    def answer(self, format: Format, response: object) -> list[Any]:
+        """Runs a response's tool calls in order. Returns the messages to append: none if it made no call."""
+        return tool_results(format, [(call, self.call(call)) for call in tool_calls(format, response)])
+
+    def host(
+        self, tool: str, arguments: Mapping[str, object] | None = None, *, stop: threading.Event | None = None
+    ) -> Event:
+        """Runs `test`, `run`, `diff`, `read` or `help` for you, outside the model's budget and tool permissions."""
+        request: Json = {"host": {"tool": tool, "arguments": arguments or {}}}
+        return self._settle(self._channel.exchange(request, stop), stop)
+
+    def approve(self, held: Event, *, stop: threading.Event | None = None) -> Event:
+        """Runs a request that was held as `approval_required`, once, as it was previewed."""
+        return self._channel.exchange({"approve": held.request_id}, stop)
+
+    def cancel(self) -> None:
+        """From another thread: ends the running action, whose call then returns the code `cancelled`."""
+        self._channel.cancel()
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _settle(self, event: Event, stop: threading.Event | None) -> Event:
+        if event.code != "approval_required" or self._approve is None:
+            return event
+        decision = self._approve(event)
+        if inspect.iscoroutine(decision):  # it is truthy, and would approve everything
+            decision.close()
+            raise TypeError("an async `approve` needs AsyncShell")
+        return self.approve(event, stop=stop) if decision else declined(event)
+
+
+def declined(held: Event) -> Event:
+    return replace(held, note="The operator declined this, so it was not done. Do not repeat it; find another way.")

@@ -1,0 +1,91 @@
+import os
+import sys
+import textwrap
+
+import pytest
+
+from action_shell import Shell
+from action_shell._launch import find_binary
+from scripted import Server
+from support import BUGGY, CHECKOUT, TEST_FILE, UNITTEST
+
+BINARY = find_binary()
+
+
+@pytest.fixture(autouse=True)
+def _isolated(tmp_path, monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(("OPENAI_", "ANTHROPIC_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("ACTION_SHELL", BINARY)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    monkeypatch.setenv("PYTHONPATH", str(CHECKOUT / "adapter"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def binary():
+    return BINARY
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    root = tmp_path / "repo"
+    root.mkdir()
+    (root / "calc.py").write_text(BUGGY)
+    (root / "test_calc.py").write_text(TEST_FILE)
+    return root
+
+
+@pytest.fixture
+def config(tmp_path):
+    def write(*tables):
+        path = tmp_path / "config.toml"
+        path.write_text("\n".join(tables))
+        return path
+
+    return write
+
+
+@pytest.fixture
+def shell(workspace):
+    with Shell(workspace, test=UNITTEST) as opened:
+        yield opened
+
+
+@pytest.fixture
+def faulty_binary(tmp_path):
+    """Makes a stand-in for the binary that answers some requests, and then runs `fault`."""
+
+    def make(answers, fault):
+        path = tmp_path / "faulty"
+        script = f"""\
+            import json, os, sys, time
+            for seq in range(1, {answers} + 1):
+                request = json.loads(sys.stdin.readline())
+                data = dict(workspace=sys.argv[1], session="s", gates=["test"], pid=os.getpid())
+                event = dict(schema_version=1, seq=seq, request_id=request["id"], kind="ok", output="", data=data)
+                print(json.dumps(event), flush=True)
+            {fault}
+        """
+        (tmp_path / "faulty.py").write_text(textwrap.dedent(script))
+        path.write_text(f'#!/bin/sh\nexec "{sys.executable}" "$0.py" "$@"\n')
+        path.chmod(0o755)
+        return path
+
+    return make
+
+
+@pytest.fixture
+def serve():
+    servers = []
+
+    def start(format, *script):
+        servers.append(Server(format, script))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.stop()
+    assert [fault for server in servers for fault in server.faults] == []
