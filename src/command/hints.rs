@@ -1,0 +1,133 @@
+//! When a failure looks like the sandbox's doing, names the setting that would allow it.
+
+use camino::Utf8Path;
+
+use crate::path::RelPath;
+use crate::reply::clipped;
+use crate::sandbox::{Grant, Mode, View};
+
+const MAX_HINTS: usize = 2;
+const NO_NETWORK: [&str; 14] = [
+    "network is unreachable",
+    "temporary failure in name resolution",
+    "name or service not known",
+    "could not resolve host",
+    "couldn't resolve host",
+    "address family not supported",
+    "connection refused",
+    "eai_again",
+    "enetunreach",
+    "econnrefused",
+    "enotcached",
+    "--offline",
+    "offline mode",
+    "goproxy=off",
+];
+const NO_WRITE: [&str; 5] = ["read-only file system", "erofs", "resource busy", "ebusy", "invalid cross-device link"];
+const DENIED: [&str; 2] = ["permission denied", "eacces"];
+const MISSING: [&str; 5] = ["no such file", "enoent", "not found", "cannot find", "does not exist"];
+
+pub struct Scene<'a> {
+    pub mode: Mode,
+    pub command: &'a str,
+    pub network: bool,
+    pub read_only: bool,
+    pub workspace: &'a Utf8Path,
+    pub view: &'a View,
+    pub hidden: &'a [RelPath],
+}
+
+impl Scene<'_> {
+    /// Judges by the text alone. Looking at the host would tell a model which files exist there.
+    pub fn hints(&self, log: &str) -> Vec<String> {
+        let mut hints: Vec<(Topic, String)> = Vec::new();
+        for hint in log.lines().filter_map(|line| self.hint(line)) {
+            if hints.len() < MAX_HINTS && hints.iter().all(|(topic, _)| *topic != hint.0) {
+                hints.push(hint);
+            }
+        }
+        hints.into_iter().map(|(_, text)| text).collect()
+    }
+
+    fn hint(&self, line: &str) -> Option<(Topic, String)> {
+        let lower = line.to_ascii_lowercase();
+        let shows = |signs: &[&str]| signs.iter().any(|sign| lower.contains(sign));
+        let has_mounts = self.mode == Mode::Namespaces;
+        let is_denied = !has_mounts && shows(&DENIED);
+        if !self.network && shows(&NO_NETWORK) {
+            let loopback = if has_mounts { "but for its own loopback" } else { "not even loopback" };
+            let setting = format!("`network = true` under [commands.{}]", self.command);
+            Some((
+                Topic::Network,
+                format!("The sandbox gives this command no network, {loopback}; the user can allow it with {setting}."),
+            ))
+        } else if (has_mounts && shows(&NO_WRITE)) || is_denied {
+            Some((Topic::Write, self.write_hint(line)))
+        } else if has_mounts && shows(&["no space left"]) {
+            Some((
+                Topic::Space,
+                "The sandbox keeps /tmp and HOME in memory; the user can raise `memory_mb` under [sandbox].".to_owned(),
+            ))
+        } else if let Some(path) = (shows(&MISSING) || shows(&DENIED)).then(|| self.unseen_path(line)).flatten() {
+            Some((
+                Topic::Read,
+                format!("The sandbox does not show {path}; the user can add it to `read` under [sandbox]."),
+            ))
+        } else {
+            let path =
+                self.hidden.iter().find(|path| words(line).any(|word| Utf8Path::new(word).ends_with(path.as_str())))?;
+            Some((
+                Topic::Hidden,
+                format!(
+                    "{path} is hidden, so commands see it empty; the user can lift that with `hide = [\"!{path}\"]` under [files]."
+                ),
+            ))
+        }
+    }
+
+    fn write_hint(&self, line: &str) -> String {
+        let outside = absolute_paths(line).find(|path| !path.starts_with(self.workspace));
+        match outside.map(|path| clipped(path.as_str(), 150)) {
+            Some(path) if self.mode == Mode::Landlock => {
+                format!("The sandbox may have refused {path}; the user can add it to `read` or `write` under [sandbox].")
+            }
+            Some(path) => format!("The sandbox does not let commands change {path}; the user can add it to `write` under [sandbox]."),
+            None if self.read_only => "Under --read-only, commands cannot change the workspace.".to_owned(),
+            None if self.mode == Mode::Landlock => {
+                "The landlock sandbox may have refused a path, a terminal or /dev/shm; see `read` and `write` under [sandbox].".to_owned()
+            }
+            None => "Commands cannot change .git, or what `protect`, `ask`, `hide` or `write` (--write) under [files] keeps from \
+                changing; only the user can alter those."
+                .to_owned(),
+        }
+    }
+
+    fn unseen_path(&self, line: &str) -> Option<String> {
+        let is_unseen = |path: &&Utf8Path| {
+            let is_own = ["/tmp", "/proc", "/dev"].iter().any(|folder| path.starts_with(folder));
+            let is_granted =
+                matches!(self.view.grant_at(path), Some(Grant::Read | Grant::Draft | Grant::Write | Grant::Link(_)));
+            !is_own && !is_granted && !path.starts_with(self.workspace)
+        };
+        absolute_paths(line).find(is_unseen).map(|path| clipped(path.as_str(), 150))
+    }
+}
+
+#[derive(PartialEq)]
+enum Topic {
+    Network,
+    Write,
+    Space,
+    Read,
+    Hidden,
+}
+
+fn words(line: &str) -> impl Iterator<Item = &str> {
+    line.split(|letter: char| letter.is_whitespace() || "'\"`‘’()[]<>:,;".contains(letter))
+}
+
+/// With two names at least, since `/health` is more likely a URL's path.
+fn absolute_paths(line: &str) -> impl Iterator<Item = &Utf8Path> {
+    let paths = words(line).filter(|word| word.starts_with('/') && !word.starts_with("//")).map(Utf8Path::new);
+    paths.filter(|path| path.iter().count() > 2)
+}

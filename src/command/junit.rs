@@ -1,0 +1,45 @@
+//! The JUnit file that a command writes.
+
+use std::io::Read;
+
+use crate::jail::{FinalLink, Jail, Stat};
+use crate::limits::{EDIT_FILE_BYTES, MIB};
+use crate::path::RelPath;
+use crate::policy::FileRules;
+
+/// How the file stood before the run, so that one left by an earlier run is known.
+pub struct Report<'a> {
+    jail: &'a Jail,
+    rules: &'a FileRules,
+    spelled: &'a str,
+    pub path: Option<RelPath>,
+    before: Option<Stat>,
+}
+
+impl<'a> Report<'a> {
+    pub fn before_run(jail: &'a Jail, rules: &'a FileRules, spelled: &'a str) -> Self {
+        // Only a path free of symlinks is exempt from the write scope: a link could point at anything.
+        let direct = jail.resolve(spelled, FinalLink::Keep).ok().filter(|resolved| resolved.aliases.is_empty());
+        let before = jail.resolve(spelled, FinalLink::Follow).ok().and_then(|resolved| resolved.stat);
+        Self { jail, rules, spelled, path: direct.map(|resolved| resolved.path), before }
+    }
+
+    /// An error completes "was not used: ...".
+    pub fn read(&self) -> Result<Vec<u8>, String> {
+        let resolved =
+            self.jail.resolve(self.spelled, FinalLink::Follow).map_err(|_| "it leads outside the workspace")?;
+        if resolved.aliases.iter().chain([&resolved.path]).any(|path| self.rules.hiding_rule(path, false).is_some()) {
+            return Err("it is hidden".to_owned());
+        }
+        if resolved.stat.is_none() || resolved.stat == self.before {
+            return Err("this run did not write it".to_owned());
+        }
+        let (file, stat) = self.jail.file(&resolved.path).map_err(|error| error.to_string())?;
+        if stat.size > EDIT_FILE_BYTES {
+            return Err(format!("it is larger than {} MiB", EDIT_FILE_BYTES / MIB as u64));
+        }
+        let mut xml = Vec::new();
+        file.take(EDIT_FILE_BYTES).read_to_end(&mut xml).map_err(|error| error.to_string())?;
+        Ok(xml)
+    }
+}

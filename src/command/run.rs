@@ -1,0 +1,274 @@
+//! One run of a command, from the rules that bind it to the reply.
+
+use std::io;
+use std::time::{Duration, Instant};
+
+use camino::Utf8Path;
+
+use super::covers::{Ground, is_cache};
+use super::hints::Scene;
+use super::junit::Report;
+use super::{Commands, Invocation, RunContext, environment};
+use crate::cancel::{Cancel, Never};
+use crate::failure::{Code, Failure, Result};
+use crate::host::commands::{NamedCommand, TEST};
+use crate::limits::{DATA_ITEMS, LOG_BYTES, MIB};
+use crate::path::RelPath;
+use crate::policy::Permission;
+use crate::reply::{Reply, clipped, counted};
+use crate::sandbox::{Cover, Ending, Job, Log, Mode, Outcome, Restored, Snapshot, Work};
+use crate::verdict::{self, Cleaner, Exit, Findings, Parser};
+
+/// How much of the log's ends is searched for signs of the sandbox.
+const HINT_BYTES: usize = 32 * 1024;
+
+/// What came of the command itself.
+struct Run {
+    outcome: Outcome,
+    findings: Findings,
+    duration: Duration,
+    log_bytes: usize,
+    /// The bytes left out of the log on disk.
+    left_out: io::Result<u64>,
+}
+
+impl Commands {
+    pub fn run(&mut self, invocation: Invocation, context: RunContext) -> Result<Reply> {
+        let RunContext { tree, cancel, time_left, max_output, log, log_name, keep_folder } = context;
+        let (command, mode) = (self.command(&invocation.name)?.clone(), self.mode()?);
+        let (jail, rules) = (self.jail.clone(), self.rules.clone());
+        let report = command.junit.as_deref().map(|spelled| Report::before_run(&jail, &rules, spelled));
+        let report_path = report.as_ref().and_then(|report| report.path.as_ref());
+        let approved = invocation.permission == Permission::Ask;
+        let state_folder = self.sandbox.view().state_in_workspace();
+        let ground = Ground { jail: &jail, rules: &rules, tree, cancel, approved, report: report_path, state_folder };
+
+        let survey = if mode == Mode::None { Default::default() } else { self.planner.survey(&ground)? };
+        let mut job = self.job(&invocation, &command, mode);
+        if mode == Mode::Namespaces {
+            job.covers = survey.covers(&rules)?;
+            job.collect = report_path.filter(|_| job.read_only).cloned();
+        }
+        let hidden = job.covers.iter().filter(|(_, cover)| *cover == Cover::Hidden).take(DATA_ITEMS);
+        let hidden: Vec<RelPath> = hidden.map(|(path, _)| path.clone()).collect();
+        let snapshot = (mode == Mode::Landlock).then(|| Snapshot::take(jail.location(), &survey.trusted));
+        let snapshot = snapshot.transpose().map_err(|error| Failure::io("record git's settings and hooks", error))?;
+
+        let mark = tree.mark();
+        let time = time_left.map_or(command.timeout, |left| left.min(command.timeout));
+        let mut run = self.execute(mode, job, time, cancel, Log::new(log, LOG_BYTES));
+        let restored = snapshot.map(|snapshot| snapshot.restore(keep_folder)).unwrap_or_default();
+        let changed = tree.changed_since(mark);
+        if mode == Mode::Namespaces && !rules.is_read_only() {
+            self.planner.note_made(&survey, &Ground { cancel: &Never, ..ground });
+        }
+
+        let (code, mut reply) = match (violation(&restored, keep_folder), run.exit()) {
+            (None, Some(exit)) => (None, self.verdict(&invocation, exit, &mut run, report.as_ref(), max_output)),
+            (Some(message), _) => (Some(Code::SandboxViolation), run.with_log_ends(&message, max_output)),
+            (None, None) => {
+                let (code, message) = self.explain(&run.outcome.ending, &invocation, time, time < command.timeout);
+                (Some(code), run.with_log_ends(&message, max_output))
+            }
+        };
+        let failed = code.is_some() || reply.data.get("status").is_some_and(|status| status != "passed");
+        if failed && mode != Mode::None && code != Some(Code::Cancelled) {
+            let (workspace, view, read_only) = (jail.location(), self.sandbox.view(), rules.is_read_only());
+            let scene = Scene {
+                mode,
+                command: &invocation.name,
+                network: command.network,
+                read_only,
+                workspace,
+                view,
+                hidden: &hidden,
+            };
+            let shown = format!("{}\n{}", reply.output, verdict::log_ends(&run.findings, HINT_BYTES));
+            reply.notes.extend(scene.hints(&shown));
+        }
+        reply.notes.extend(run.log_notes(&log_name, failed, reply.output.len(), max_output));
+        let reply = self.with_changes(reply, changed, mode);
+        let reply =
+            reply.data("sandbox", mode).data("duration_ms", run.duration.as_millis() as u64).data("log", log_name);
+        match code {
+            None => Ok(reply),
+            Some(code) => Err(Failure::with_reply(code, reply)),
+        }
+    }
+
+    fn job(&self, invocation: &Invocation, command: &NamedCommand, mode: Mode) -> Job {
+        let mut env = environment::of(command);
+        if mode != Mode::None && !command.network {
+            environment::go_offline(&mut env);
+        }
+        // With its cache in a fresh HOME, Go would compile its standard library on every run.
+        let uses_go = self.markers.has_go || invocation.argv.first().is_some_and(|program| program == "go");
+        if mode != Mode::None
+            && uses_go
+            && let Some(folder) = self.sandbox.cache_folder()
+        {
+            env.entry("GOCACHE".to_owned()).or_insert_with(|| folder.join("go-build").into());
+        }
+        let read_only = self.rules.is_read_only();
+        Job { env, network: command.network, read_only, ..Job::new(Work::Run(invocation.argv.clone())) }
+    }
+
+    fn execute(&self, mode: Mode, job: Job, time: Duration, cancel: &dyn Cancel, mut log: Log) -> Run {
+        let (mut cleaner, mut parser) = (Cleaner::new(), Parser::new(self.jail.location().as_str()));
+        let (mut text, mut log_bytes) = (String::new(), 0);
+        let mut pass_on = |text: &mut String| {
+            parser.push(text);
+            log.push(text);
+            log_bytes += text.len();
+            text.clear();
+        };
+        let started = Instant::now();
+        let outcome = self.sandbox.run(mode, job, time, cancel, &mut |bytes| {
+            cleaner.push(bytes, &mut text);
+            pass_on(&mut text);
+        });
+        let duration = started.elapsed();
+        cleaner.finish(&mut text);
+        pass_on(&mut text);
+        Run { outcome, findings: parser.finish(), duration, log_bytes, left_out: log.finish() }
+    }
+
+    fn verdict(
+        &mut self,
+        invocation: &Invocation,
+        exit: Exit,
+        run: &mut Run,
+        report: Option<&Report>,
+        max_output: usize,
+    ) -> Reply {
+        if invocation.name != TEST {
+            return verdict::run_reply(&run.findings, exit, max_output);
+        }
+        run.findings.locate(|path| path.parse().is_ok_and(|path| matches!(self.jail.stat(&path), Ok(Some(_)))));
+        let unused = report.and_then(|report| {
+            let xml = run.outcome.collected.take().map_or_else(|| report.read(), |text| Ok(text.into_bytes()));
+            xml.and_then(|xml| verdict::junit(&xml, self.jail.location().as_str(), &mut run.findings)).err()
+        });
+        let reply = verdict::test_reply(&run.findings, exit, &invocation.select, &mut self.memory, max_output);
+        reply.notes(unused.map(|why| format!("The JUnit file was not used: {why}.")))
+    }
+
+    /// For a command that did not run to its end.
+    fn explain(&self, ending: &Ending, invocation: &Invocation, time: Duration, by_session: bool) -> (Code, String) {
+        let (limits, name) = (self.sandbox.limits(), &invocation.name);
+        let less = if name == TEST { "Run fewer tests with `select`, look for a" } else { "Look for a" };
+        let seconds = (time.as_secs_f64() * 10.0).round() / 10.0;
+        match ending {
+            Ending::TimedOut if by_session => {
+                (Code::Timeout, format!("timed out after {seconds} s, when the session's time ran out."))
+            }
+            Ending::TimedOut => (
+                Code::Timeout,
+                format!(
+                    "timed out after {seconds} s. {less} hang, or ask the user to raise --timeout (`timeout_seconds` under [commands.{name}])."
+                ),
+            ),
+            Ending::Cancelled => (Code::Cancelled, crate::cancel::cancelled().to_string()),
+            Ending::OverMemory(used) => {
+                let [used, limit] = [*used, limits.memory].map(|bytes| bytes / MIB as u64);
+                let advice = format!("{less} leak, or ask the user to raise `memory_mb` under [sandbox]");
+                (Code::ResourceLimit, format!("stopped at {used} MiB of memory; the limit is {limit}. {advice}."))
+            }
+            Ending::OverProcesses => {
+                let advice = format!("{less} runaway fork, or ask the user to raise `processes` under [sandbox]");
+                (
+                    Code::ResourceLimit,
+                    format!("stopped for running more than {} processes at once. {advice}.", limits.processes),
+                )
+            }
+            Ending::NotStarted(number) => {
+                let program = clipped(invocation.argv.first().map_or("", String::as_str), 200);
+                let advice = format!(
+                    "Ask the user to check that it and its interpreter are installed, executable, and on PATH or in `read` \
+                    under [sandbox], or to change the command (--test, or `argv` under [commands.{name}])"
+                );
+                (
+                    Code::NoCommand,
+                    format!("could not start {program}: {}. {advice}.", io::Error::from_raw_os_error(*number)),
+                )
+            }
+            Ending::Broken(why) => {
+                let advice = "Try again; if it fails the same way, ask the user to run `action-shell doctor`";
+                (
+                    Code::SandboxUnavailable,
+                    format!("the sandbox could not be set up, so nothing was run: {why}. {advice}."),
+                )
+            }
+            Ending::Lost | Ending::Exited(_) | Ending::Signalled(_) => (
+                Code::Io,
+                "the process that watched the command was killed, so its result is not known. Run it again.".to_owned(),
+            ),
+        }
+    }
+
+    fn with_changes(&self, mut reply: Reply, mut changed: Vec<RelPath>, mode: Mode) -> Reply {
+        changed.sort_by_key(|path| path.names().any(is_cache));
+        // The weaker modes cannot prevent these, so they must at least not pass in silence.
+        let is_breach = |path: &&RelPath| {
+            let is_protected = matches!(self.rules.access(path, false), crate::policy::Access::Protected(_));
+            (is_protected || self.rules.is_read_only()) && !path.names().any(is_cache)
+        };
+        let breaches: Vec<&RelPath> = changed.iter().filter(is_breach).collect();
+        if let Some(first) = breaches.first().filter(|_| mode != Mode::Namespaces) {
+            let (count, first) = (counted(breaches.len(), "protected file"), clipped(&first.to_string(), 150));
+            reply.notes.insert(
+                0,
+                format!(
+                    "The command changed {count}, such as {first}; sandbox `{mode}` cannot prevent that. Tell the user."
+                ),
+            );
+        }
+        let count = changed.len();
+        changed.truncate(DATA_ITEMS);
+        let reply = reply.data("changed", changed);
+        if count > DATA_ITEMS { reply.data("changed_count", count) } else { reply }
+    }
+}
+
+impl Run {
+    fn exit(&self) -> Option<Exit> {
+        match self.outcome.ending {
+            Ending::Exited(code) => Some(Exit::Code(code)),
+            Ending::Signalled(signal) => Some(Exit::Signal(signal)),
+            _ => None,
+        }
+    }
+
+    fn with_log_ends(&self, message: &str, max_output: usize) -> Reply {
+        let mut output = clipped(message, max_output / 4 * 3);
+        if self.log_bytes > 0 {
+            output.push_str("\nIts output so far:\n");
+            output.push_str(&verdict::log_ends(&self.findings, max_output.saturating_sub(output.len())));
+        }
+        Reply::new(output)
+    }
+
+    fn log_notes(&self, name: &str, failed: bool, shown: usize, max_output: usize) -> Option<String> {
+        let how = "`read` and `search` take that as `path`";
+        match &self.left_out {
+            Err(error) => Some(format!("The log {name} is incomplete, since writing it failed: {error}.")),
+            Ok(0) if (failed && self.log_bytes > 0) || self.log_bytes > max_output.min(shown + 4096) => {
+                Some(format!("The whole log is {name}; {how}."))
+            }
+            Ok(0) => None,
+            Ok(bytes) => Some(format!("The log is {name}, less {bytes} bytes of its middle; {how}.")),
+        }
+    }
+}
+
+fn violation(Restored { paths, errors }: &Restored, keep_folder: &Utf8Path) -> Option<String> {
+    let mut sentences = Vec::new();
+    if !paths.is_empty() {
+        let names = clipped(&paths.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "), 200);
+        sentences.push(format!(
+            "the command changed {names}, which is protected. It was put back; the changed copy is in {keep_folder}."
+        ));
+    }
+    sentences.extend(errors.first().map(|error| format!("Tell the user at once: {error}.")));
+    (!sentences.is_empty()).then(|| sentences.join(" ") + " Remove the code that makes this change.")
+}

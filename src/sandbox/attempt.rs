@@ -1,0 +1,70 @@
+//! Things that `doctor` has a confined process try.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, Write};
+use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::UnixStream;
+use std::time::Duration;
+
+use camino::Utf8PathBuf;
+use rustix::process::Pid;
+use serde::{Deserialize, Serialize};
+
+use super::sys;
+
+const PATIENCE: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Attempt {
+    /// Works only if the file is not empty.
+    Read(Utf8PathBuf),
+    Stat(Utf8PathBuf),
+    Append(Utf8PathBuf),
+    ChangeMode(Utf8PathBuf),
+    Connect(SocketAddr),
+    ConnectUnix(Utf8PathBuf),
+    UseOwnLoopback,
+    /// Only asks whether a signal could be sent.
+    Signal(u32),
+    /// Leaves a daemon that holds a lock on the file for a moment.
+    Linger(Utf8PathBuf),
+}
+
+impl Attempt {
+    pub(super) fn works(&self) -> bool {
+        match self {
+            Self::Read(path) => fs::read(path).is_ok_and(|bytes| !bytes.is_empty()),
+            Self::Stat(path) => path.exists(),
+            Self::Append(path) => {
+                File::options().append(true).open(path).and_then(|mut file| file.write_all(b"x")).is_ok()
+            }
+            Self::ChangeMode(path) => fs::set_permissions(path, Permissions::from_mode(0o600)).is_ok(),
+            Self::Connect(address) => TcpStream::connect_timeout(address, PATIENCE).is_ok(),
+            Self::ConnectUnix(path) => UnixStream::connect(path).is_ok(),
+            Self::UseOwnLoopback => TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
+                .and_then(|own| TcpStream::connect(own.local_addr()?))
+                .is_ok(),
+            Self::Signal(pid) => {
+                // In a namespace, the number may be our own or our supervisor's.
+                let is_other = *pid != std::process::id() && !rustix::process::getppid().is_some_and(Pid::is_init);
+                is_other
+                    && Pid::from_raw(*pid as i32).is_some_and(|pid| rustix::process::test_kill_process(pid).is_ok())
+            }
+            Self::Linger(path) => linger(path).is_ok(),
+        }
+    }
+}
+
+fn linger(path: &Utf8PathBuf) -> io::Result<()> {
+    let file = File::open(path)?;
+    file.lock()?;
+    let (mut detached, mut tell) = io::pipe()?;
+    if sys::fork()?.is_none() {
+        let _ = rustix::process::setsid();
+        let _ = tell.write_all(b"!");
+        std::thread::sleep(PATIENCE);
+        sys::exit(0);
+    }
+    io::Read::read_exact(&mut detached, &mut [0])
+}

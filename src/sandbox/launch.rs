@@ -1,0 +1,153 @@
+//! The shell's side of a run: starts the helper, passes on the output, and keeps the time.
+
+use std::io::{self, PipeReader, Read, Write};
+use std::net::Shutdown;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command};
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Pid, Signal, kill_process_group};
+use wait_timeout::ChildExt;
+
+use super::helper;
+use super::plan::{Ending, Plan, Report};
+use crate::cancel::Cancel;
+
+/// How often a cancel is looked for.
+const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 10_000_000 };
+/// How long the helper may take to end the command's processes before it is killed itself.
+const GRACE: Duration = Duration::from_secs(3);
+const CHUNK: usize = 64 * 1024;
+/// Enough for the largest pipe. More can come only from a process that got away, and that is not waited for.
+const LAST_CHUNKS: usize = 16;
+
+pub struct Outcome {
+    pub ending: Ending,
+    /// The text of `Job::collect`.
+    pub collected: Option<String>,
+}
+
+struct Helper {
+    process: Child,
+    /// Takes the plan and gives reports. Its closing, by us or by our death, tells the helper to end the command.
+    control: UnixStream,
+    /// The command's stdout and stderr.
+    printed: PipeReader,
+    reports: Vec<u8>,
+}
+
+pub fn run(plan: &Plan, time: Duration, cancel: &dyn Cancel, output: &mut dyn FnMut(&[u8])) -> Outcome {
+    let deadline = Instant::now().checked_add(time);
+    match Helper::start(plan) {
+        Ok(mut helper) => {
+            let interruption = helper.follow(deadline, cancel, output);
+            helper.finish(interruption, output)
+        }
+        Err(error) => {
+            Outcome { ending: Ending::Broken(format!("could not start the helper: {error}")), collected: None }
+        }
+    }
+}
+
+impl Helper {
+    fn start(plan: &Plan) -> io::Result<Self> {
+        let line = serde_json::to_string(plan)? + "\n";
+        let (control, theirs) = UnixStream::pair()?;
+        let (printed, print) = io::pipe()?;
+        rustix::io::ioctl_fionbio(&printed, true)?;
+        // On Linux this names the running binary even after an upgrade has replaced it.
+        let binary = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
+        let process = Command::new(binary)
+            .arg0(helper::NAME)
+            .env_clear()
+            // Out of our group, so that it survives a signal to that group and can clean up.
+            .process_group(0)
+            .stdin(OwnedFd::from(theirs))
+            .stdout(print.try_clone()?)
+            .stderr(print)
+            .spawn()?;
+        let helper = Self { process, control, printed, reports: Vec::new() };
+        (&helper.control).write_all(line.as_bytes())?;
+        helper.control.set_nonblocking(true)?;
+        Ok(helper)
+    }
+
+    /// Until the helper is done, or there is a reason not to wait for that.
+    fn follow(
+        &mut self,
+        deadline: Option<Instant>,
+        cancel: &dyn Cancel,
+        output: &mut dyn FnMut(&[u8]),
+    ) -> Option<Ending> {
+        let mut chunk = vec![0; CHUNK];
+        let mut watched = 2;
+        loop {
+            let mut ready = [PollFd::new(&self.control, PollFlags::IN), PollFd::new(&self.printed, PollFlags::IN)];
+            // An interrupted wait is only a short tick.
+            let _ = poll(&mut ready[..watched], Some(&TICK));
+            match self.printed.read(&mut chunk) {
+                Ok(0) => watched = 1,
+                Ok(count) => output(&chunk[..count]),
+                Err(_) => {}
+            }
+            if !self.read_reports() {
+                return None;
+            } else if cancel.requested() {
+                return Some(Ending::Cancelled);
+            } else if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+                return Some(Ending::TimedOut);
+            }
+        }
+    }
+
+    /// False once the helper has closed its end.
+    fn read_reports(&mut self) -> bool {
+        self.control.read_to_end(&mut self.reports).is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock)
+    }
+
+    fn finish(mut self, interruption: Option<Ending>, output: &mut dyn FnMut(&[u8])) -> Outcome {
+        let cleaned_up = self.stop();
+        self.read_reports();
+        let mut chunk = vec![0; CHUNK];
+        for _ in 0..LAST_CHUNKS {
+            let Ok(count @ 1..) = self.printed.read(&mut chunk) else { break };
+            output(&chunk[..count]);
+        }
+        let (mut ending, mut collected) = (interruption, None);
+        for report in serde_json::Deserializer::from_slice(&self.reports).into_iter().map_while(Result::ok) {
+            match report {
+                Report::Ended(reported) => ending = ending.or(Some(reported)),
+                Report::Collected(text) => collected = Some(text),
+                Report::Group(group) => {
+                    if let Some(group) = Pid::from_raw(group).filter(|group| !cleaned_up && !group.is_init()) {
+                        let _ = kill_process_group(group, Signal::KILL);
+                    }
+                }
+            }
+        }
+        Outcome { ending: ending.unwrap_or(Ending::Lost), collected }
+    }
+
+    /// Whether the helper ended in good order, which it does only once the command's processes are gone.
+    fn stop(&mut self) -> bool {
+        let _ = self.control.shutdown(Shutdown::Write);
+        if let Ok(Some(status)) = self.process.wait_timeout(GRACE) {
+            return status.success();
+        }
+        let _ = self.process.kill();
+        let _ = self.process.wait_timeout(GRACE);
+        false
+    }
+}
+
+impl Drop for Helper {
+    /// For an early return or a panic; otherwise the helper has been waited for, and this does nothing.
+    fn drop(&mut self) {
+        if matches!(self.process.try_wait(), Ok(None)) {
+            self.stop();
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Mounts as descriptors, so that no path is looked up twice.
+
+use std::fs;
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+
+use rustix::fs::{CWD, FileType, Mode, OFlags, ResolveFlags};
+use rustix::mount::{self, FsMountFlags, FsOpenFlags, MountAttrFlags, MoveMountFlags, OpenTreeFlags};
+
+use crate::sandbox::sys;
+
+/// A folder of the new root for things that the command must not reach. /proc is mounted over it at the end.
+pub const BACKSTAGE: &str = "proc";
+const BLANK_FILE: &str = "proc/blank-file";
+const BLANK_FOLDER: &str = "proc/blank-folder";
+
+pub const WRITABLE: MountAttrFlags = MountAttrFlags::MOUNT_ATTR_NOSUID.union(MountAttrFlags::MOUNT_ATTR_NODEV);
+pub const READ_ONLY: MountAttrFlags = WRITABLE.union(MountAttrFlags::MOUNT_ATTR_RDONLY);
+
+/// A handle on `path` itself. Meeting a symlink on the way is an error.
+pub fn locate(from: impl AsFd, path: &str) -> io::Result<OwnedFd> {
+    let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+    Ok(rustix::fs::openat2(from, path, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS)?)
+}
+
+pub fn kind(place: impl AsFd) -> io::Result<FileType> {
+    Ok(FileType::from_raw_mode(rustix::fs::fstat(place)?.st_mode))
+}
+
+/// A copy of the mounts at and below `source`, not yet attached anywhere.
+pub fn copy(source: impl AsFd, attributes: MountAttrFlags) -> io::Result<OwnedFd> {
+    let flags = OpenTreeFlags::OPEN_TREE_CLONE | OpenTreeFlags::OPEN_TREE_CLOEXEC;
+    let tree = mount::open_tree(source, "", flags | OpenTreeFlags::AT_EMPTY_PATH | OpenTreeFlags::AT_RECURSIVE)?;
+    sys::restrict_mount(&tree, attributes, true)?;
+    Ok(tree)
+}
+
+pub fn attach(tree: impl AsFd, onto: impl AsFd) -> io::Result<()> {
+    let flags = MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH | MoveMountFlags::MOVE_MOUNT_T_EMPTY_PATH;
+    Ok(mount::move_mount(tree, "", onto, "", flags)?)
+}
+
+/// Attaches `tree` at a path of the new root, which is made if it is missing.
+pub fn attach_at(tree: impl AsFd, path: &str) -> io::Result<()> {
+    let point = locate(CWD, path).or_else(|_| {
+        if kind(&tree)? == FileType::Directory {
+            fs::create_dir_all(path)?;
+        } else {
+            make_parent(path)?;
+            fs::File::create_new(path)?;
+        }
+        locate(CWD, path)
+    })?;
+    attach(tree, point)
+}
+
+pub fn make_parent(path: &str) -> io::Result<()> {
+    path.rsplit_once('/').map_or(Ok(()), |(parent, _)| fs::create_dir_all(parent))
+}
+
+pub fn new_file_system(kind: &str, options: &[(&str, &str)], attributes: MountAttrFlags) -> io::Result<OwnedFd> {
+    let context = mount::fsopen(kind, FsOpenFlags::FSOPEN_CLOEXEC)?;
+    for &(name, value) in options {
+        match value {
+            "" => mount::fsconfig_set_flag(&context, name)?,
+            _ => mount::fsconfig_set_string(&context, name, value)?,
+        }
+    }
+    mount::fsconfig_create(&context)?;
+    Ok(mount::fsmount(&context, FsMountFlags::FSMOUNT_CLOEXEC, attributes)?)
+}
+
+/// An overlay on `source` whose changes stay in memory. `name` is unique to it.
+pub fn draft(source: impl AsFd, name: &str) -> io::Result<OwnedFd> {
+    let [lower, upper, work] = ["lower", "upper", "work"].map(|part| format!("{BACKSTAGE}/{name}-{part}"));
+    // Under a plain name, since overlay options give commas and colons a meaning.
+    attach_at(copy(source, READ_ONLY)?, &lower)?;
+    fs::create_dir(&upper)?;
+    fs::create_dir(&work)?;
+    let options = [("userxattr", ""), ("lowerdir", &*lower), ("upperdir", &*upper), ("workdir", &*work)];
+    new_file_system("overlay", &options, WRITABLE)
+}
+
+pub fn make_backstage() -> io::Result<()> {
+    fs::create_dir_all(BLANK_FOLDER)?;
+    fs::write(BLANK_FILE, "")
+}
+
+/// Lays an empty folder or file over `place`. A device such as /dev/null in a file's place would break `git diff`.
+pub fn blank_out(place: impl AsFd) -> io::Result<()> {
+    let blank = if kind(&place)? == FileType::Directory { BLANK_FOLDER } else { BLANK_FILE };
+    attach(copy(locate(CWD, blank)?, READ_ONLY)?, place)
+}
