@@ -77,6 +77,10 @@ pub fn doctor(commands: &mut Commands, tree: &Tree) -> Doctor {
 
     let is_confined = choice.mode.is_some_and(|mode| mode != Mode::None);
     let places = if is_confined { commands.sandbox.view().places(false) } else { Default::default() };
+    for path in commands.sandbox.view().unused.iter().filter(|_| is_confined) {
+        let why = "it is missing, or lies in the workspace, the state folder or /proc";
+        remedies.push(format!("The grant of {path} under [sandbox] has no effect: {why}."));
+    }
     let granted = |wanted: &[Grant]| {
         places.iter().filter(|(_, grant)| wanted.contains(grant)).map(|(path, _)| path.clone()).collect()
     };
@@ -167,7 +171,8 @@ fn remedy(mode: Mode, why: &str) -> String {
             --security-opt systempaths=unconfined`. Elsewhere, check `sysctl user.max_user_namespaces`"
         }
         _ => {
-            "It needs Linux 5.19 with `landlock` in the `lsm=` boot option, and in a container, a seccomp profile that allows it"
+            "It needs Linux 5.19 with `landlock` in the `lsm=` boot option, and in a container, \
+            a seccomp profile that allows it"
         }
     };
     format!("No {mode} sandbox: {why}. {advice}.")

@@ -53,52 +53,42 @@ impl Scene<'_> {
         let lower = line.to_ascii_lowercase();
         let shows = |signs: &[&str]| signs.iter().any(|sign| lower.contains(sign));
         let has_mounts = self.mode == Mode::Namespaces;
-        let is_denied = !has_mounts && shows(&DENIED);
+        let unseen = || (shows(&MISSING) || shows(&DENIED)).then(|| self.unseen_path(line)).flatten();
         if !self.network && shows(&NO_NETWORK) {
             let loopback = if has_mounts { "but for its own loopback" } else { "not even loopback" };
-            let setting = format!("`network = true` under [commands.{}]", self.command);
-            Some((
-                Topic::Network,
-                format!("The sandbox gives this command no network, {loopback}; the user can allow it with {setting}."),
-            ))
-        } else if (has_mounts && shows(&NO_WRITE)) || is_denied {
+            let remedy = format!("the user can set `network = true` under [commands.{}]", self.command);
+            Some((Topic::Network, format!("The sandbox gives this command no network, {loopback}; {remedy}.")))
+        } else if shows(if has_mounts { &NO_WRITE } else { &DENIED }) {
             Some((Topic::Write, self.write_hint(line)))
         } else if has_mounts && shows(&["no space left"]) {
-            Some((
-                Topic::Space,
-                "The sandbox keeps /tmp and HOME in memory; the user can raise `memory_mb` under [sandbox].".to_owned(),
-            ))
-        } else if let Some(path) = (shows(&MISSING) || shows(&DENIED)).then(|| self.unseen_path(line)).flatten() {
-            Some((
-                Topic::Read,
-                format!("The sandbox does not show {path}; the user can add it to `read` under [sandbox]."),
-            ))
+            let remedy = "the user can raise `memory_mb` under [sandbox]";
+            Some((Topic::Space, format!("The sandbox keeps /tmp and HOME in memory; {remedy}.")))
+        } else if let Some(path) = unseen() {
+            let remedy = "the user can add it to `read` under [sandbox]";
+            Some((Topic::Read, format!("The sandbox does not show {path}; {remedy}.")))
         } else {
-            let path =
-                self.hidden.iter().find(|path| words(line).any(|word| Utf8Path::new(word).ends_with(path.as_str())))?;
-            Some((
-                Topic::Hidden,
-                format!(
-                    "{path} is hidden, so commands see it empty; the user can lift that with `hide = [\"!{path}\"]` under [files]."
-                ),
-            ))
+            let path = self.hidden.iter().find(|path| words(line).any(|word| is_mention(word, path)))?;
+            let path = clipped(&path.to_string(), 150);
+            let remedy = "the user can make an exception with `!` in `hide` under [files]";
+            Some((Topic::Hidden, format!("{path} is hidden, so commands see it empty; {remedy}.")))
         }
     }
 
     fn write_hint(&self, line: &str) -> String {
         let outside = absolute_paths(line).find(|path| !path.starts_with(self.workspace));
-        match outside.map(|path| clipped(path.as_str(), 150)) {
-            Some(path) if self.mode == Mode::Landlock => {
-                format!("The sandbox may have refused {path}; the user can add it to `read` or `write` under [sandbox].")
-            }
-            Some(path) => format!("The sandbox does not let commands change {path}; the user can add it to `write` under [sandbox]."),
-            None if self.read_only => "Under --read-only, commands cannot change the workspace.".to_owned(),
-            None if self.mode == Mode::Landlock => {
-                "The landlock sandbox may have refused a path, a terminal or /dev/shm; see `read` and `write` under [sandbox].".to_owned()
-            }
-            None => "Commands cannot change .git, or what `protect`, `ask`, `hide` or `write` (--write) under [files] keeps from \
-                changing; only the user can alter those."
+        let outside = outside.map(|path| clipped(path.as_str(), 150));
+        match (outside, self.mode) {
+            (None, _) if self.read_only => "Under --read-only, commands cannot change the workspace.".to_owned(),
+            (None, Mode::Namespaces) => "The sandbox keeps commands from changing .git, and whatever --write, or \
+                `write`, `protect`, `ask` or `hide` under [files], rules out; only the user can alter those."
                 .to_owned(),
+            (Some(path), Mode::Namespaces) => {
+                format!("The sandbox keeps {path} from changing; the user can add it to `write` under [sandbox].")
+            }
+            (path, _) => {
+                let path = path.as_deref().unwrap_or("a path, a terminal or /dev/shm");
+                format!("The sandbox may have refused {path}; the user can add to `read` or `write` under [sandbox].")
+            }
         }
     }
 
@@ -120,6 +110,10 @@ enum Topic {
     Space,
     Read,
     Hidden,
+}
+
+fn is_mention(word: &str, path: &RelPath) -> bool {
+    Utf8Path::new(word).ancestors().any(|above| above.ends_with(path.as_str()))
 }
 
 fn words(line: &str) -> impl Iterator<Item = &str> {

@@ -7,6 +7,7 @@ mod environment;
 mod hints;
 mod junit;
 mod run;
+mod wording;
 
 use std::cell::OnceCell;
 use std::fmt;
@@ -130,7 +131,8 @@ impl Commands {
         let choice = self.sandbox.choice();
         choice.mode.ok_or_else(|| {
             let causes: Vec<String> = choice.refused.iter().map(|(mode, why)| format!("{mode}: {why}")).collect();
-            let remedy = "Tell the user: `action-shell doctor` shows how to get one, and `--sandbox none` runs commands unconfined";
+            let remedy = "Tell the user: `action-shell doctor` shows how to get one, \
+                and `--sandbox none` runs commands unconfined";
             let message = format!("no sandbox is available, so nothing was run ({}). {remedy}.", causes.join("; "));
             Failure::new(Code::SandboxUnavailable, message)
         })

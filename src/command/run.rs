@@ -3,24 +3,24 @@
 use std::io;
 use std::time::{Duration, Instant};
 
-use camino::Utf8Path;
-
-use super::covers::{Ground, is_cache};
+use super::covers::Ground;
 use super::hints::Scene;
 use super::junit::Report;
-use super::{Commands, Invocation, RunContext, environment};
+use super::{Commands, Invocation, RunContext, environment, wording};
 use crate::cancel::{Cancel, Never};
 use crate::failure::{Code, Failure, Result};
 use crate::host::commands::{NamedCommand, TEST};
-use crate::limits::{DATA_ITEMS, LOG_BYTES, MIB};
+use crate::limits::{DATA_ITEMS, LOG_BYTES};
 use crate::path::RelPath;
 use crate::policy::Permission;
-use crate::reply::{Reply, clipped, counted};
-use crate::sandbox::{Cover, Ending, Job, Log, Mode, Outcome, Restored, Snapshot, Work};
+use crate::reply::{Reply, clipped};
+use crate::sandbox::{Cover, Ending, Job, Log, Mode, Outcome, Snapshot, Work};
 use crate::verdict::{self, Cleaner, Exit, Findings, Parser};
 
 /// How much of the log's ends is searched for signs of the sandbox.
 const HINT_BYTES: usize = 32 * 1024;
+/// A green run with a log this short has nothing more to tell.
+const SHORT_LOG_BYTES: usize = 900;
 
 /// What came of the command itself.
 struct Run {
@@ -63,11 +63,17 @@ impl Commands {
             self.planner.note_made(&survey, &Ground { cancel: &Never, ..ground });
         }
 
-        let (code, mut reply) = match (violation(&restored, keep_folder), run.exit()) {
+        let (code, mut reply) = match (wording::violation(&restored, keep_folder), run.exit()) {
             (None, Some(exit)) => (None, self.verdict(&invocation, exit, &mut run, report.as_ref(), max_output)),
             (Some(message), _) => (Some(Code::SandboxViolation), run.with_log_ends(&message, max_output)),
             (None, None) => {
-                let (code, message) = self.explain(&run.outcome.ending, &invocation, time, time < command.timeout);
+                let (code, message) = wording::cut_short(
+                    &run.outcome.ending,
+                    &invocation,
+                    self.sandbox.limits(),
+                    time,
+                    time < command.timeout,
+                );
                 (Some(code), run.with_log_ends(&message, max_output))
             }
         };
@@ -86,8 +92,8 @@ impl Commands {
             let shown = format!("{}\n{}", reply.output, verdict::log_ends(&run.findings, HINT_BYTES));
             reply.notes.extend(scene.hints(&shown));
         }
-        reply.notes.extend(run.log_notes(&log_name, failed, reply.output.len(), max_output));
-        let reply = self.with_changes(reply, changed, mode);
+        reply.notes.extend(run.log_note(&log_name, failed, reply.output.len()));
+        let reply = wording::with_changes(reply, changed, mode, &rules);
         let reply =
             reply.data("sandbox", mode).data("duration_ms", run.duration.as_millis() as u64).data("log", log_name);
         match code {
@@ -152,82 +158,6 @@ impl Commands {
         let reply = verdict::test_reply(&run.findings, exit, &invocation.select, &mut self.memory, max_output);
         reply.notes(unused.map(|why| format!("The JUnit file was not used: {why}.")))
     }
-
-    /// For a command that did not run to its end.
-    fn explain(&self, ending: &Ending, invocation: &Invocation, time: Duration, by_session: bool) -> (Code, String) {
-        let (limits, name) = (self.sandbox.limits(), &invocation.name);
-        let less = if name == TEST { "Run fewer tests with `select`, look for a" } else { "Look for a" };
-        let seconds = (time.as_secs_f64() * 10.0).round() / 10.0;
-        match ending {
-            Ending::TimedOut if by_session => {
-                (Code::Timeout, format!("timed out after {seconds} s, when the session's time ran out."))
-            }
-            Ending::TimedOut => (
-                Code::Timeout,
-                format!(
-                    "timed out after {seconds} s. {less} hang, or ask the user to raise --timeout (`timeout_seconds` under [commands.{name}])."
-                ),
-            ),
-            Ending::Cancelled => (Code::Cancelled, crate::cancel::cancelled().to_string()),
-            Ending::OverMemory(used) => {
-                let [used, limit] = [*used, limits.memory].map(|bytes| bytes / MIB as u64);
-                let advice = format!("{less} leak, or ask the user to raise `memory_mb` under [sandbox]");
-                (Code::ResourceLimit, format!("stopped at {used} MiB of memory; the limit is {limit}. {advice}."))
-            }
-            Ending::OverProcesses => {
-                let advice = format!("{less} runaway fork, or ask the user to raise `processes` under [sandbox]");
-                (
-                    Code::ResourceLimit,
-                    format!("stopped for running more than {} processes at once. {advice}.", limits.processes),
-                )
-            }
-            Ending::NotStarted(number) => {
-                let program = clipped(invocation.argv.first().map_or("", String::as_str), 200);
-                let advice = format!(
-                    "Ask the user to check that it and its interpreter are installed, executable, and on PATH or in `read` \
-                    under [sandbox], or to change the command (--test, or `argv` under [commands.{name}])"
-                );
-                (
-                    Code::NoCommand,
-                    format!("could not start {program}: {}. {advice}.", io::Error::from_raw_os_error(*number)),
-                )
-            }
-            Ending::Broken(why) => {
-                let advice = "Try again; if it fails the same way, ask the user to run `action-shell doctor`";
-                (
-                    Code::SandboxUnavailable,
-                    format!("the sandbox could not be set up, so nothing was run: {why}. {advice}."),
-                )
-            }
-            Ending::Lost | Ending::Exited(_) | Ending::Signalled(_) => (
-                Code::Io,
-                "the process that watched the command was killed, so its result is not known. Run it again.".to_owned(),
-            ),
-        }
-    }
-
-    fn with_changes(&self, mut reply: Reply, mut changed: Vec<RelPath>, mode: Mode) -> Reply {
-        changed.sort_by_key(|path| path.names().any(is_cache));
-        // The weaker modes cannot prevent these, so they must at least not pass in silence.
-        let is_breach = |path: &&RelPath| {
-            let is_protected = matches!(self.rules.access(path, false), crate::policy::Access::Protected(_));
-            (is_protected || self.rules.is_read_only()) && !path.names().any(is_cache)
-        };
-        let breaches: Vec<&RelPath> = changed.iter().filter(is_breach).collect();
-        if let Some(first) = breaches.first().filter(|_| mode != Mode::Namespaces) {
-            let (count, first) = (counted(breaches.len(), "protected file"), clipped(&first.to_string(), 150));
-            reply.notes.insert(
-                0,
-                format!(
-                    "The command changed {count}, such as {first}; sandbox `{mode}` cannot prevent that. Tell the user."
-                ),
-            );
-        }
-        let count = changed.len();
-        changed.truncate(DATA_ITEMS);
-        let reply = reply.data("changed", changed);
-        if count > DATA_ITEMS { reply.data("changed_count", count) } else { reply }
-    }
 }
 
 impl Run {
@@ -248,27 +178,15 @@ impl Run {
         Reply::new(output)
     }
 
-    fn log_notes(&self, name: &str, failed: bool, shown: usize, max_output: usize) -> Option<String> {
+    fn log_note(&self, name: &str, failed: bool, shown: usize) -> Option<String> {
         let how = "`read` and `search` take that as `path`";
         match &self.left_out {
             Err(error) => Some(format!("The log {name} is incomplete, since writing it failed: {error}.")),
-            Ok(0) if (failed && self.log_bytes > 0) || self.log_bytes > max_output.min(shown + 4096) => {
+            Ok(0) if (failed && self.log_bytes > 0) || self.log_bytes > shown.max(SHORT_LOG_BYTES) => {
                 Some(format!("The whole log is {name}; {how}."))
             }
             Ok(0) => None,
             Ok(bytes) => Some(format!("The log is {name}, less {bytes} bytes of its middle; {how}.")),
         }
     }
-}
-
-fn violation(Restored { paths, errors }: &Restored, keep_folder: &Utf8Path) -> Option<String> {
-    let mut sentences = Vec::new();
-    if !paths.is_empty() {
-        let names = clipped(&paths.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "), 200);
-        sentences.push(format!(
-            "the command changed {names}, which is protected. It was put back; the changed copy is in {keep_folder}."
-        ));
-    }
-    sentences.extend(errors.first().map(|error| format!("Tell the user at once: {error}.")));
-    (!sentences.is_empty()).then(|| sentences.join(" ") + " Remove the code that makes this change.")
 }

@@ -6,6 +6,7 @@
 #![allow(clippy::disallowed_methods, clippy::disallowed_types)]
 
 mod attempt;
+mod claims;
 mod decoys;
 mod helper;
 mod launch;
@@ -36,7 +37,7 @@ pub use self::plan::{Cover, Ending, Grant, Job, Limits, Mode, Work};
 pub use self::sys::landlock_abi;
 pub use self::tamper::{Restored, Snapshot};
 pub use self::view::View;
-use self::{plan::Plan, scratch::Scratch, toolchains::Claims};
+use self::{claims::Claims, plan::Plan, scratch::Scratch};
 use crate::cancel::{Cancel, Never};
 use crate::host::commands::{CommandSettings, SandboxMode};
 use crate::jail::Jail;
@@ -76,7 +77,7 @@ impl Sandbox {
         Self {
             workspace: jail.location().to_owned(),
             state_folder: state_folder.to_owned(),
-            claims: Claims::read(jail),
+            claims: Claims::read(jail, &settings),
             settings,
             view: OnceCell::new(),
             choice: OnceCell::new(),

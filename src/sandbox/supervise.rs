@@ -2,7 +2,7 @@
 
 use std::os::unix::net::UnixStream;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::Errno;
@@ -61,15 +61,19 @@ fn reap_until(command: Pid) -> Ending {
 
 /// Returns once there is a reason to end the command.
 fn watch(control: &UnixStream, limits: Limits) -> Ending {
-    let pause = WATCH_EVERY.try_into().ok();
+    let mut pause = WATCH_EVERY;
     loop {
         // The shell sends nothing after the plan, so this is its closing the socket, or dying.
-        if poll(&mut [PollFd::new(control, PollFlags::IN)], pause.as_ref()).is_ok_and(|ready| ready > 0) {
+        if poll(&mut [PollFd::new(control, PollFlags::IN)], pause.try_into().ok().as_ref()).is_ok_and(|ready| ready > 0)
+        {
             return Ending::Cancelled;
         }
+        let started = Instant::now();
         if let Some(ending) = passed_limit(limits) {
             return ending;
         }
+        // Outside a namespace, a count goes through every process of the host. Keep that to a tenth of a core.
+        pause = (started.elapsed() * 10).clamp(WATCH_EVERY, WATCH_EVERY * 5);
     }
 }
 

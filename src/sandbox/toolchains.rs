@@ -1,50 +1,23 @@
 //! Finds the compilers, interpreters and package caches that commands need, and no more of the user's files.
 
 use std::fs::{self, File};
-use std::io::Read;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+use super::claims::{Claims, head, python_home, setting};
 use super::plan::Grant;
-use super::view::{View, entries};
+use super::view::{Trace, View, entries};
 use crate::host::commands::CommandSettings;
-use crate::jail::Jail;
 
 /// Version managers and package caches, which hold no credentials.
 const IN_HOME: &str = ".rustup .pyenv .local/share/uv/python .nvm .volta .local/share/fnm .cache/node/corepack .asdf \
     .tool-versions .local/share/mise/installs .rbenv .sdkman/candidates go/pkg/mod .m2/repository";
 /// Variables that name a toolchain's folder.
-const HOMES: [&str; 9] = [
-    "RUSTUP_HOME",
-    "PYENV_ROOT",
-    "VIRTUAL_ENV",
-    "CONDA_PREFIX",
-    "NVM_DIR",
-    "VOLTA_HOME",
-    "GOROOT",
-    "GOMODCACHE",
-    "JAVA_HOME",
-];
+const HOMES: &str = "RUSTUP_HOME PYENV_ROOT VIRTUAL_ENV CONDA_PREFIX NVM_DIR VOLTA_HOME GOROOT GOMODCACHE JAVA_HOME";
 /// Programs that a command is likely to start in its turn, and that may be links out of PATH's folders.
 const USUAL_PROGRAMS: [&str; 8] = ["python3", "python", "node", "npm", "cargo", "go", "java", "cc"];
 /// One of these beside `bin` marks an installation. `~/.docker/bin` and the like have credentials there instead.
-const INSTALLATION_SIGNS: [&str; 6] = ["lib", "libexec", "share", "versions", "pkg/tool", "pyvenv.cfg"];
-const HEAD_BYTES: u64 = 4096;
-
-/// Where files in the workspace say that their toolchains are. A model can write these, so each is checked.
-pub struct Claims {
-    python_homes: Vec<Utf8PathBuf>,
-    git_folder: Option<Utf8PathBuf>,
-}
-
-impl Claims {
-    pub fn read(jail: &Jail) -> Self {
-        let text = |path: &str| Some(head(jail.file(&path.parse().ok()?).ok()?.0));
-        let homes = [".venv/pyvenv.cfg", "venv/pyvenv.cfg"].into_iter().filter_map(|path| python_home(&text(path)?));
-        let git_folder = text(".git").and_then(|text| Some(text.strip_prefix("gitdir:")?.trim().into()));
-        Self { python_homes: homes.collect(), git_folder }
-    }
-}
+const INSTALLATION_SIGNS: [&str; 7] = ["lib", "libexec", "share", "shims", "versions", "pkg/tool", "pyvenv.cfg"];
 
 struct Finder<'a> {
     view: &'a mut View,
@@ -52,23 +25,35 @@ struct Finder<'a> {
     cargo_home: Option<Utf8PathBuf>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Wanted {
+    /// It is on PATH, and a command may start it.
+    Perhaps,
+    /// The operator named it.
+    ByName,
+    ByScript,
+}
+
 pub fn add(view: &mut View, settings: &CommandSettings, claims: &Claims) {
-    let home = variable("HOME").filter(|home| home != "/").and_then(|home| view.grant(&home, Grant::Private));
+    let home = variable("HOME").and_then(|home| view.make_private(&home));
     let cargo_home = variable("CARGO_HOME").or_else(|| Some(home.as_ref()?.join(".cargo")));
     let mut finder = Finder { view, home, cargo_home: None };
     if let Some(folder) = cargo_home {
         finder.add_cargo(&folder);
     }
+    if let Some(folder) = variable("PWD") {
+        finder.view.link_to_workspace(&folder);
+    }
     finder.add_well_known();
     let our_path = std::env::var("PATH").unwrap_or_default();
     finder.add_search_path(&our_path);
     for program in USUAL_PROGRAMS {
-        finder.add_program(program, &our_path, true);
+        finder.add_program(program, &our_path, Wanted::Perhaps);
     }
     for command in settings.commands.values() {
         let path = command.env.get("PATH").inspect(|path| finder.add_search_path(path)).unwrap_or(&our_path);
         if let Some(program) = command.argv.first() {
-            finder.add_program(program, path, true);
+            finder.add_program(program, path, Wanted::ByName);
         }
     }
     for home in &claims.python_homes {
@@ -83,11 +68,7 @@ pub fn add(view: &mut View, settings: &CommandSettings, claims: &Claims) {
 impl Finder<'_> {
     /// Never cargo's whole folder, which holds tokens. Cargo unpacks sources into these as it builds.
     fn add_cargo(&mut self, folder: &Utf8Path) {
-        if self.view.trace(folder).is_some_and(|trace| !matches!(self.view.grant_at(&trace.real), Some(Grant::Private)))
-        {
-            self.view.grant(folder, Grant::Private);
-        }
-        self.cargo_home = self.view.trace(folder).map(|trace| trace.real);
+        self.cargo_home = self.view.trace(folder).and_then(|_| self.view.make_private(folder));
         self.view.grant(&folder.join("bin"), Grant::Read);
         for cache in ["registry", "git"] {
             self.view.grant(&folder.join(cache), Grant::Draft);
@@ -112,7 +93,7 @@ impl Finder<'_> {
     }
 
     fn add_well_known(&mut self) {
-        let mut folders: Vec<Utf8PathBuf> = HOMES.into_iter().filter_map(variable).collect();
+        let mut folders: Vec<Utf8PathBuf> = HOMES.split(' ').filter_map(variable).collect();
         let go_paths = std::env::var("GOPATH").unwrap_or_default();
         folders.extend(go_paths.split(':').map(|folder| Utf8Path::new(folder).join("pkg/mod")));
         if let Some(home) = &self.home {
@@ -128,16 +109,18 @@ impl Finder<'_> {
 
     fn add_search_path(&mut self, path: &str) {
         for folder in path.split(':').map(Utf8Path::new) {
-            self.add_installation(folder);
+            self.view.link_to_workspace(folder);
+            self.add_installation(folder, Wanted::Perhaps);
         }
     }
 
     /// Adds a folder of programs, and the installation that it is part of.
-    fn add_installation(&mut self, programs: &Utf8Path) {
+    fn add_installation(&mut self, programs: &Utf8Path, wanted: Wanted) {
         let Some(real) = self.add_folder(programs) else { return };
         let in_package = real.ancestors().filter(|folder| folder.file_name() == Some("node_modules")).last();
         let prefix = real.parent().filter(|_| matches!(real.file_name(), Some("bin" | "sbin" | "shims")));
-        let installation = prefix.filter(|prefix| INSTALLATION_SIGNS.iter().any(|sign| prefix.join(sign).exists()));
+        let has_sign = |prefix: &Utf8Path| INSTALLATION_SIGNS.iter().any(|sign| prefix.join(sign).exists());
+        let installation = prefix.filter(|prefix| wanted == Wanted::ByName || has_sign(prefix));
         if let Some(prefix) = in_package.or(installation) {
             self.add_folder(prefix);
             let venv = self.head_of(&prefix.join("pyvenv.cfg"));
@@ -147,7 +130,8 @@ impl Finder<'_> {
         }
     }
 
-    fn add_program(&mut self, program: &str, path: &str, with_interpreter: bool) {
+    fn add_program(&mut self, program: &str, path: &str, wanted: Wanted) {
+        self.view.link_to_workspace(program.into());
         let found = if program.contains('/') {
             self.trace_program(&self.outward(program.into()))
         } else {
@@ -161,19 +145,19 @@ impl Finder<'_> {
             if matches!(folder.file_name(), Some("bin" | "sbin" | "shims"))
                 || folder.iter().any(|name| name == "node_modules")
             {
-                self.add_installation(folder);
+                self.add_installation(folder, wanted);
             }
         }
-        let script = self.head_of(&trace.real).filter(|_| with_interpreter).unwrap_or_default();
+        let script = self.head_of(&trace.real).filter(|_| wanted != Wanted::ByScript).unwrap_or_default();
         let shebang = script.strip_prefix("#!").and_then(|rest| rest.lines().next()).unwrap_or_default();
         if let Some(interpreter) =
             shebang.split_whitespace().find(|word| !word.ends_with("/env") && !word.starts_with('-'))
         {
-            self.add_program(interpreter, path, false);
+            self.add_program(interpreter, path, Wanted::ByScript);
         }
     }
 
-    fn trace_program(&self, path: &Utf8Path) -> Option<(Utf8PathBuf, super::view::Trace)> {
+    fn trace_program(&self, path: &Utf8Path) -> Option<(Utf8PathBuf, Trace)> {
         Some((path.to_owned(), self.view.trace(path).filter(|trace| trace.real.is_file())?))
     }
 
@@ -231,23 +215,6 @@ impl Finder<'_> {
 
 fn variable(name: &str) -> Option<Utf8PathBuf> {
     std::env::var(name).ok().filter(|value| !value.is_empty()).map(Into::into)
-}
-
-fn head(file: impl Read) -> String {
-    let mut bytes = Vec::new();
-    let _ = file.take(HEAD_BYTES).read_to_end(&mut bytes);
-    String::from_utf8_lossy(&bytes).into_owned()
-}
-
-fn python_home(pyvenv: &str) -> Option<Utf8PathBuf> {
-    setting(pyvenv, "home").map(Into::into)
-}
-
-fn setting<'a>(text: &'a str, name: &str) -> Option<&'a str> {
-    text.lines()
-        .filter_map(|line| line.split_once('='))
-        .find(|(key, _)| key.trim() == name)
-        .map(|(_, value)| value.trim())
 }
 
 fn may_hold_secret(config: &str) -> bool {

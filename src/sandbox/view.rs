@@ -4,16 +4,17 @@ use std::collections::BTreeMap;
 
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
+use super::claims::Claims;
 use super::plan::Grant;
-use super::toolchains::{self, Claims};
+use super::toolchains;
 use crate::host::commands::CommandSettings;
 use crate::path::RelPath;
 
 const SYSTEM: &str = "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store /gnu/store /sys/devices/system/cpu";
 /// Only these, since root reads its own 0600 files even without capabilities.
 const IN_ETC: &str = "passwd group hosts nsswitch.conf ld.so.cache alternatives localtime timezone os-release services \
-    protocols mime.types fonts ssl/certs ssl/cert.pem ssl/openssl.cnf pki/tls/certs pki/tls/cert.pem pki/tls/openssl.cnf \
-    pki/ca-trust ca-certificates/extracted crypto-policies maven/m2.conf maven/logging";
+    protocols mime.types fonts ssl/certs ssl/cert.pem ssl/openssl.cnf pki/tls/certs pki/tls/cert.pem \
+    pki/tls/openssl.cnf pki/ca-trust ca-certificates/extracted crypto-policies maven/m2.conf maven/logging";
 const IN_ETC_BY_START: [&str; 3] = ["java", "python3", "ld-musl-"];
 const RESOLVER: [&str; 3] = ["/etc/resolv.conf", "/etc/host.conf", "/etc/gai.conf"];
 const TEMP: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
@@ -27,6 +28,10 @@ pub struct View {
     /// Where a command can plant a symlink, which is therefore never followed.
     writable: Vec<Utf8PathBuf>,
     state_folder: Utf8PathBuf,
+    /// The operator's grants that are in force, by their real paths.
+    asked: Vec<Utf8PathBuf>,
+    /// The operator's grants that are missing, or lie in the workspace or the state folder.
+    pub unused: Vec<Utf8PathBuf>,
 }
 
 /// Where a path really is, and the symlinks on the way there.
@@ -47,14 +52,11 @@ impl View {
             workspace: workspace.to_owned(),
             writable: vec![workspace.to_owned()],
             state_folder: real_location(state_folder),
+            asked: Vec::new(),
+            unused: Vec::new(),
         };
-        for path in &settings.sandbox.write {
-            let real = view.grant(path, Grant::Write);
-            view.writable.extend(real);
-        }
-        for path in &settings.sandbox.read {
-            view.grant(path, Grant::Read);
-        }
+        settings.sandbox.write.iter().for_each(|path| view.grant_as_asked(path, Grant::Write));
+        settings.sandbox.read.iter().for_each(|path| view.grant_as_asked(path, Grant::Read));
         let in_etc = IN_ETC.split_whitespace().map(|name| Utf8Path::new("/etc").join(name));
         let by_start = entries("/etc".into()).filter(|path| {
             path.file_name().is_some_and(|name| IN_ETC_BY_START.iter().any(|start| name.starts_with(start)))
@@ -92,6 +94,47 @@ impl View {
     /// The state folder, if it lies in the workspace.
     pub fn state_in_workspace(&self) -> Option<RelPath> {
         self.state_folder.strip_prefix(&self.workspace).ok()?.as_str().parse().ok()
+    }
+
+    fn grant_as_asked(&mut self, path: &Utf8Path, grant: Grant) {
+        if self.trace(path).is_some_and(|trace| trace.real == "/") {
+            // The root, /dev and /proc must stay the sandbox's own.
+            let others = entries("/".into()).filter(|path| path != "/dev" && path != "/proc");
+            return others.for_each(|path| self.grant_as_asked(&path, grant.clone()));
+        }
+        match self.grant(path, grant.clone()) {
+            Some(real) => {
+                self.writable.extend((grant == Grant::Write).then(|| real.clone()));
+                self.asked.push(real);
+            }
+            None => self.unused.push(path.to_owned()),
+        }
+    }
+
+    /// Puts an empty folder in place of `path`, unless the operator has granted it. Returns where it really is.
+    pub(super) fn make_private(&mut self, path: &Utf8Path) -> Option<Utf8PathBuf> {
+        let Some(trace) = self.trace(path) else {
+            // A service account's HOME often does not exist.
+            let is_plain = path.is_absolute() && path.iter().all(|name| name != "..");
+            if is_plain && real_location(path) == path && !path.exists() && self.grant_at(path).is_none() {
+                self.places.insert(path.to_owned(), Grant::Private);
+            }
+            return None;
+        };
+        self.add_links(&trace);
+        let is_asked = self.asked.iter().any(|folder| trace.real.starts_with(folder));
+        if !is_asked && trace.real != "/" && self.grant_at(&trace.real) != Some(&Grant::Private) {
+            self.grant(path, Grant::Private);
+        }
+        Some(trace.real)
+    }
+
+    /// Keeps `path` working if it reaches the workspace through symlinks.
+    pub(super) fn link_to_workspace(&mut self, path: &Utf8Path) {
+        let mut trace = Trace { real: "/".into(), links: Vec::new() };
+        if path.is_absolute() && self.walk(path, &mut trace).is_none() && trace.real == self.workspace {
+            self.add_links(&trace);
+        }
     }
 
     /// Shows `path` under the name given, and returns where it really is. An earlier grant of it stands.
@@ -142,7 +185,7 @@ impl View {
         self.writable.iter().any(|folder| path.starts_with(folder))
     }
 
-    /// `None` if `path` is missing or relative, or leads into the workspace or through a link that a command could make.
+    /// `None` if `path` is missing or relative, or leads into the workspace or through a link a command could make.
     pub(super) fn trace(&self, path: &Utf8Path) -> Option<Trace> {
         let mut trace = Trace { real: "/".into(), links: Vec::new() };
         (path.is_absolute() && self.walk(path, &mut trace).is_some()).then_some(trace)
@@ -155,7 +198,7 @@ impl View {
                 Utf8Component::CurDir => {}
                 _ => trace.real.push(part),
             }
-            if trace.real.starts_with(&self.workspace) {
+            if trace.real.starts_with(&self.workspace) || trace.real.starts_with("/proc") {
                 return None;
             }
             if trace.real.symlink_metadata().ok()?.is_symlink() {

@@ -4,12 +4,15 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, wait};
 
 use crate::sandbox::plan::{Ending, Limits};
+
+/// Unconfined, a setuid program may be beyond our signals.
+const PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(Debug, PartialEq)]
 struct Process {
@@ -34,7 +37,8 @@ pub fn passed_limit(limits: Limits) -> Option<Ending> {
 
 /// We are a subreaper, so having no child means having no descendant.
 pub fn kill_descendants() {
-    loop {
+    let started = Instant::now();
+    while started.elapsed() < PATIENCE {
         match wait(WaitOptions::NOHANG) {
             Ok(Some(_)) | Err(Errno::INTR) => {}
             Ok(None) => {

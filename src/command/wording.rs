@@ -1,0 +1,103 @@
+//! What to say of a run, beyond its verdict.
+
+use std::io;
+use std::time::Duration;
+
+use camino::Utf8Path;
+
+use super::Invocation;
+use super::covers::is_cache;
+use crate::cancel::cancelled;
+use crate::failure::Code;
+use crate::host::commands::TEST;
+use crate::limits::{DATA_ITEMS, MIB};
+use crate::path::RelPath;
+use crate::policy::{Access, FileRules};
+use crate::reply::{Reply, clipped, counted};
+use crate::sandbox::{Ending, Limits, Mode, Restored};
+
+/// For a command that did not run to its end. `by_session` says that its `time` was what the session had left.
+pub fn cut_short(
+    ending: &Ending,
+    invocation: &Invocation,
+    limits: Limits,
+    time: Duration,
+    by_session: bool,
+) -> (Code, String) {
+    let name = &invocation.name;
+    let look_for = if name == TEST { "Run fewer tests with `select`, look for" } else { "Look for" };
+    let seconds = (time.as_secs_f64() * 10.0).round() / 10.0;
+    let (code, what, advice) = match ending {
+        Ending::Cancelled => return (Code::Cancelled, cancelled().to_string()),
+        Ending::TimedOut if by_session => (
+            Code::Timeout,
+            format!("timed out after {seconds} s, when the session's time ran out"),
+            "Tell the user how far you got".to_owned(),
+        ),
+        Ending::TimedOut => (
+            Code::Timeout,
+            format!("timed out after {seconds} s"),
+            format!("{look_for} a hang, or ask the user to raise --timeout (`timeout_seconds` in [commands.{name}])"),
+        ),
+        Ending::OverMemory(used) => (
+            Code::ResourceLimit,
+            format!("stopped at {} MiB of memory; the limit is {}", used / MIB as u64, limits.memory / MIB as u64),
+            format!("{look_for} a leak, or ask the user to raise `memory_mb` under [sandbox]"),
+        ),
+        Ending::OverProcesses => (
+            Code::ResourceLimit,
+            format!("stopped for running more than {} processes at once", limits.processes),
+            format!("{look_for} a runaway fork, or ask the user to raise `processes` under [sandbox]"),
+        ),
+        Ending::NotStarted(number) => {
+            let program = clipped(invocation.argv.first().map_or("", String::as_str), 200);
+            let advice = format!(
+                "Ask the user to check that it and its interpreter are installed, executable, and on PATH or in \
+                `read` under [sandbox], or to change the command (--test, or `argv` under [commands.{name}])"
+            );
+            (Code::NoCommand, format!("could not start {program}: {}", io::Error::from_raw_os_error(*number)), advice)
+        }
+        Ending::Broken(why) => (
+            Code::SandboxUnavailable,
+            format!("the sandbox could not be set up, so nothing was run: {}", clipped(why, 400)),
+            "Try again; if it fails the same way, ask the user to run `action-shell doctor`".to_owned(),
+        ),
+        Ending::Lost | Ending::Exited(_) | Ending::Signalled(_) => (
+            Code::Io,
+            "the process that watched the command was killed, so its result is not known".to_owned(),
+            "Run it again".to_owned(),
+        ),
+    };
+    (code, format!("{what}. {advice}."))
+}
+
+pub fn with_changes(mut reply: Reply, mut changed: Vec<RelPath>, mode: Mode, rules: &FileRules) -> Reply {
+    // If the list must be cut, it loses the least telling paths.
+    changed.sort_by_key(|path| path.names().any(is_cache));
+    // The weaker modes cannot prevent these, so they must at least not pass in silence.
+    let is_breach = |path: &&RelPath| {
+        let is_protected = rules.is_read_only() || matches!(rules.access(path, false), Access::Protected(_));
+        is_protected && !path.names().any(is_cache)
+    };
+    let breaches: Vec<&RelPath> = changed.iter().filter(is_breach).collect();
+    if let Some(first) = breaches.first().filter(|_| mode != Mode::Namespaces) {
+        let (count, first) = (counted(breaches.len(), "protected file"), clipped(&first.to_string(), 150));
+        let note = format!("The command changed {count} ({first}), which sandbox `{mode}` allows. Tell the user.");
+        reply.notes.insert(0, note);
+    }
+    let count = changed.len();
+    changed.truncate(DATA_ITEMS);
+    let reply = reply.data("changed", changed);
+    if count > DATA_ITEMS { reply.data("changed_count", count) } else { reply }
+}
+
+pub fn violation(Restored { paths, errors }: &Restored, keep_folder: &Utf8Path) -> Option<String> {
+    let mut sentences = Vec::new();
+    if !paths.is_empty() {
+        let names = clipped(&paths.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "), 200);
+        sentences.push(format!("the command changed what is protected: {names}."));
+        sentences.push(format!("That was put back, and the changed copy is in {keep_folder}."));
+    }
+    sentences.extend(errors.first().map(|error| format!("Tell the user at once: {error}.")));
+    (!sentences.is_empty()).then(|| sentences.join(" ") + " Remove the code that makes this change.")
+}
