@@ -4,8 +4,11 @@
 //! docs/architecture.md has the map.
 
 mod cancel;
+mod change;
 mod command;
+mod digest;
 mod edit;
+mod event;
 mod failure;
 mod host;
 mod jail;
@@ -13,6 +16,7 @@ mod limits;
 mod path;
 mod policy;
 mod reply;
+mod request;
 mod sandbox;
 mod search;
 mod splice;

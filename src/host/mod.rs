@@ -3,3 +3,39 @@
 #![allow(clippy::disallowed_methods, clippy::disallowed_types)]
 
 pub mod commands;
+pub mod config;
+mod prune;
+pub mod state;
+pub mod stdio;
+pub mod turn;
+
+use std::io;
+use std::os::unix::fs::OpenOptionsExt;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+/// Hexadecimal text that nobody can guess.
+pub fn random_token<const BYTES: usize>() -> String {
+    let mut bytes = [0; BYTES];
+    getrandom::fill(&mut bytes).expect("the system has no source of randomness");
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+pub fn unix_milliseconds() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64
+}
+
+/// The absolute path as named, the same with its folders resolved, and the real location.
+pub fn spellings(path: &Utf8Path) -> Vec<Utf8PathBuf> {
+    let named = camino::absolute_utf8(path).ok();
+    let beside =
+        named.as_ref().and_then(|named| Some(named.parent()?.canonicalize_utf8().ok()?.join(named.file_name()?)));
+    [named, beside, path.canonicalize_utf8().ok()].into_iter().flatten().collect()
+}
+
+/// Writes a file that the operator named. It is as private as the journal that it comes from.
+pub fn save(path: &Utf8Path, content: &str) -> io::Result<()> {
+    let mut file = std::fs::OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(path)?;
+    io::Write::write_all(&mut file, content.as_bytes())
+}

@@ -8,8 +8,10 @@
 mod folder;
 mod resolve;
 pub mod watch;
+pub mod write;
 
 use std::io;
+use std::sync::OnceLock;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use cap_std::fs::{Dir, File};
@@ -18,10 +20,13 @@ pub use self::folder::*;
 pub use self::resolve::{FinalLink, Resolved};
 use crate::path::RelPath;
 
+static UMASK: OnceLock<u32> = OnceLock::new();
+
 pub struct Jail {
     root: Folder,
     /// The real location first, then the path as the operator named it if that differs.
     spellings: Vec<Utf8PathBuf>,
+    umask: u32,
 }
 
 impl Jail {
@@ -37,7 +42,21 @@ impl Jail {
                 spellings.push(named);
             }
         }
-        Ok(Self { root, spellings })
+        Ok(Self { root, spellings, umask: *UMASK.get_or_init(write::read_umask) })
+    }
+
+    pub fn spellings(&self) -> &[Utf8PathBuf] {
+        &self.spellings
+    }
+
+    /// Lets absolute paths from a session that ran elsewhere mean the same files here.
+    pub fn also_known_as(mut self, spellings: &[Utf8PathBuf]) -> Self {
+        self.spellings.extend(spellings.iter().filter(|spelling| spelling.is_absolute()).cloned());
+        self
+    }
+
+    pub fn new_file_mode(&self) -> u32 {
+        0o666 & !self.umask
     }
 
     /// The workspace's absolute path, free of symlinks.

@@ -1,0 +1,210 @@
+//! The state folder: a private place for each session's journal, undo data and logs.
+
+use std::fs::{self, DirBuilder, OpenOptions, TryLockError};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::str::FromStr;
+use std::time::{Duration, Instant};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use cap_std::fs::File;
+use rustix::fs::Access;
+
+use super::{random_token, stdio};
+
+pub(super) const JOURNAL: &str = "journal.jsonl";
+const CONTENTS: &str = "contents.pack";
+pub const KEPT_LOGS: u64 = 50;
+/// A shell whose harness has just died needs a moment to notice and let go.
+const HANDOVER: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(try_from = "String")]
+pub struct SessionName(String);
+
+impl SessionName {
+    pub fn generate() -> Self {
+        let now = humantime::format_rfc3339_seconds(std::time::SystemTime::now()).to_string();
+        Self(format!("{}-{}", now.replace(['-', ':', 'Z'], "").replace('T', "-"), random_token::<4>()))
+    }
+}
+
+impl FromStr for SessionName {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        let is_plain = !name.starts_with('.') && !name.contains(|c: char| c == '/' || c.is_control());
+        if is_plain && (1..=128).contains(&name.len()) {
+            return Ok(Self(name.to_owned()));
+        }
+        Err("a session's name has 1 to 128 bytes, no `/` or control character, and no leading dot")
+    }
+}
+
+impl TryFrom<String> for SessionName {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        name.parse()
+    }
+}
+
+impl std::fmt::Display for SessionName {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.pad(&self.0)
+    }
+}
+
+#[derive(Clone)]
+pub struct StateFolder {
+    location: Utf8PathBuf,
+    named: Utf8PathBuf,
+}
+
+impl StateFolder {
+    /// Without a `chosen` folder, the usual one; failing that, one among the temporary files.
+    pub fn open(chosen: Option<&Utf8Path>) -> io::Result<Self> {
+        if let Some(folder) = chosen {
+            return Self::at(folder);
+        }
+        let variable = |name| std::env::var(name).ok().map(Utf8PathBuf::from).filter(|path| path.is_absolute());
+        let usual = variable("XDG_STATE_HOME").or_else(|| Some(variable("HOME")?.join(".local/state")));
+        let cause = match usual.map(|base| base.join("action-shell")).map(|usual| (Self::at(&usual), usual)) {
+            Some((Ok(state), _)) => return Ok(state),
+            Some((Err(error), usual)) => format!("{usual} cannot be used: {error}"),
+            None => "there is no home folder".to_owned(),
+        };
+        let state = variable("TMPDIR").and_then(|base| Self::temporary(&base).ok());
+        let state = state.map_or_else(|| Self::temporary("/tmp".into()), Ok)?;
+        stdio::tell(format_args!("{cause}; state is kept in {} (choose with --state-dir)", state.location));
+        Ok(state)
+    }
+
+    /// Anyone can plant a name among the temporary files, so a folder there must be ours alone.
+    fn temporary(base: &Utf8Path) -> io::Result<Self> {
+        let user = rustix::process::geteuid().as_raw();
+        let folder = base.join(format!("action-shell-{user}"));
+        let _ = make_private(&folder);
+        match folder.symlink_metadata() {
+            Ok(found) if found.is_dir() && found.uid() == user && found.mode() & 0o077 == 0 => Self::at(&folder),
+            _ => Self::at(&base.join(format!("action-shell-{user}-{}", random_token::<8>()))),
+        }
+    }
+
+    fn at(named: &Utf8Path) -> io::Result<Self> {
+        for part in ["sessions", "workspaces"] {
+            make_private(&named.join(part))?;
+            rustix::fs::access(named.join(part).as_str(), Access::WRITE_OK)?;
+        }
+        Ok(Self { location: named.canonicalize_utf8()?, named: named.to_owned() })
+    }
+
+    pub fn location(&self) -> &Utf8Path {
+        &self.location
+    }
+
+    pub fn as_named(&self) -> &Utf8Path {
+        &self.named
+    }
+
+    pub fn session(&self, name: &SessionName) -> SessionFolder {
+        SessionFolder { location: self.location.join("sessions").join(&name.0) }
+    }
+
+    pub fn session_names(&self) -> io::Result<Vec<SessionName>> {
+        let entries = self.location.join("sessions").read_dir_utf8()?;
+        Ok(entries.flatten().filter_map(|entry| entry.file_name().parse().ok()).collect())
+    }
+}
+
+#[derive(Clone)]
+pub struct SessionFolder {
+    pub(super) location: Utf8PathBuf,
+}
+
+impl SessionFolder {
+    /// Opens the journal for appending, and keeps the session live until that handle is dropped.
+    pub fn claim(&self) -> io::Result<File> {
+        let deadline = Instant::now() + HANDOVER;
+        loop {
+            make_private(&self.location)?;
+            match self.claim_now(true)? {
+                Some(journal) => return Ok(journal),
+                None if Instant::now() < deadline => std::thread::sleep(Duration::from_millis(10)),
+                None => {
+                    return Err(io::Error::other("another shell is using it; end that one, or choose another name"));
+                }
+            }
+        }
+    }
+
+    /// `None` if the session is live.
+    pub fn claim_now(&self, create: bool) -> io::Result<Option<File>> {
+        let path = self.location.join(JOURNAL);
+        let journal = private_file().append(true).create(create).open(&path)?;
+        Ok(lock(&journal, &path)?.then(|| File::from_std(journal)))
+    }
+
+    pub fn is_live(&self) -> bool {
+        let journal = fs::File::open(self.location.join(JOURNAL));
+        journal.is_ok_and(|journal| matches!(journal.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    pub fn read_journal(&self) -> io::Result<File> {
+        fs::File::open(self.location.join(JOURNAL)).map(File::from_std)
+    }
+
+    pub fn contents(&self) -> io::Result<File> {
+        private_file().append(true).create(true).open(self.location.join(CONTENTS)).map(File::from_std)
+    }
+
+    /// Makes the names of the folder and its files durable.
+    pub fn sync(&self) -> io::Result<()> {
+        self.location.ancestors().take(3).try_for_each(|folder| fs::File::open(folder)?.sync_all())
+    }
+
+    pub fn create_log(&self, number: u64) -> io::Result<File> {
+        make_private(&self.location.join("logs"))?;
+        let _ = fs::remove_file(self.log_path(number.saturating_sub(KEPT_LOGS)));
+        private_file().write(true).create(true).truncate(true).open(self.log_path(number)).map(File::from_std)
+    }
+
+    pub fn log(&self, number: u64) -> io::Result<File> {
+        fs::File::open(self.log_path(number)).map(File::from_std)
+    }
+
+    /// For what a command changed and the sandbox put back.
+    pub fn keep_folder(&self, log_number: u64) -> Utf8PathBuf {
+        self.location.join(format!("kept/{log_number}"))
+    }
+
+    /// The folder first loses its name, so that no shell can resume half of a session.
+    pub fn remove(&self) -> io::Result<()> {
+        let doomed = self.location.with_file_name(format!(".removed-{}", random_token::<8>()));
+        fs::rename(&self.location, &doomed)?;
+        fs::remove_dir_all(doomed)
+    }
+
+    fn log_path(&self, number: u64) -> Utf8PathBuf {
+        self.location.join(format!("logs/{number}.log"))
+    }
+}
+
+/// False if someone else holds the lock, or pruned the file before we got it.
+pub(super) fn lock(file: &fs::File, path: &Utf8Path) -> io::Result<bool> {
+    match file.try_lock() {
+        Ok(()) => Ok(path.metadata().ok().map(|named| named.ino()) == Some(file.metadata()?.ino())),
+        Err(TryLockError::WouldBlock) => Ok(false),
+        Err(TryLockError::Error(error)) => Err(error),
+    }
+}
+
+pub(super) fn private_file() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.read(true).mode(0o600);
+    options
+}
+
+fn make_private(folder: &Utf8Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)
+}

@@ -1,0 +1,71 @@
+//! One file for each workspace. Its lock is the turn to change that workspace, and its content, if any, is the
+//! intent of a change that has not ended.
+
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::os::unix::fs::FileExt;
+use std::time::{Duration, Instant};
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::state::{StateFolder, lock, private_file};
+use crate::cancel::Cancel;
+use crate::digest::Digest;
+use crate::failure::{Code, Failure, Result};
+
+const PATIENCE: Duration = Duration::from_secs(120);
+
+pub struct Turn {
+    file: File,
+    path: Utf8PathBuf,
+}
+
+impl StateFolder {
+    pub fn has_intent(&self, workspace: &Utf8Path) -> bool {
+        self.turn_path(workspace).metadata().is_ok_and(|found| found.len() > 0)
+    }
+
+    pub fn take_turn(&self, workspace: &Utf8Path, cancel: &dyn Cancel) -> Result<Turn> {
+        let path = self.turn_path(workspace);
+        let unusable = |error| Failure::io("lock the workspace in the state folder", error);
+        let deadline = Instant::now() + PATIENCE;
+        while Instant::now() < deadline {
+            let file = private_file().write(true).create(true).open(&path).map_err(unusable)?;
+            if lock(&file, &path).map_err(unusable)? {
+                return Ok(Turn { file, path });
+            }
+            cancel.check()?;
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        let message = format!("another shell has been changing this workspace for {PATIENCE:?}. Try again later.");
+        Err(Failure::new(Code::Io, message))
+    }
+
+    fn turn_path(&self, workspace: &Utf8Path) -> Utf8PathBuf {
+        self.location().join(format!("workspaces/{}.intent", Digest::of(workspace.as_str().as_bytes())))
+    }
+}
+
+impl Turn {
+    pub fn location(&self) -> &Utf8Path {
+        &self.path
+    }
+
+    pub fn intent(&self) -> io::Result<Vec<u8>> {
+        let (mut file, mut intent) = (&self.file, Vec::new());
+        file.rewind()?;
+        file.read_to_end(&mut intent)?;
+        Ok(intent)
+    }
+
+    pub fn declare(&self, intent: &[u8]) -> io::Result<()> {
+        self.file.write_all_at(intent, 0)?;
+        self.file.sync_data()?;
+        File::open(self.path.parent().unwrap_or(&self.path))?.sync_all()
+    }
+
+    /// Needs no sync: recovering a change that has ended does nothing.
+    pub fn clear(&self) -> io::Result<()> {
+        self.file.set_len(0)
+    }
+}

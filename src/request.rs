@@ -1,0 +1,82 @@
+//! What a caller asks for, whichever front it came through.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::failure::Failure;
+
+/// A non-empty string or an integer of any size, kept as JSON text.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Id(Box<RawValue>);
+
+impl Id {
+    pub const MAX_BYTES: usize = 1024;
+
+    pub fn from_json(json: &str) -> Option<Self> {
+        let digits = json.strip_prefix('-').unwrap_or(json);
+        if !digits.is_empty() && digits.len() <= Self::MAX_BYTES && digits.bytes().all(|byte| byte.is_ascii_digit()) {
+            return RawValue::from_string(json.to_owned()).ok().map(Self);
+        }
+        let text: String = serde_json::from_str(json).ok()?;
+        (1..=Self::MAX_BYTES).contains(&text.len()).then(|| Self::text(&text))
+    }
+
+    pub fn text(text: &str) -> Self {
+        Self(serde_json::value::to_raw_value(text).unwrap_or_default())
+    }
+
+    pub fn as_json(&self) -> &str {
+        self.0.get()
+    }
+}
+
+impl PartialEq for Id {
+    fn eq(&self, other: &Self) -> bool {
+        self.as_json() == other.as_json()
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self.as_json())
+    }
+}
+
+/// A tool and its arguments, as the model spelled them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Call {
+    pub tool: String,
+    pub arguments: Value,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Body {
+    /// The model's call.
+    Call(Call),
+    /// The host's own call: outside the budget, the repeat limit and tool permissions.
+    Host(Call),
+    Approve(Id),
+    Decline(Id),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Request {
+    pub id: Id,
+    pub body: Body,
+}
+
+/// A line that is no request. It still gets its event.
+#[derive(Debug)]
+pub struct BadLine {
+    pub id: Option<Id>,
+    /// The line's start, for the journal.
+    pub excerpt: String,
+    pub failure: Failure,
+}
+
+pub type Incoming = Result<Request, BadLine>;
