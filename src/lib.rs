@@ -10,6 +10,7 @@ mod digest;
 mod edit;
 mod event;
 mod failure;
+mod history;
 mod host;
 mod jail;
 mod limits;

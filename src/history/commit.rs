@@ -1,0 +1,130 @@
+//! The one routine that changes the workspace.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::Store;
+use super::journal::Journal;
+use super::observe::observe;
+use super::record::{Commit, Entry, FORMAT_VERSION, Intent};
+use super::swap::{RemovedAt, Swap, SwapError};
+use crate::change::Node;
+use crate::digest::Digest;
+use crate::failure::{Code, Failure, Result};
+use crate::host::state::{SessionFolder, SessionName};
+use crate::host::turn::Turn;
+use crate::jail::Jail;
+use crate::path::RelPath;
+use crate::policy::Permit;
+
+pub struct Committer {
+    pub store: Store,
+    jail: Arc<Jail>,
+    session: SessionName,
+    folder: SessionFolder,
+    folder_is_durable: bool,
+    removed: RemovedAt,
+}
+
+impl Committer {
+    pub fn new(jail: Arc<Jail>, session: SessionName, folder: SessionFolder) -> Self {
+        let store = Store::new(folder.clone());
+        Self { store, jail, session, folder, folder_is_durable: false, removed: RemovedAt::new() }
+    }
+
+    /// Carries out `entry.commit` and records `entry`, or does neither.
+    pub fn commit(
+        &mut self,
+        _: Permit,
+        turn: &Turn,
+        journal: &mut Journal,
+        entry: &mut Entry,
+        contents: &HashMap<Digest, Vec<u8>>,
+    ) -> Result<()> {
+        let Some(commit) = entry.commit.clone() else { return Ok(()) };
+        self.store_contents(&commit, contents)?;
+        self.note_removals(&commit);
+        let swap = Swap { jail: &self.jail, store: &self.store, commit: &commit };
+        let Err(failure) = self.carry_out(&swap, turn, journal, entry) else {
+            // If this fails, the next turn finds the entry in the journal and clears the intent.
+            let _ = turn.clear();
+            return Ok(());
+        };
+        let outcome = match swap.roll_back() {
+            Ok(_) => {
+                let _ = turn.clear();
+                "Nothing was changed.".to_owned()
+            }
+            Err(error) => format!("Rolling back failed too ({error}); it is tried again before the next change."),
+        };
+        Err(Failure::new(failure.code, format!("{failure} {outcome}")))
+    }
+
+    fn carry_out(&self, swap: &Swap, turn: &Turn, journal: &mut Journal, entry: &mut Entry) -> Result<()> {
+        let (session, journal_length) = (self.session.clone(), journal.length());
+        let intent = serde_json::to_vec(&Intent { version: FORMAT_VERSION, session, journal_length, entry: &*entry });
+        let unrecorded = |error| Failure::io("record the change in the state folder", error);
+        turn.declare(&intent.map_err(|error| unrecorded(error.into()))?).map_err(unrecorded)?;
+
+        let modes = swap.stage_all(&self.removed)?;
+        // Editors and other programs take no turn, so look again at the last moment.
+        for step in &swap.commit.steps {
+            let now = observe(&self.jail, &step.path)
+                .map_err(|error| Failure::io(format_args!("read {}", step.path), error))?;
+            if !now.same_state(&step.before) {
+                return Err(changed_meanwhile(&step.path));
+            }
+        }
+        swap.swap_in()?;
+
+        for (step, mode) in entry.commit.iter_mut().flat_map(|commit| &mut commit.steps).zip(modes) {
+            if let (Node::File(file), Some(mode)) = (&mut step.after, mode) {
+                file.mode = mode;
+            }
+        }
+        journal.append_durably(entry).map_err(unrecorded)
+    }
+
+    /// Makes both sides of every step durable: the old for undo and roll-back, the new for staging and `diff`.
+    fn store_contents(&mut self, commit: &Commit, contents: &HashMap<Digest, Vec<u8>>) -> Result<()> {
+        let old = commit.steps.iter().filter_map(|step| Some((&step.path, step.before.file()?)));
+        let new = commit.steps.iter().filter_map(|step| Some((&step.path, step.after.file()?)));
+        for (path, content) in old.chain(new).filter(|(_, content)| !self.store.has(content)) {
+            let added = match contents.get(&content.digest) {
+                Some(bytes) => self.store.add(content, bytes.as_slice()),
+                None => self.jail.file(path).and_then(|(file, _)| self.store.add(content, file)),
+            };
+            if !added.map_err(|error| Failure::io(format_args!("keep a copy of {path} in the state folder"), error))? {
+                return Err(changed_meanwhile(path));
+            }
+        }
+        let unsynced = |error| Failure::io("sync the state folder", error);
+        self.store.sync().map_err(unsynced)?;
+        if !self.folder_is_durable {
+            self.folder.sync().map_err(unsynced)?;
+            self.folder_is_durable = true;
+        }
+        Ok(())
+    }
+
+    fn note_removals(&mut self, commit: &Commit) {
+        for step in commit.steps.iter().filter(|step| step.before.file().is_some() && step.after.file().is_none()) {
+            if let Ok(Some(stat)) = self.jail.stat(&step.path) {
+                self.removed.insert(step.path.clone(), stat.modified.0);
+            }
+        }
+    }
+}
+
+impl From<SwapError> for Failure {
+    fn from(SwapError { path, error }: SwapError) -> Self {
+        Failure::io(format_args!("change {path}"), error)
+    }
+}
+
+fn changed_meanwhile(path: &RelPath) -> Failure {
+    Failure::new(
+        Code::Stale,
+        format!("another program changed {path} just now. Read it again, then repeat the change."),
+    )
+}

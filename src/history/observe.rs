@@ -1,0 +1,28 @@
+//! What stands at a path now.
+
+use std::io;
+
+use crate::change::{FileNode, Node};
+use crate::digest::Digest;
+use crate::jail::{Jail, Kind, Stat};
+use crate::path::RelPath;
+
+pub fn observe(jail: &Jail, path: &RelPath) -> io::Result<Node> {
+    let Some(stat) = jail.stat(path)? else { return Ok(Node::Absent) };
+    let owner = Some(stat.owner);
+    Ok(match stat.kind {
+        Kind::Folder => Node::Folder { mode: Some(stat.mode), owner },
+        Kind::Symlink => Node::Symlink { target: jail.link_target(path)?, owner },
+        Kind::Special => Node::Special,
+        Kind::File => {
+            let (file, stat) = jail.file(path)?;
+            let mut hasher = blake3::Hasher::new();
+            hasher.update_reader(file)?;
+            Node::File(file_node(&stat, Digest(hasher.finalize()), hasher.count()))
+        }
+    })
+}
+
+pub fn file_node(stat: &Stat, digest: Digest, size: u64) -> FileNode {
+    FileNode { digest, size, mode: stat.mode, owner: Some(stat.owner) }
+}

@@ -1,0 +1,108 @@
+//! The stored forms of a session. docs/history.md describes them; a change here needs a new `FORMAT_VERSION`
+//! unless every older file still reads whole.
+
+use camino::Utf8PathBuf;
+use serde::{Deserialize, Serialize};
+
+use super::seen::Sight;
+use crate::change::Step;
+use crate::digest::Digest;
+use crate::event::Event;
+use crate::host::state::SessionName;
+use crate::policy::Rules;
+use crate::request::Request;
+
+pub const FORMAT_VERSION: u64 = 1;
+
+/// A journal's first line. An intent starts with the same field.
+#[derive(Serialize, Deserialize)]
+pub struct Header {
+    pub version: u64,
+}
+
+impl Header {
+    pub fn check(&self) -> std::io::Result<()> {
+        if self.version <= FORMAT_VERSION {
+            return Ok(());
+        }
+        Err(std::io::Error::other(format!(
+            "it has format version {}, which is newer than this action-shell reads ({FORMAT_VERSION}); upgrade action-shell",
+            self.version
+        )))
+    }
+}
+
+/// Every later line of a journal.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Record {
+    Start(Box<Start>),
+    Launch(Box<Launch>),
+    Entry(Box<Entry>),
+}
+
+/// A process began or resumed the session.
+#[derive(Serialize, Deserialize)]
+pub struct Start {
+    pub time_ms: u64,
+    pub program_version: String,
+    /// The real location first, then other spellings.
+    pub workspace: Vec<Utf8PathBuf>,
+    pub rules: Rules,
+}
+
+/// A command is about to run. Its entry follows, unless the shell dies first.
+#[derive(Serialize, Deserialize)]
+pub struct Launch {
+    pub request: Request,
+    pub command: String,
+    pub log: u64,
+}
+
+/// A request with its event and all that it did, on one line, so that they are recorded together or not at all.
+#[derive(Serialize, Deserialize)]
+pub struct Entry {
+    pub time_ms: u64,
+    /// How long the session has been running, over all of its processes.
+    pub elapsed_ms: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub request: Option<Request>,
+    /// The start of a line that was no request.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bad_line: Option<String>,
+    pub event: Event,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<Commit>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub seen: Vec<Sight>,
+    /// The plan that awaits approval.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub held: Option<Digest>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Commit {
+    /// Names this commit's staging files.
+    pub token: String,
+    pub purpose: Purpose,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Purpose {
+    /// Makes the change with this number.
+    Change(u64),
+    /// Takes back every change with a higher number.
+    UndoTo(u64),
+}
+
+/// What a commit is about to do, durable before it touches the workspace.
+#[derive(Serialize, Deserialize)]
+pub struct Intent<E> {
+    pub version: u64,
+    pub session: SessionName,
+    /// Where in the session's journal `entry` belongs.
+    pub journal_length: u64,
+    pub entry: E,
+}
