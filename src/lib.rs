@@ -3,6 +3,7 @@
 //! The interface is the `action-shell` binary and its protocol; this library exposes only its entry point.
 //! docs/architecture.md has the map.
 
+mod action;
 mod cancel;
 mod change;
 mod command;
@@ -20,6 +21,7 @@ mod reply;
 mod request;
 mod sandbox;
 mod search;
+mod session;
 mod splice;
 mod text;
 mod verdict;

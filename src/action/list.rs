@@ -1,0 +1,47 @@
+use std::num::NonZeroUsize;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::view::not_a_directory;
+use super::{Action, Context, Plan, given};
+use crate::failure::Result;
+use crate::jail::Kind;
+use crate::search::ListQuery;
+
+/// List a folder, or find files by name with glob. Folders end in /.
+#[derive(Deserialize, JsonSchema)]
+pub struct List {
+    /// Folder (default the workspace root)
+    #[serde(default)]
+    path: String,
+    /// Levels to show (default 1; all with glob)
+    depth: Option<NonZeroUsize>,
+    /// Only matching paths, in .gitignore syntax: *.py matches at any depth
+    glob: Option<String>,
+    /// Include what .gitignore leaves out
+    #[serde(default)]
+    ignored: bool,
+    /// From a cut result's note, to continue it
+    cursor: Option<String>,
+}
+
+impl Action for List {
+    fn plan(self, context: &Context) -> Result<Plan> {
+        let (found, stat) = context.view.find(&self.path)?;
+        if stat.kind != Kind::Folder {
+            return Err(not_a_directory(&found.path));
+        }
+        let glob = given(self.glob);
+        let query = ListQuery {
+            path: found.path,
+            aliases: found.aliases,
+            depth: self.depth.map(NonZeroUsize::get).or(glob.is_none().then_some(1)),
+            glob,
+            ignored: self.ignored,
+            cursor: given(self.cursor),
+            max_bytes: context.max_output(),
+        };
+        Ok(context.view.tree.list(&query, context.cancel)?.into())
+    }
+}

@@ -1,0 +1,53 @@
+//! `help`, `pwd` and `quit`: about the session itself, for people and harnesses.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Action, Context, Definition, Plan, definitions};
+use crate::failure::Result;
+use crate::reply::Reply;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Help {}
+
+impl Action for Help {
+    fn plan(self, context: &Context) -> Result<Plan> {
+        let tools = definitions(context.policy, context.command_settings);
+        let signature = |tool: &Definition| {
+            let names = tool.parameters["properties"].as_object().into_iter().flatten().map(|(name, _)| name.as_str());
+            format!("{}({})\n", tool.name, names.collect::<Vec<_>>().join(", "))
+        };
+        let lead =
+            "Send one request per line: {\"id\": \"r1\", \"tool\": \"read\", \"arguments\": {\"path\": \"a.txt\"}}\n";
+        let end = "help(), pwd(), quit()\n";
+        let described: String =
+            tools.iter().map(|tool| format!("{}    {}\n", signature(tool), tool.description)).collect();
+        let fits = lead.len() + described.len() + end.len() <= context.max_output();
+        let body = if fits { described } else { tools.iter().map(signature).collect() };
+
+        let gates = context.command_settings.commands.iter().filter(|(_, command)| command.gate).map(|(name, _)| name);
+        let reply = Reply::new([lead, &body, end].concat())
+            .data("tools", tools.iter().map(|tool| tool.name).collect::<Vec<_>>())
+            .data("gates", gates.collect::<Vec<_>>());
+        Ok(reply.into())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Pwd {}
+
+impl Action for Pwd {
+    fn plan(self, context: &Context) -> Result<Plan> {
+        let workspace = context.view.location();
+        Ok(Reply::new(workspace.as_str()).data("workspace", workspace).data("session", context.session).into())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Quit {}
+
+impl Action for Quit {
+    fn plan(self, _: &Context) -> Result<Plan> {
+        Ok(Plan::Quit)
+    }
+}

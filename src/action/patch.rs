@@ -1,0 +1,157 @@
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::num::NonZeroUsize;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::apply_diff::apply_diff;
+use super::draft::Draft;
+use super::view::check_editable;
+use super::{Action, Context, Plan, Proposal, given};
+use crate::edit;
+use crate::failure::{Code, Failure, Result};
+use crate::jail::FinalLink;
+use crate::path::RelPath;
+use crate::reply::prefix;
+use crate::splice::Splice;
+use crate::text::Document;
+
+/// Change files by exact text. Give path, old and new; or edits; or diff. All of it applies, or none. Gives the
+/// resulting diff.
+#[derive(Deserialize, JsonSchema)]
+pub struct Patch {
+    /// File, from the workspace root
+    path: Option<String>,
+    /// Text to replace, exactly as in the file; add nearby lines until it occurs once
+    old: Option<String>,
+    /// Text to put in its place; empty deletes
+    new: Option<String>,
+    /// How many times old occurs (default 1); all are replaced
+    count: Option<NonZeroUsize>,
+    /// Several replacements, applied in order, in one file or many
+    #[serde(default)]
+    edits: Vec<Edit>,
+    /// A unified diff or *** Begin Patch block; may add, delete and rename files
+    diff: Option<String>,
+    /// Show the diff and change nothing
+    #[serde(default)]
+    dry_run: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Edit {
+    /// File (default the outer path)
+    path: Option<String>,
+    /// Exact text to replace
+    old: String,
+    /// Text to put in its place
+    new: String,
+    /// How many times old occurs (default 1)
+    count: Option<NonZeroUsize>,
+}
+
+impl Action for Patch {
+    fn plan(self, context: &Context) -> Result<Plan> {
+        let mut draft = Draft::new(context);
+        let path = given(self.path);
+        let has_replacement =
+            [&self.old, &self.new].iter().any(|text| text.as_ref().is_some_and(|text| !text.is_empty()));
+        let has_count = self.count.is_some_and(|count| count.get() > 1);
+        match (given(self.diff), self.edits, self.old, self.new) {
+            (Some(diff), edits, ..) if edits.is_empty() && !has_replacement && !has_count => {
+                apply_diff(&mut draft, &diff, path.as_deref(), context)?;
+            }
+            (None, edits, Some(old), Some(new)) if edits.is_empty() => {
+                apply_edits(&mut draft, &[Edit { path: None, old, new, count: self.count }], path.as_deref(), context)?;
+            }
+            (None, edits, old, _) if edits.is_empty() => {
+                return Err(misshapen(if old.is_some() {
+                    "`new` is missing or null (\"\" deletes)"
+                } else {
+                    "`old` is missing"
+                }));
+            }
+            (None, edits, ..) if !has_replacement && !has_count => {
+                apply_edits(&mut draft, &edits, path.as_deref(), context)?
+            }
+            _ => return Err(misshapen("these arguments do not go together")),
+        }
+
+        let mut proposal = Proposal { dry_run: self.dry_run, ..draft.finish("") };
+        let mut shown = context.preview(&proposal.change);
+        if shown.len() > context.max_output() {
+            let fits = prefix(&shown, context.max_output());
+            shown.truncate(fits.rfind('\n').map_or(fits.len(), |end| end + 1));
+            let rest = if self.dry_run { "" } else { " All of the change was made, and `diff` shows it whole." };
+            proposal.reply.notes.insert(0, format!("Only the start of the diff is shown.{rest}"));
+        }
+        proposal.reply.output = shown;
+        Ok(Plan::Change(proposal))
+    }
+}
+
+fn apply_edits(draft: &mut Draft, edits: &[Edit], outer_path: Option<&str>, context: &Context) -> Result<()> {
+    let in_edit = |index: usize| {
+        move |failure: Failure| match edits.len() {
+            1 => failure,
+            count => {
+                failure.within(format_args!("no edit was made; edit {} of {count}", index + 1)).data("edit", index + 1)
+            }
+        }
+    };
+    let locate = |(index, edit): (usize, &Edit)| {
+        let spelled = edit.path.as_deref().filter(|path| !path.is_empty()).or(outer_path);
+        match spelled {
+            None => Err(misshapen("`path` is missing")),
+            Some(_) if edit.old.is_empty() => Err(Failure::arguments(
+                "`old` is empty. To insert, put a nearby line in both `old` and `new`; to make a file, use `write`.",
+            )),
+            Some(spelled) => draft.locate(spelled, FinalLink::Follow),
+        }
+        .map_err(in_edit(index))
+    };
+    let paths: Vec<RelPath> = edits.iter().enumerate().map(locate).collect::<Result<_>>()?;
+
+    let mut open = BTreeMap::new();
+    for (index, (edit, path)) in edits.iter().zip(&paths).enumerate() {
+        context.cancel.check()?;
+        let (_, document) = match open.entry(path) {
+            Entry::Occupied(file) => file.into_mut(),
+            Entry::Vacant(place) => {
+                let (file, bytes) = draft.read(path).map_err(in_edit(index))?;
+                place.insert((file, as_document(path, bytes).map_err(in_edit(index))?))
+            }
+        };
+        let count = edit.count.map_or(1, NonZeroUsize::get);
+        let growth = edit.new.len().saturating_sub(edit.old.len()).saturating_mul(count.min(document.text().len()));
+        // Checked first, or a short request could ask for terabytes.
+        check_editable(path, growth as u64)
+            .and_then(|()| {
+                edit::replace(document.text(), &edit.old, &edit.new, count).map_err(|failure| failure.within(path))
+            })
+            .and_then(|splices| splice(path, document, &splices))
+            .map_err(in_edit(index))?;
+    }
+    for (path, (file, document)) in open {
+        draft.notes.extend(document.notes().into_iter().map(|note| format!("{path}: {note}")));
+        draft.put_file(path, document.into_bytes(), Some(file))?;
+    }
+    Ok(())
+}
+
+pub(super) fn as_document(path: &RelPath, bytes: Vec<u8>) -> Result<Document> {
+    let message = || format!("{path} is not text, so it cannot be patched. `write` with `overwrite` replaces it.");
+    Document::new(bytes).ok_or_else(|| Failure::new(Code::Binary, message()))
+}
+
+pub(super) fn splice(path: &RelPath, document: &mut Document, splices: &[Splice]) -> Result<()> {
+    document.splice(splices).map_err(|failure| failure.within(path))?;
+    check_editable(path, document.bytes().len() as u64)
+}
+
+fn misshapen(fault: &str) -> Failure {
+    Failure::arguments(format!(
+        "patch: {fault}. Give one of: `path`, `old`, `new` and optionally `count`; `edits`, an array of those; or `diff`."
+    ))
+}

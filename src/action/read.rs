@@ -1,0 +1,140 @@
+use std::io::{self, Cursor, Read as _};
+use std::num::NonZeroU64;
+
+use cap_std::fs::{File, FileExt};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::view::not_a_directory;
+use super::{Action, Context, Plan, given};
+use crate::digest::Digest;
+use crate::failure::{Code, Failure, Result};
+use crate::history::seen::{Part, Sight};
+use crate::jail::Stat;
+use crate::limits::EDIT_FILE_BYTES;
+use crate::reply::Reply;
+use crate::text::{PageRequest, TextPage, read_page};
+
+/// Files up to this size are read in one call, and their cursors go by content, which no timestamp can fool.
+const SMALL_FILE_BYTES: u64 = 256 * 1024;
+
+/// Read a text file, or a test log such as log://1. Gives the exact text, a page at a time.
+#[derive(Deserialize, JsonSchema)]
+pub struct Read {
+    /// File, from the workspace root
+    path: String,
+    /// First line (default 1); negative counts from the end
+    line: Option<i64>,
+    /// How many lines (default all)
+    lines: Option<NonZeroU64>,
+    /// Prefix line numbers, which are not part of the text
+    #[serde(default)]
+    numbers: bool,
+    /// From a cut result's note, to continue it
+    cursor: Option<String>,
+}
+
+impl Action for Read {
+    fn plan(mut self, context: &Context) -> Result<Plan> {
+        self.cursor = given(self.cursor);
+        let (path, file) = match context.view.log(&self.path) {
+            Some(log) => (None, log?),
+            None => {
+                let (found, stat) = context.view.find(&self.path)?;
+                let (file, _) = context.view.open(&found.path, stat)?;
+                if self.path.ends_with('/') {
+                    return Err(not_a_directory(&found.path));
+                }
+                (Some(found.path), file)
+            }
+        };
+        let name = || path.as_ref().map_or(self.path.clone(), ToString::to_string);
+        let unreadable = |error| Failure::io(format_args!("read {}", name()), error);
+        let source = Source::new(file).map_err(unreadable)?;
+        let page = self.page(&source, path.is_none(), context).map_err(|failure| failure.within(name()))?;
+
+        let part = source.part(&page).map_err(unreadable)?;
+        let next = page.next.map(|position| format!("{}:{position}", source.version()));
+        let mut reply = Reply::new(page.output).notes(page.notes).data("encoding", page.charset.name());
+        if let (Some(first), Some(last), Some(_)) = (page.first_line, page.last_line, &next) {
+            reply = reply.note(format!("This page has lines {first} to {last} of a file of {} bytes.", source.size()));
+        }
+        Ok(Plan::Answer { reply, next, seen: path.zip(part).map(|(path, part)| Sight { path, part }) })
+    }
+}
+
+impl Read {
+    fn page(&self, source: &Source, is_log: bool, context: &Context) -> Result<TextPage> {
+        let resume = self.cursor.as_deref().map(|cursor| {
+            let parts = cursor.split_once(':').and_then(|(version, position)| Some((version, position.parse().ok()?)));
+            match parts {
+                Some((version, position)) if version == source.version() => Ok(position),
+                Some(_) => Err(Failure::new(
+                    Code::Stale,
+                    "the file has changed since that cursor was given. Read it again without `cursor`.",
+                )),
+                None => Err(Failure::arguments(
+                    "that `cursor` is not one that `read` gave. Copy it exactly, or leave it out.",
+                )),
+            }
+        });
+        let request = PageRequest {
+            // Models that count from 0 mean the first line.
+            line: self.line.filter(|&line| line != 0).unwrap_or(1),
+            lines: self.lines.map(NonZeroU64::get),
+            numbers: self.numbers,
+            resume: resume.transpose()?,
+            max_bytes: context.max_output(),
+            assume_text: is_log,
+        };
+        match source {
+            Source::Small(bytes) => read_page(&mut Cursor::new(bytes), source.size(), &request, context.cancel),
+            Source::Large(file, stat) => read_page(&mut &*file, stat.size, &request, context.cancel),
+        }
+    }
+}
+
+enum Source {
+    Small(Vec<u8>),
+    Large(File, Stat),
+}
+
+impl Source {
+    fn new(file: File) -> io::Result<Self> {
+        let stat = Stat::of(&file)?;
+        if stat.size > SMALL_FILE_BYTES {
+            return Ok(Self::Large(file, stat));
+        }
+        let mut bytes = Vec::with_capacity(stat.size as usize);
+        file.take(stat.size).read_to_end(&mut bytes)?;
+        Ok(Self::Small(bytes))
+    }
+
+    fn size(&self) -> u64 {
+        match self {
+            Self::Small(bytes) => bytes.len() as u64,
+            Self::Large(_, stat) => stat.size,
+        }
+    }
+
+    fn version(&self) -> String {
+        match self {
+            Self::Small(bytes) => Digest::of(bytes).short(),
+            Self::Large(_, stat) => Digest::of_json(&(stat.inode, stat.size, stat.modified, stat.changed)).short(),
+        }
+    }
+
+    /// The bytes behind a page, for `write`. `None` if they could never matter, or changed while they were read.
+    fn part(&self, page: &TextPage) -> io::Result<Option<Part>> {
+        let (start, end) = (page.bytes.start, page.bytes.end);
+        let digest = match self {
+            Self::Small(bytes) => bytes.get(start as usize..end as usize).map(Digest::of),
+            Self::Large(_, stat) if stat.size > EDIT_FILE_BYTES => None,
+            Self::Large(file, stat) => {
+                let mut bytes = vec![0; end.saturating_sub(start) as usize];
+                (file.read_exact_at(&mut bytes, start).is_ok() && Stat::of(file)? == *stat).then(|| Digest::of(&bytes))
+            }
+        };
+        Ok(digest.map(|digest| Part { start, end, file_size: self.size(), digest }))
+    }
+}

@@ -1,0 +1,72 @@
+use std::num::NonZeroUsize;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::view::not_a_file;
+use super::{Action, Context, Plan, given};
+use crate::failure::Result;
+use crate::jail::Kind;
+use crate::path::RelPath;
+use crate::search::{SearchQuery, search_file};
+
+const DEFAULT_MAX_LINES: usize = 50;
+
+/// Search file contents. Gives path:line:text for each matching line.
+#[derive(Deserialize, JsonSchema)]
+pub struct Search {
+    /// Text to find within a line; literal unless regex is true
+    pattern: String,
+    /// Folder, file or log (default the whole workspace)
+    #[serde(default)]
+    path: String,
+    /// Take pattern as a Rust regex
+    #[serde(default)]
+    regex: bool,
+    /// Match any letter case
+    #[serde(default)]
+    ignore_case: bool,
+    /// Only matching files, such as *.py
+    glob: Option<String>,
+    /// Lines to show around each match
+    #[serde(default)]
+    context: usize,
+    /// Give only the files' paths
+    #[serde(default)]
+    files_only: bool,
+    /// Include what .gitignore leaves out
+    #[serde(default)]
+    ignored: bool,
+    /// Most matching lines (default 50)
+    max: Option<NonZeroUsize>,
+    /// From a cut result's note, to continue it
+    cursor: Option<String>,
+}
+
+impl Action for Search {
+    fn plan(self, context: &Context) -> Result<Plan> {
+        let mut query = SearchQuery {
+            path: RelPath::root(),
+            aliases: Vec::new(),
+            pattern: self.pattern,
+            regex: self.regex,
+            ignore_case: self.ignore_case,
+            glob: given(self.glob),
+            context: self.context,
+            files_only: self.files_only,
+            ignored: self.ignored,
+            max: self.max.map_or(DEFAULT_MAX_LINES, NonZeroUsize::get),
+            cursor: given(self.cursor),
+            max_bytes: context.max_output(),
+        };
+        if let Some(log) = context.view.log(&self.path) {
+            return Ok(search_file(log?, &query, context.cancel)?.into());
+        }
+        let (found, stat) = context.view.find(&self.path)?;
+        if stat.kind == Kind::Special {
+            return Err(not_a_file(&found.path, stat.kind));
+        }
+        (query.path, query.aliases) = (found.path, found.aliases);
+        Ok(context.view.tree.search(&query, context.cancel)?.into())
+    }
+}

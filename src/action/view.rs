@@ -1,0 +1,153 @@
+//! The workspace as actions see it: read-only, and without what policy hides.
+
+use std::io::Read;
+
+use camino::Utf8Path;
+use cap_std::fs::File;
+
+use crate::change::Node;
+use crate::failure::{Code, Failure, Result};
+use crate::history::observe::observe;
+use crate::host::state::{KEPT_LOGS, SessionFolder};
+use crate::jail::{FinalLink, Jail, Kind, Listing, Resolved, Stat};
+use crate::limits::{EDIT_FILE_BYTES, MIB};
+use crate::path::RelPath;
+use crate::policy::{FileRules, check_sight};
+use crate::reply::clipped;
+use crate::search::Tree;
+
+pub struct View<'a> {
+    jail: &'a Jail,
+    logs: &'a SessionFolder,
+    pub rules: &'a FileRules,
+    pub tree: &'a Tree,
+}
+
+impl<'a> View<'a> {
+    pub fn new(jail: &'a Jail, rules: &'a FileRules, tree: &'a Tree, logs: &'a SessionFolder) -> Self {
+        Self { jail, logs, rules, tree }
+    }
+
+    pub fn location(&self) -> &Utf8Path {
+        self.jail.location()
+    }
+
+    pub fn new_file_mode(&self) -> u32 {
+        self.jail.new_file_mode()
+    }
+
+    /// Where a path leads, whether or not something is there.
+    pub fn locate(&self, spelled: &str, final_link: FinalLink) -> Result<Resolved> {
+        let found = self.jail.resolve(spelled, final_link)?;
+        let is_folder = found.stat.is_some_and(|stat| stat.kind == Kind::Folder);
+        found.aliases.iter().chain([&found.path]).try_for_each(|path| check_sight(self.rules, path, is_folder))?;
+        Ok(found)
+    }
+
+    /// What a path leads to, which must exist.
+    pub fn find(&self, spelled: &str) -> Result<(Resolved, Stat)> {
+        let found = self.locate(spelled, FinalLink::Follow)?;
+        match found.stat {
+            Some(stat) => Ok((found, stat)),
+            None => Err(self.not_found(&found.path)),
+        }
+    }
+
+    /// The jail would never follow a symlink out, but the user's other tools would.
+    pub fn check_link_target(&self, link: &RelPath, target: &str) -> Result<()> {
+        if target.is_empty() {
+            return Err(Failure::arguments(format!("the symlink {link} needs a target.")));
+        }
+        let from_root = Utf8Path::new(link.parent().unwrap_or_default().as_str()).join(target);
+        self.locate(from_root.as_str(), FinalLink::Follow).map(drop).map_err(|failure| failure.within(link))
+    }
+
+    /// `log://3` names a command's log. `None` for any other path.
+    pub fn log(&self, spelled: &str) -> Option<Result<File>> {
+        let log = spelled.strip_prefix("log://")?.parse().ok().and_then(|number| self.logs.log(number).ok());
+        Some(log.ok_or_else(|| {
+            let advice = format!("Use the name that `test` or `run` gave; the last {KEPT_LOGS} are kept.");
+            Failure::new(Code::NotFound, format!("there is no {}. {advice}", clipped(spelled, 60)))
+        }))
+    }
+
+    pub fn stat(&self, path: &RelPath) -> Result<Option<Stat>> {
+        self.jail.stat(path).map_err(unreadable(path))
+    }
+
+    pub fn node(&self, path: &RelPath) -> Result<Node> {
+        check_sight(self.rules, path, false)?;
+        observe(self.jail, path).map_err(unreadable(path))
+    }
+
+    /// With hidden entries too: a folder that holds one can be neither moved nor deleted.
+    pub fn entries(&self, folder: &RelPath) -> Result<Listing> {
+        self.jail.folder(folder).and_then(|handle| handle.list()).map_err(unreadable(folder))
+    }
+
+    /// `stat` is from a moment ago. Checking it first keeps devices from being opened at all.
+    pub fn open(&self, path: &RelPath, stat: Stat) -> Result<(File, Stat)> {
+        check_sight(self.rules, path, false)?;
+        if stat.kind == Kind::File {
+            self.jail.file(path).map_err(unreadable(path))
+        } else {
+            Err(not_a_file(path, stat.kind))
+        }
+    }
+
+    /// A whole file, to edit it.
+    pub fn load(&self, path: &RelPath) -> Result<(Vec<u8>, Stat)> {
+        let (file, stat) = self.open(path, self.stat(path)?.ok_or_else(|| self.not_found(path))?)?;
+        check_editable(path, stat.size)?;
+        let mut bytes = Vec::with_capacity(stat.size as usize + 1);
+        file.take(EDIT_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(unreadable(path))?;
+        check_editable(path, bytes.len() as u64)?;
+        Ok((bytes, stat))
+    }
+
+    pub fn not_found(&self, path: &RelPath) -> Failure {
+        let nearest = path.folders_above().find_map(|above| Some((self.jail.stat(&above).ok()??.kind, above)));
+        if let Some((Kind::File | Kind::Special, file)) = &nearest {
+            return not_a_directory(file);
+        }
+        let similar = self.tree.similar_paths(path);
+        let advice = match similar.as_slice() {
+            [] => format!(
+                "Use `list` on {}, or with a `glob`, to find it.",
+                nearest.map_or(RelPath::root(), |(_, above)| above)
+            ),
+            _ => format!("Did you mean {}?", similar.iter().map(RelPath::to_string).collect::<Vec<_>>().join(" or ")),
+        };
+        Failure::new(Code::NotFound, format!("{} does not exist. {advice}", clipped(&path.to_string(), 400)))
+    }
+}
+
+pub fn check_editable(path: &RelPath, size: u64) -> Result<()> {
+    if size <= EDIT_FILE_BYTES {
+        return Ok(());
+    }
+    let limit = EDIT_FILE_BYTES / MIB as u64;
+    let message =
+        format!("{path}: edits take files up to {limit} MiB, not {size} bytes. `read` and `search` take any size.");
+    Err(Failure::new(Code::TooLarge, message))
+}
+
+pub fn not_a_file(path: &RelPath, kind: Kind) -> Failure {
+    let message = match kind {
+        Kind::Folder => format!("{path} is a folder. Name a file; `list` shows those inside it."),
+        Kind::Symlink => format!("{path} is a symlink. Name the file that it points to."),
+        _ => format!("{path} is a FIFO, socket or device. Only regular files can be used."),
+    };
+    Failure::new(Code::NotAFile, message)
+}
+
+pub fn not_a_directory(path: &RelPath) -> Failure {
+    Failure::new(
+        Code::NotADirectory,
+        format!("{path} is not a folder. Check the path; if you meant that file, `read` shows it."),
+    )
+}
+
+pub fn unreadable(path: &RelPath) -> impl FnOnce(std::io::Error) -> Failure + '_ {
+    move |error| Failure::io(format_args!("read {path}"), error)
+}

@@ -1,0 +1,165 @@
+//! What a session remembers. All of it follows from journal entries, so a resumed session rebuilds it the same way.
+
+use std::collections::{HashMap, VecDeque};
+use std::hash::{BuildHasher, RandomState};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use super::Served;
+use crate::action::Tool;
+use crate::digest::Digest;
+use crate::event::Event;
+use crate::failure::{Code, Failure, Result};
+use crate::history::ChangeLog;
+use crate::history::journal::Journal;
+use crate::history::record::Entry;
+use crate::history::seen::Seen;
+use crate::policy::Spent;
+use crate::request::{Body, Call, Id, Request};
+
+pub const MAX_HELD: usize = 32;
+/// While the journal cannot be written, this many entries stay in memory to answer repeats.
+const MAX_UNRECORDED: usize = 64;
+
+pub struct Ledger {
+    pub changes: ChangeLog,
+    pub seen: Seen,
+    pub logs: u64,
+    actions: u64,
+    output_bytes: u64,
+    earlier_time: Duration,
+    started: Instant,
+    /// From an id's hash to its entry's offset in the journal. `None` when the front makes ids that never repeat.
+    offsets: Option<HashMap<u64, u64>>,
+    hasher: RandomState,
+    unrecorded: VecDeque<(Request, Event)>,
+    held: VecDeque<(Request, Digest)>,
+    /// The last call, and how many times in a row it has come without changing a file.
+    streak: Option<(Call, u64)>,
+}
+
+impl Ledger {
+    pub fn new(ids_may_repeat: bool) -> Self {
+        Self {
+            changes: ChangeLog::default(),
+            seen: Seen::default(),
+            logs: 0,
+            actions: 0,
+            output_bytes: 0,
+            earlier_time: Duration::ZERO,
+            started: Instant::now(),
+            offsets: ids_may_repeat.then(HashMap::new),
+            hasher: RandomState::new(),
+            unrecorded: VecDeque::new(),
+            held: VecDeque::new(),
+            streak: None,
+        }
+    }
+
+    pub fn spent(&self) -> Spent {
+        Spent {
+            actions: self.actions,
+            output_bytes: self.output_bytes,
+            time: self.earlier_time + self.started.elapsed(),
+        }
+    }
+
+    /// For an entry of an earlier process.
+    pub fn recall(&mut self, entry: Entry, offset: u64) {
+        self.earlier_time = Duration::from_millis(entry.elapsed_ms);
+        self.absorb(entry, Some(offset));
+    }
+
+    /// `offset` is `None` if the entry could not be written to the journal.
+    pub fn absorb(&mut self, entry: Entry, offset: Option<u64>) -> Served {
+        let Entry { request, event, commit, seen, held, .. } = entry;
+        if event.repeat {
+            return Served { event, commit };
+        }
+        if request.as_ref().is_none_or(|request| costs_budget(&request.body)) {
+            self.actions += 1;
+            self.output_bytes += event.output.len() as u64;
+        }
+        seen.into_iter().for_each(|sight| self.seen.add(sight));
+        commit.iter().for_each(|commit| self.changes.absorb(commit.clone()));
+        if let Some(request) = request.filter(|_| event.code != Some(Code::DuplicateId)) {
+            self.remember_id(&request, &event, offset);
+            self.track_approvals(&request, held);
+            if let Body::Call(call) = request.body {
+                let count = self.identical_before(&call) + 1;
+                self.streak = Some((call, count));
+            }
+        }
+        if commit.is_some()
+            || event.data.get("changed").and_then(Value::as_array).is_some_and(|files| !files.is_empty())
+        {
+            self.streak = None;
+        }
+        Served { event, commit }
+    }
+
+    /// What this request's id was first used for, and the answer that it got.
+    pub fn earlier(&self, request: &Request, journal: &Journal) -> Result<Option<(Body, Event)>> {
+        if let Some(&offset) = self.offsets.as_ref().and_then(|offsets| offsets.get(&self.key(&request.id))) {
+            let entry = journal.entry_at(offset).and_then(|entry| entry.ok_or(std::io::ErrorKind::InvalidData.into()));
+            let entry = entry.map_err(|error| Failure::io("read this id's first use from the journal", error))?;
+            if let Some(earlier) = entry.request.filter(|earlier| earlier.id == request.id) {
+                return Ok(Some((earlier.body, entry.event)));
+            }
+        }
+        let unrecorded = self.unrecorded.iter().find(|(earlier, _)| earlier.id == request.id);
+        Ok(unrecorded.map(|(earlier, event)| (earlier.body.clone(), event.clone())))
+    }
+
+    pub fn identical_before(&self, call: &Call) -> u64 {
+        let same = self.streak.as_ref().filter(|(last, _)| is_same_call(last, call));
+        same.map_or(0, |(_, count)| *count)
+    }
+
+    pub fn held(&self, id: &Id) -> Option<(Body, Digest)> {
+        self.held.iter().find(|(request, _)| request.id == *id).map(|(request, plan)| (request.body.clone(), *plan))
+    }
+
+    fn remember_id(&mut self, request: &Request, event: &Event, offset: Option<u64>) {
+        let key = self.key(&request.id);
+        match (&mut self.offsets, offset) {
+            (Some(offsets), Some(offset)) => drop(offsets.entry(key).or_insert(offset)),
+            (Some(_), None) => push_bounded(&mut self.unrecorded, (request.clone(), event.clone()), MAX_UNRECORDED),
+            (None, _) => {}
+        }
+    }
+
+    fn track_approvals(&mut self, request: &Request, plan: Option<Digest>) {
+        if let Body::Approve(answered) | Body::Decline(answered) = &request.body {
+            self.held.retain(|(held, _)| held.id != *answered);
+        } else if let Some(plan) = plan {
+            push_bounded(&mut self.held, (request.clone(), plan), MAX_HELD);
+        }
+    }
+
+    fn key(&self, id: &Id) -> u64 {
+        self.hasher.hash_one(id.as_json())
+    }
+}
+
+pub fn costs_budget(body: &Body) -> bool {
+    matches!(body, Body::Call(call) if !call.tool.eq_ignore_ascii_case("quit"))
+}
+
+/// The same for calls that differ only in spelling.
+fn identity(call: &Call) -> Call {
+    let normalised = Tool::named(&call.tool).and_then(|tool| Some((tool.name, tool.normalise(&call.arguments).ok()?)));
+    normalised.map_or_else(|| call.clone(), |(tool, arguments)| Call { tool: tool.to_owned(), arguments })
+}
+
+pub fn is_same_call(a: &Call, b: &Call) -> bool {
+    a == b || identity(a) == identity(b)
+}
+
+fn push_bounded<T>(queue: &mut VecDeque<T>, item: T, most: usize) {
+    if queue.len() == most {
+        queue.pop_front();
+    }
+    queue.push_back(item);
+}
