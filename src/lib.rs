@@ -6,11 +6,13 @@
 mod action;
 mod cancel;
 mod change;
+mod cli;
 mod command;
 mod digest;
 mod edit;
 mod event;
 mod failure;
+mod front;
 mod history;
 mod host;
 mod jail;
@@ -28,5 +30,5 @@ mod verdict;
 
 /// Runs the command line and returns its exit status.
 pub fn main() -> u8 {
-    sandbox::enter().unwrap_or_default()
+    sandbox::enter().unwrap_or_else(cli::main)
 }

@@ -1,0 +1,184 @@
+//! The command line.
+
+mod init;
+mod options;
+mod recorded;
+mod replay;
+mod report;
+mod sessions;
+mod undo;
+
+use std::fmt::Display;
+use std::io;
+use std::sync::Arc;
+
+use camino::Utf8PathBuf;
+use clap::{CommandFactory, Parser, Subcommand};
+
+use self::options::{Front, Options, StateOption, WorkspaceOptions};
+use crate::action::definitions;
+use crate::command::{self, Commands};
+use crate::front::schema::{self, Format};
+use crate::front::{jsonl, mcp};
+use crate::host::state::SessionName;
+use crate::host::stdio;
+use crate::search::Tree;
+use crate::session::{OpenError, Session};
+
+/// Lets a language model read, search, patch and test one repository, and do nothing else.
+///
+/// With no subcommand, reads one JSON request per line on stdin and writes one event per request on stdout:
+///
+///   echo '{"id": 1, "tool": "help"}' | action-shell
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true, verbatim_doc_comment)]
+struct Cli {
+    #[command(flatten)]
+    serve: WorkspaceOptions,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve the same actions as an MCP server on stdio
+    Mcp(WorkspaceOptions),
+    /// Print tool definitions for the tools that the options allow
+    Schema {
+        #[command(flatten)]
+        options: WorkspaceOptions,
+        /// The provider's shape
+        #[arg(long)]
+        format: Format,
+    },
+    /// Show what is enforced here, and how to get what is not
+    Doctor {
+        #[command(flatten)]
+        options: WorkspaceOptions,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print a short, commented config for a project
+    Init {
+        #[arg(default_value = ".")]
+        workspace: Utf8PathBuf,
+        #[command(flatten)]
+        state: StateOption,
+    },
+    /// List recorded sessions, newest first
+    Sessions(StateOption),
+    /// Take back all of a session's changes
+    Undo {
+        name: SessionName,
+        #[command(flatten)]
+        state: StateOption,
+    },
+    /// Run a session again on a tree in its starting state, and name the first result that differs
+    Replay {
+        name: SessionName,
+        workspace: Utf8PathBuf,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Write a session as one self-contained HTML page
+    Report {
+        name: SessionName,
+        /// The page to write
+        #[arg(long, value_name = "FILE")]
+        out: Utf8PathBuf,
+        #[command(flatten)]
+        state: StateOption,
+    },
+    /// Print a completion script for a shell
+    Completions {
+        shell: clap_complete::Shell,
+        #[command(flatten)]
+        state: StateOption,
+    },
+}
+
+/// Why the program ends early.
+enum Stop {
+    /// A bad option, workspace or config file.
+    Usage(String),
+    Failed(String),
+    /// Nobody is listening any more, which is no fault.
+    OutputClosed,
+}
+
+impl From<io::Error> for Stop {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::BrokenPipe | io::ErrorKind::ConnectionReset => Self::OutputClosed,
+            _ => Self::Failed(error.to_string()),
+        }
+    }
+}
+
+impl From<OpenError> for Stop {
+    fn from(error: OpenError) -> Self {
+        match error {
+            OpenError::OtherWorkspace { .. } => Self::Usage(error.to_string()),
+            OpenError::Unusable { .. } => Self::Failed(error.to_string()),
+        }
+    }
+}
+
+pub fn main() -> u8 {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => {
+            let _ = error.print();
+            return error.exit_code() as u8;
+        }
+    };
+    let (status, message) = match run(cli) {
+        Ok(()) | Err(Stop::OutputClosed) => return 0,
+        Err(Stop::Usage(message)) => (2, message),
+        Err(Stop::Failed(message)) => (1, message),
+    };
+    stdio::tell(message);
+    status
+}
+
+fn run(cli: Cli) -> Result<(), Stop> {
+    match cli.command {
+        None => Ok(jsonl::serve(Session::open(cli.serve.setup(Front::Jsonl)?)?)?),
+        Some(Command::Mcp(options)) => Ok(mcp::serve(Session::open(options.setup(Front::Mcp)?)?)?),
+        Some(Command::Schema { options, format }) => {
+            let setup = options.setup(Front::Jsonl)?;
+            print(format_args!("{:#}", schema::render(&definitions(&setup.policy, &setup.commands), format)))
+        }
+        Some(Command::Doctor { options, json }) => doctor(&options, json),
+        Some(Command::Init { workspace, .. }) => {
+            print(init::config_for(&options::open_workspace(&workspace)?).trim_end())
+        }
+        Some(Command::Sessions(state)) => sessions::list(&state.open()?),
+        Some(Command::Undo { name, state }) => undo::undo(&name, state.open()?),
+        Some(Command::Replay { name, workspace, options }) => {
+            replay::replay(&name, &WorkspaceOptions { workspace, options })
+        }
+        Some(Command::Report { name, out, state }) => report::write(&name, &state.open()?, &out),
+        Some(Command::Completions { shell, .. }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);
+            Ok(stdio::write(&script)?)
+        }
+    }
+}
+
+fn doctor(options: &WorkspaceOptions, json: bool) -> Result<(), Stop> {
+    let setup = options.setup(Front::Jsonl)?;
+    let (jail, rules) = (Arc::new(setup.jail), setup.policy.files);
+    let mut commands = Commands::new(jail.clone(), rules.clone(), setup.commands, setup.state.location());
+    let findings = command::doctor(&mut commands, &Tree::new(jail, rules, false));
+    print(
+        if json { serde_json::to_string_pretty(&findings).map_err(io::Error::from)? } else { findings.to_string() }
+            .trim_end(),
+    )
+}
+
+fn print(text: impl Display) -> Result<(), Stop> {
+    Ok(stdio::write(format!("{text}\n").as_bytes())?)
+}

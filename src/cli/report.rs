@@ -1,0 +1,173 @@
+//! `report`: a session as one HTML page. It has no script and loads nothing, and the templates escape all text.
+
+use camino::Utf8Path;
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+use serde_json::Value;
+
+use super::recorded::{each_record, timestamp};
+use super::{Stop, print};
+use crate::event::Kind;
+use crate::history::preview::preview;
+use crate::history::record::{Entry, Purpose, Record, Start};
+use crate::history::{ChangeLog, Store};
+use crate::host::state::{SessionName, StateFolder};
+use crate::reply::{clipped, counted};
+use crate::request::Body;
+
+const STYLE: &str = include_str!("report.css");
+const DIFF_BYTES: usize = 256 * 1024;
+const TEXT_BYTES: usize = 32 * 1024;
+/// Past this many rows, plain successful looks are left out so that a browser can still open the page.
+const FULL_ROWS: usize = 5000;
+
+#[derive(Default)]
+struct Report {
+    rows: Vec<Markup>,
+    start: Option<Start>,
+    requests: usize,
+    rejected: usize,
+    errors: usize,
+    left_out: usize,
+    last_verdict: Option<String>,
+    changes: ChangeLog,
+    /// A command whose entry has not come yet.
+    running: Option<String>,
+}
+
+pub fn write(name: &SessionName, state: &StateFolder, out: &Utf8Path) -> Result<(), Stop> {
+    let store = Store::new(state.session(name));
+    let mut report = Report::default();
+    each_record(name, state, |record| {
+        match record {
+            Record::Start(start) if report.start.is_none() => report.start = Some(*start),
+            Record::Start(start) => report.rows.push(html! { p.resumed { "Resumed at " (timestamp(start.time_ms)) } }),
+            Record::Launch(launch) => report.running = Some(launch.command),
+            Record::Entry(entry) => report.add(*entry, &store),
+        }
+        Ok(())
+    })?;
+    crate::host::save(out, &report.page(name).into_string())
+        .map_err(|error| Stop::Failed(format!("cannot write {out}: {error}")))?;
+    print(format_args!("Wrote {out} ({}).", counted(report.requests, "request")))
+}
+
+impl Report {
+    fn add(&mut self, entry: Entry, store: &Store) {
+        let event = &entry.event;
+        self.requests += 1;
+        self.rejected += usize::from(event.kind == Kind::Rejected);
+        self.errors += usize::from(event.kind == Kind::Error);
+        let status = event.data.get("status").and_then(Value::as_str);
+        if event.data.contains_key("counts") {
+            self.last_verdict = status.map(str::to_owned);
+        }
+        let command = self.running.take();
+        let is_notable = event.kind != Kind::Ok || status.is_some() || entry.commit.is_some();
+        if !is_notable && self.rows.len() >= FULL_ROWS {
+            self.left_out += 1;
+            return;
+        }
+
+        let (badge, tone) = match (entry.commit.as_ref().map(|commit| commit.purpose), status, event.kind) {
+            _ if event.repeat => ("repeat".to_owned(), "plain"),
+            (Some(Purpose::Change(number)), ..) => (format!("change {number}"), "change"),
+            (Some(Purpose::UndoTo(_)), ..) => ("undone".to_owned(), "change"),
+            (_, Some(status), _) => (status.to_owned(), if status == "passed" { "good" } else { "bad" }),
+            (.., Kind::Ok) => (event.outcome(), "plain"),
+            (.., Kind::Error) => (event.outcome(), "bad"),
+            (.., Kind::Rejected) => (event.outcome(), "warn"),
+        };
+        let (tool, arguments) = describe(&entry);
+        let diff = entry
+            .commit
+            .as_ref()
+            .map(|commit| preview(&commit.steps, &|_, content| store.read(content).ok(), DIFF_BYTES));
+        self.rows.push(html! {
+            details open[is_notable] {
+                summary {
+                    span.time { (format!("{:.1} s", entry.elapsed_ms as f64 / 1000.0)) }
+                    b { (tool) }
+                    span.gist { (gist(&arguments)) }
+                    span.badge.(tone) { (badge) }
+                }
+                @if let Some(command) = command { p.note { "$ " (command) } }
+                @if let Some(diff) = diff {
+                    pre { @for line in clipped(&diff, DIFF_BYTES).lines() { span class=(line_class(line)) { (line) "\n" } } }
+                } @else if !event.output.is_empty() {
+                    pre { (clipped(&event.output, TEXT_BYTES)) }
+                }
+                @if !event.note.is_empty() { p.note { (event.note) } }
+                details.request {
+                    summary { "request " (event.request_id.as_ref().map(ToString::to_string).unwrap_or_default()) }
+                    pre { (clipped(&format!("{arguments:#}"), TEXT_BYTES)) }
+                }
+            }
+        });
+        entry.commit.into_iter().for_each(|commit| self.changes.absorb(commit));
+    }
+
+    fn page(&self, name: &SessionName) -> Markup {
+        let figures = [
+            (self.requests.to_string(), "requests"),
+            (self.changes.net().len().to_string(), "files changed"),
+            (self.errors.to_string(), "errors"),
+            (self.rejected.to_string(), "rejected"),
+            (self.last_verdict.clone().unwrap_or_else(|| "none".to_owned()), "last test run"),
+        ];
+        html! {
+            (DOCTYPE)
+            html lang="en" {
+                head {
+                    meta charset="utf-8";
+                    meta name="viewport" content="width=device-width, initial-scale=1";
+                    meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                    title { "action-shell session " (name) }
+                    style { (PreEscaped(STYLE)) }
+                }
+                body {
+                    h1 { "Session " (name) }
+                    @if let Some(start) = &self.start {
+                        p.origin { @if let Some(workspace) = start.workspace.first() { (workspace) " · " } (timestamp(start.time_ms)) }
+                    }
+                    ul.figures { @for (figure, label) in figures { li { b { (figure) } (label) } } }
+                    @for row in &self.rows { (row) }
+                    @if let Some(command) = &self.running { p.resumed { "Still running, or cut short: " (command) } }
+                    @if self.left_out > 0 { p.resumed { (self.left_out) " later reads and searches are left out; the journal has them." } }
+                }
+            }
+        }
+    }
+}
+
+fn describe(entry: &Entry) -> (String, Value) {
+    match entry.request.as_ref().map(|request| &request.body) {
+        Some(Body::Call(call)) => (clipped(&call.tool, 40), call.arguments.clone()),
+        Some(Body::Host(call)) => (format!("host: {}", clipped(&call.tool, 40)), call.arguments.clone()),
+        Some(Body::Approve(id)) => ("approve".to_owned(), serde_json::json!(id)),
+        Some(Body::Decline(id)) => ("decline".to_owned(), serde_json::json!(id)),
+        None => ("bad line".to_owned(), entry.bad_line.clone().into()),
+    }
+}
+
+/// The arguments that say what a call was about.
+fn gist(arguments: &Value) -> String {
+    let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let telling = ["pattern", "path", "file_path", "to", "glob", "command", "select"]
+        .iter()
+        .filter_map(|name| arguments.get(name));
+    let words: Vec<_> =
+        telling.chain(arguments.is_string().then_some(arguments)).filter(|value| !value.is_null()).map(plain).collect();
+    clipped(&words.join("  "), 200)
+}
+
+fn line_class(line: &str) -> &'static str {
+    match line.as_bytes() {
+        _ if ["--- a/", "+++ b/", "--- /dev/null", "+++ /dev/null"].iter().any(|start| line.starts_with(start)) => {
+            "file"
+        }
+        [b'+', ..] => "added",
+        [b'-', ..] => "removed",
+        [b' ', ..] => "same",
+        _ => "place",
+    }
+}

@@ -1,0 +1,122 @@
+//! `tools/call`, and asking the user when policy holds one.
+
+use std::io;
+
+use serde_json::{Map, Value, json};
+
+use super::rpc::Fault;
+use super::{Client, STATELESS, Server};
+use crate::action::Tool;
+use crate::event::{Event, Kind};
+use crate::failure::Code;
+use crate::front::watch::Watch;
+use crate::host::random_token;
+use crate::policy::Nature;
+use crate::request::{Body, Call, Id, Request};
+use crate::session::MAX_HELD;
+
+const QUESTION_KEY: &str = "approval";
+
+/// A held call whose answer will come in a new request.
+pub struct Question {
+    /// Random, and known only to the client that was asked, so it cannot be forged.
+    state: String,
+    held: Id,
+    call: Call,
+    elicitation: Value,
+}
+
+impl Server {
+    pub(super) fn call(&mut self, client: Client, params: &mut Map<String, Value>) -> io::Result<Result<Value, Fault>> {
+        let name = params.get("name").and_then(Value::as_str).unwrap_or_default();
+        if Tool::named(name).is_none_or(|tool| tool.nature == Nature::Meta) {
+            let tools = self.session.tools().iter().map(|tool| tool.name).collect::<Vec<_>>().join(", ");
+            return Ok(Err(Fault::invalid_params(format!("the tools are {tools}; there is no tool {name:?}"))));
+        }
+        let call = Call { tool: name.to_owned(), arguments: params.shift_remove("arguments").unwrap_or_default() };
+        if let Some(state) = params.get("requestState").filter(|state| !state.is_null()) {
+            return Ok(self.resume(state, &call, params.get("inputResponses")));
+        }
+
+        let may_ask_later = client.can_elicit && client.version == STATELESS;
+        let kept_call = may_ask_later.then(|| call.clone());
+        let event = self.run(Body::Call(call));
+        let (Some(Code::ApprovalRequired), Some(held)) = (event.code, event.request_id.clone()) else {
+            return Ok(Ok(event_result(&event)));
+        };
+        let elicitation = elicitation(&event);
+        Ok(Ok(match kept_call {
+            Some(call) => self.ask_later(Question { state: random_token::<16>(), held, call, elicitation }),
+            None if client.can_elicit => {
+                let id = self.new_id().into();
+                let answer = self.link.ask(id, elicitation)?;
+                self.settle(held, &answer)
+            }
+            None => {
+                self.run(Body::Decline(held));
+                let advice = "This MCP client cannot ask the user (it has no elicitation), so the request will not run. \
+                              Tell the user what is needed: they can do it themselves, or allow it in the config.";
+                tool_result(format!("{}\n{advice}", event.output.trim_end()), true)
+            }
+        }))
+    }
+
+    fn ask_later(&mut self, question: Question) -> Value {
+        let requests = json!({QUESTION_KEY: question.elicitation});
+        let result = json!({"resultType": "input_required", "inputRequests": requests, "requestState": question.state});
+        if self.questions.len() == MAX_HELD {
+            self.questions.pop_front();
+        }
+        self.questions.push_back(question);
+        result
+    }
+
+    fn resume(&mut self, state: &Value, call: &Call, responses: Option<&Value>) -> Result<Value, Fault> {
+        let index = self.questions.iter().position(|question| *state == *question.state && question.call == *call);
+        let unknown = || {
+            Fault::invalid_params(
+                "this requestState was not given for this call, or has been used; call again without it",
+            )
+        };
+        let question = index.and_then(|index| self.questions.remove(index)).ok_or_else(unknown)?;
+        Ok(match responses.and_then(|responses| responses.get(QUESTION_KEY)) {
+            Some(answer) => self.settle(question.held, answer),
+            None => self.ask_later(question),
+        })
+    }
+
+    fn settle(&mut self, held: Id, answer: &Value) -> Value {
+        event_result(&self.run(if answer["action"] == "accept" { Body::Approve(held) } else { Body::Decline(held) }))
+    }
+
+    fn run(&mut self, body: Body) -> Event {
+        let request = Request { id: Id::text(&self.new_id()), body };
+        let link = &mut self.link;
+        let watch = Watch::new(link.is_cancelled(), || link.attend().is_err() || link.is_cancelled());
+        self.session.serve(Ok(request), &watch).event
+    }
+
+    fn new_id(&mut self) -> String {
+        self.id_count += 1;
+        format!("{}-{}", self.id_prefix, self.id_count)
+    }
+}
+
+/// A form without fields: to accept it is to approve.
+fn elicitation(held: &Event) -> Value {
+    let cut =
+        if held.data.get("preview_is_whole") == Some(&false.into()) { "\n[The rest is too long to show.]" } else { "" };
+    let message = format!("{}{cut}\nAccept to let it run.", held.output.trim_end());
+    json!({"method": "elicitation/create", "params": {"message": message, "requestedSchema": {"type": "object", "properties": {}}}})
+}
+
+fn event_result(event: &Event) -> Value {
+    tool_result(event.text(), event.kind != Kind::Ok)
+}
+
+/// Text alone: given `structuredContent` too, some clients would show a model only that.
+fn tool_result(text: String, is_error: bool) -> Value {
+    let mut result = json!({"content": [{"type": "text"}], "isError": is_error});
+    result["content"][0]["text"] = text.into();
+    result
+}

@@ -1,0 +1,154 @@
+//! The connection to the client: queues its requests, and handles what cannot wait for a running one.
+
+use std::io;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use super::rpc::{Answer, Fault, Message, Rpc, pong};
+use crate::front::decode::too_long;
+use crate::front::inbox::Inbox;
+use crate::front::lines::Line;
+use crate::front::send;
+
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
+
+/// One line's requests. A message that was invalid has its answer already.
+pub struct Queued {
+    pub messages: Vec<Result<Rpc, Answer>>,
+    pub is_batch: bool,
+}
+
+struct Running {
+    id: Value,
+    cancelled: bool,
+    progress_token: Option<Value>,
+    started: Instant,
+    reports: u32,
+}
+
+pub struct Link {
+    inbox: Inbox<Queued>,
+    running: Option<Running>,
+    /// The id of our request that awaits the client's answer, and that answer.
+    awaited: Option<(Value, Option<Value>)>,
+}
+
+impl Link {
+    pub fn new() -> Self {
+        Self { inbox: Inbox::new(), running: None, awaited: None }
+    }
+
+    pub fn next(&mut self) -> io::Result<Option<Queued>> {
+        self.running = None;
+        while self.inbox.is_empty() {
+            let Some(line) = self.inbox.wait_for_line() else { return Ok(None) };
+            self.accept(&line)?;
+        }
+        while let Some(line) = self.inbox.buffered_line() {
+            self.accept(&line)?;
+        }
+        Ok(self.inbox.pop())
+    }
+
+    pub fn close(self) -> io::Result<()> {
+        self.inbox.close()
+    }
+
+    pub fn begin(&mut self, rpc: &Rpc) {
+        let progress_token = rpc
+            .params
+            .get("_meta")
+            .and_then(|meta| meta.get("progressToken"))
+            .filter(|token| !token.is_null())
+            .cloned();
+        let (id, cancelled) = (rpc.id.clone(), rpc.cancelled);
+        self.running = Some(Running { id, cancelled, progress_token, started: Instant::now(), reports: 0 });
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.running.as_ref().is_some_and(|running| running.cancelled)
+    }
+
+    /// Takes in what has arrived while a request runs, and reports progress if it is due.
+    pub fn attend(&mut self) -> io::Result<()> {
+        while let Some(line) = self.inbox.ready_line() {
+            self.accept(&line)?;
+        }
+        let Some(running @ Running { progress_token: Some(_), cancelled: false, .. }) = &mut self.running else {
+            return Ok(());
+        };
+        let due = (running.started.elapsed().as_millis() / PROGRESS_INTERVAL.as_millis()) as u32;
+        if due <= running.reports {
+            return Ok(());
+        }
+        running.reports = due;
+        let params = json!({"progressToken": running.progress_token, "progress": due, "message": format!("running for {due} s")});
+        send(&json!({"jsonrpc": "2.0", "method": "notifications/progress", "params": params}))
+    }
+
+    /// Sends a request and waits for its result. Null if the client fails it, cancels the running call, or leaves.
+    pub fn ask(&mut self, id: Value, mut request: Value) -> io::Result<Value> {
+        (request["jsonrpc"], request["id"]) = ("2.0".into(), id.clone());
+        send(&request)?;
+        self.awaited = Some((id.clone(), None));
+        while matches!(self.awaited, Some((_, None))) && !self.is_cancelled() && self.inbox.has_room() {
+            let Some(line) = self.inbox.wait_for_line() else { break };
+            self.accept(&line)?;
+        }
+        let result = self.awaited.take().and_then(|(_, result)| result);
+        if result.is_none() {
+            send(&json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}}))?;
+        }
+        Ok(result.unwrap_or_default())
+    }
+
+    fn accept(&mut self, line: &Line) -> io::Result<()> {
+        let refused = |id, fault| (vec![Message::Invalid(Answer::new(id, Err(fault)))], false);
+        let (messages, is_batch) = match line {
+            Line::TooLong(start) => {
+                let bad = too_long(start);
+                refused(
+                    bad.id.and_then(|id| serde_json::to_value(id).ok()),
+                    Fault::invalid_request(bad.failure.to_string()),
+                )
+            }
+            Line::Whole(bytes) => match serde_json::from_slice(bytes) {
+                Ok(Value::Array(batch)) if !batch.is_empty() => (batch.into_iter().map(Message::from).collect(), true),
+                Ok(message) => (vec![Message::from(message)], false),
+                Err(error) => refused(None, Fault::new(-32700, format!("this line is not valid JSON: {error}"))),
+            },
+        };
+        let mut queued = Vec::new();
+        for message in messages {
+            match message {
+                Message::Request(rpc) if rpc.method == "ping" && self.running.is_some() && !is_batch => {
+                    send(&Answer::new(Some(rpc.id), Ok(pong(&rpc.params))))?;
+                }
+                Message::Request(rpc) => queued.push(Ok(rpc)),
+                Message::Invalid(answer) => queued.push(Err(answer)),
+                Message::Notification { method, params } if method == "notifications/cancelled" => {
+                    params.get("requestId").into_iter().for_each(|id| self.cancel(id));
+                }
+                Message::Notification { .. } => {}
+                Message::Response { id, result } => {
+                    if let Some((_, slot)) = self.awaited.as_mut().filter(|(awaited, _)| *awaited == id) {
+                        *slot = Some(result);
+                    }
+                }
+            }
+        }
+        if !queued.is_empty() {
+            self.inbox.push(Queued { messages: queued, is_batch }, line);
+        }
+        Ok(())
+    }
+
+    fn cancel(&mut self, id: &Value) {
+        if let Some(running) = self.running.as_mut().filter(|running| running.id == *id) {
+            running.cancelled = true;
+        }
+        let queued = self.inbox.queued().flat_map(|queued| queued.messages.iter_mut().flatten());
+        queued.filter(|rpc| rpc.id == *id && rpc.method != "initialize").for_each(|rpc| rpc.cancelled = true);
+    }
+}

@@ -1,0 +1,164 @@
+//! The Model Context Protocol on stdio, in both of its eras: with a handshake (2024-11-05 to 2025-11-25), and with
+//! the version and capabilities in every request (2026-07-28).
+
+mod calls;
+mod link;
+mod rpc;
+
+use std::collections::VecDeque;
+use std::io;
+
+use serde_json::{Map, Value, json};
+
+use self::calls::Question;
+use self::link::{Link, Queued};
+use self::rpc::{Answer, Fault, Rpc};
+use crate::action::Definition;
+use crate::host::random_token;
+use crate::policy::Nature;
+use crate::session::Session;
+
+const STATELESS: &str = "2026-07-28";
+/// Newest first.
+const WITH_HANDSHAKE: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+const WITH_BATCHES: &str = "2025-03-26";
+const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
+const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
+const INSTRUCTIONS: &str = "These tools work on one repository. Paths are relative to its root. There is no shell: \
+                            find with search and list, read, change with patch, and check with test.";
+
+#[derive(Clone, Copy)]
+struct Client {
+    version: &'static str,
+    can_elicit: bool,
+}
+
+struct Server {
+    session: Session,
+    link: Link,
+    /// From the handshake, if there was one.
+    client: Option<Client>,
+    /// Clients may reuse their ids, so the session gets ours: this prefix and a count.
+    id_prefix: String,
+    id_count: u64,
+    questions: VecDeque<Question>,
+}
+
+pub fn serve(session: Session) -> io::Result<()> {
+    let id_prefix = format!("mcp-{}", random_token::<4>());
+    let mut server =
+        Server { session, link: Link::new(), client: None, id_prefix, id_count: 0, questions: VecDeque::new() };
+    while let Some(Queued { messages, is_batch }) = server.link.next()? {
+        let allows_batches = server.client.is_some_and(|client| client.version == WITH_BATCHES);
+        if is_batch && !allows_batches {
+            let fault = Fault::invalid_request(format!(
+                "only protocol version {WITH_BATCHES} has batches; send one message per line"
+            ));
+            super::send(&Answer::new(None, Err(fault)))?;
+            continue;
+        }
+        let mut answers = Vec::new();
+        for message in messages {
+            answers.extend(match message {
+                Ok(rpc) => server.answer(rpc)?,
+                Err(answer) => Some(answer),
+            });
+        }
+        match &answers[..] {
+            [] => {}
+            [answer] if !is_batch => super::send(answer)?,
+            batch => super::send(&batch)?,
+        }
+    }
+    server.link.close()
+}
+
+impl Server {
+    /// `None` for a request that was cancelled.
+    fn answer(&mut self, mut rpc: Rpc) -> io::Result<Option<Answer>> {
+        self.link.begin(&rpc);
+        let result = match rpc.method.as_str() {
+            "initialize" => Ok(self.initialize(&rpc.params)),
+            "ping" => Ok(rpc::pong(&rpc.params)),
+            "server/discover" | "tools/list" | "tools/call" => match self.client_of(&rpc) {
+                Ok(client) => self.in_era(client, &mut rpc)?,
+                Err(fault) => Err(fault),
+            },
+            other => Err(Fault::new(-32601, format!("there is no method {other:?}; this server has tools only"))),
+        };
+        Ok((!self.link.is_cancelled()).then(|| Answer::new(Some(rpc.id), result)))
+    }
+
+    fn in_era(&mut self, client: Client, rpc: &mut Rpc) -> io::Result<Result<Value, Fault>> {
+        let mut result = match rpc.method.as_str() {
+            "tools/call" => self.call(client, &mut rpc.params)?,
+            "tools/list" => Ok(json!({"tools": self.session.tools().iter().map(describe).collect::<Vec<_>>()})),
+            _ => Ok(
+                json!({"supportedVersions": versions(), "capabilities": {"tools": {}}, "instructions": INSTRUCTIONS}),
+            ),
+        };
+        if let (Ok(Value::Object(result)), true) =
+            (&mut result, client.version == STATELESS || rpc.method == "server/discover")
+        {
+            result.entry("resultType").or_insert("complete".into());
+            if rpc.method != "tools/call" {
+                // The tools follow the operator's options, which the next start may change.
+                result.extend([("ttlMs".into(), 0.into()), ("cacheScope".into(), "private".into())]);
+                result.insert("_meta".into(), json!({"io.modelcontextprotocol/serverInfo": server_info()}));
+            }
+        }
+        Ok(result)
+    }
+
+    fn initialize(&mut self, params: &Map<String, Value>) -> Value {
+        let asked = params.get("protocolVersion").and_then(Value::as_str);
+        let version = WITH_HANDSHAKE.into_iter().find(|version| Some(*version) == asked).unwrap_or(WITH_HANDSHAKE[0]);
+        self.client = Some(Client { version, can_elicit: params.get("capabilities").is_some_and(can_elicit) });
+        json!({"protocolVersion": version, "capabilities": {"tools": {}}, "serverInfo": server_info(), "instructions": INSTRUCTIONS})
+    }
+
+    fn client_of(&self, rpc: &Rpc) -> Result<Client, Fault> {
+        let meta = rpc.params.get("_meta").unwrap_or(&Value::Null);
+        let missing = |key| Fault::invalid_params(format!("params._meta needs \"{key}\"; or begin with `initialize`"));
+        match (meta[VERSION_KEY].as_str(), self.client) {
+            (Some(STATELESS), _) if meta[CAPABILITIES_KEY].is_object() => {
+                Ok(Client { version: STATELESS, can_elicit: can_elicit(&meta[CAPABILITIES_KEY]) })
+            }
+            (Some(STATELESS), _) => Err(missing(CAPABILITIES_KEY)),
+            (None, Some(client)) => Ok(client),
+            (None, None) => Err(missing(VERSION_KEY)),
+            (Some(asked), Some(client)) if asked == client.version => Ok(client),
+            (Some(asked), _) => {
+                let message =
+                    format!("unsupported protocol version; use {STATELESS}, or `initialize` for an earlier one");
+                Err(Fault { data: json!({"supported": versions(), "requested": asked}), ..Fault::new(-32022, message) })
+            }
+        }
+    }
+}
+
+fn describe(tool: &Definition) -> Value {
+    let looks = tool.nature == Nature::Looks;
+    let annotations = json!({
+        "readOnlyHint": looks,
+        "destructiveHint": !looks && tool.name != "move",
+        "idempotentHint": looks,
+        "openWorldHint": tool.reaches_network,
+    });
+    json!({"name": tool.name, "description": tool.description, "inputSchema": tool.parameters, "annotations": annotations})
+}
+
+/// An empty `elicitation` means forms, as it did before there were modes.
+fn can_elicit(capabilities: &Value) -> bool {
+    capabilities["elicitation"]
+        .as_object()
+        .is_some_and(|modes| modes.contains_key("form") || !modes.contains_key("url"))
+}
+
+fn versions() -> Vec<&'static str> {
+    [STATELESS].into_iter().chain(WITH_HANDSHAKE).collect()
+}
+
+fn server_info() -> Value {
+    json!({"name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION")})
+}

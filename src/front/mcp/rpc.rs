@@ -1,0 +1,108 @@
+//! JSON-RPC 2.0 messages.
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::VERSION_KEY;
+
+/// A request: a message that awaits an answer.
+pub struct Rpc {
+    pub id: Value,
+    pub method: String,
+    pub params: Map<String, Value>,
+    pub cancelled: bool,
+}
+
+pub enum Message {
+    Request(Rpc),
+    Notification {
+        method: String,
+        params: Map<String, Value>,
+    },
+    /// The client's answer to a request of ours. An error has a null `result`.
+    Response {
+        id: Value,
+        result: Value,
+    },
+    Invalid(Answer),
+}
+
+impl From<Value> for Message {
+    fn from(message: Value) -> Self {
+        let Value::Object(mut fields) = message else {
+            return Self::Invalid(Answer::new(None, Err(Fault::invalid_request("a message must be a JSON object"))));
+        };
+        let id = fields.shift_remove("id");
+        let is_usable = |id: &Value| id.is_string() || id.is_number();
+        let invalid = |fault| Self::Invalid(Answer::new(id.clone().filter(is_usable), Err(fault)));
+        let method = match fields.shift_remove("method") {
+            Some(Value::String(method)) => method,
+            None if fields.contains_key("result") || fields.contains_key("error") => {
+                return Self::Response {
+                    id: id.unwrap_or_default(),
+                    result: fields.shift_remove("result").unwrap_or_default(),
+                };
+            }
+            _ => return invalid(Fault::invalid_request("a request needs `method`, a string")),
+        };
+        if fields.get("jsonrpc").is_none_or(|version| version != "2.0") {
+            return invalid(Fault::invalid_request("a request needs \"jsonrpc\": \"2.0\""));
+        }
+        let params = match fields.shift_remove("params") {
+            Some(Value::Object(params)) => params,
+            Some(params) if !params.is_null() && id.is_some() => {
+                return invalid(Fault::invalid_params("`params` must be an object"));
+            }
+            _ => Map::new(),
+        };
+        match &id {
+            None => Self::Notification { method, params },
+            Some(id) if is_usable(id) => Self::Request(Rpc { id: id.clone(), method, params, cancelled: false }),
+            Some(_) => invalid(Fault::invalid_request("`id` must be a string or a number")),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Answer {
+    jsonrpc: &'static str,
+    id: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    result: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<Box<Fault>>,
+}
+
+impl Answer {
+    pub fn new(id: Option<Value>, outcome: Result<Value, Fault>) -> Self {
+        let (result, error) = outcome.map_or_else(|fault| (None, Some(Box::new(fault))), |result| (Some(result), None));
+        Self { jsonrpc: "2.0", id, result, error }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Fault {
+    pub code: i32,
+    pub message: String,
+    #[serde(skip_serializing_if = "Value::is_null")]
+    pub data: Value,
+}
+
+impl Fault {
+    pub fn new(code: i32, message: impl Into<String>) -> Self {
+        Self { code, message: crate::reply::clipped(&message.into(), 1024), data: Value::Null }
+    }
+
+    pub fn invalid_request(message: impl Into<String>) -> Self {
+        Self::new(-32600, message)
+    }
+
+    pub fn invalid_params(message: impl Into<String>) -> Self {
+        Self::new(-32602, message)
+    }
+}
+
+pub fn pong(params: &Map<String, Value>) -> Value {
+    let is_stateless = params.get("_meta").is_some_and(|meta| meta[VERSION_KEY] == super::STATELESS);
+    if is_stateless { json!({"resultType": "complete"}) } else { json!({}) }
+}
