@@ -1,5 +1,6 @@
 //! A handle on one folder, and the reads that can be made through it.
 
+use std::ffi::CStr;
 use std::io;
 use std::os::fd::OwnedFd;
 
@@ -75,15 +76,17 @@ impl Folder {
 
     pub fn list(&self) -> io::Result<Listing> {
         let mut listing = Listing::default();
-        for entry in rustix::fs::Dir::new(rustix::fs::openat(&self.dir, ".", LIST, Mode::empty())?)? {
-            let entry = entry?;
-            match (entry.file_name().to_str(), entry.file_type()) {
+        each_entry(rustix::fs::openat(&self.dir, ".", LIST, Mode::empty())?, |name, kind| {
+            match (name.to_str(), kind) {
                 (Ok("." | ".."), _) => {}
-                (Ok(name), FileType::Unknown) => listing.entries.push((name.to_owned(), self.stat(name)?.kind)),
+                // An entry that cannot be looked at has most likely just been removed.
+                (Ok(name), FileType::Unknown) => {
+                    listing.entries.extend(self.stat(name).map(|it| (name.to_owned(), it.kind)))
+                }
                 (Ok(name), kind) => listing.entries.push((name.to_owned(), kind.into())),
                 (Err(_), _) => listing.unnamed += 1,
             }
-        }
+        })?;
         listing.entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         Ok(listing)
     }
@@ -130,6 +133,24 @@ impl Stat {
     pub fn of(file: &File) -> io::Result<Self> {
         Ok(rustix::fs::fstat(file)?.into())
     }
+}
+
+/// With a buffer this large, most folders take two system calls.
+#[cfg(target_os = "linux")]
+fn each_entry(folder: OwnedFd, mut take: impl FnMut(&CStr, FileType)) -> io::Result<()> {
+    let mut buffer = [std::mem::MaybeUninit::uninit(); 32 * 1024];
+    let mut entries = rustix::fs::RawDir::new(folder, &mut buffer);
+    while let Some(entry) = entries.next().transpose()? {
+        take(entry.file_name(), entry.file_type());
+    }
+    Ok(())
+}
+
+#[cfg(not(target_os = "linux"))]
+fn each_entry(folder: OwnedFd, mut take: impl FnMut(&CStr, FileType)) -> io::Result<()> {
+    rustix::fs::Dir::new(folder)?
+        .try_for_each(|entry| entry.map(|entry| take(entry.file_name(), entry.file_type())))?;
+    Ok(())
 }
 
 fn regular(opened: OwnedFd) -> io::Result<(File, Stat)> {

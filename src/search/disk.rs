@@ -37,6 +37,8 @@ pub struct Entry {
     pub ignored: bool,
     /// Only where changes are tracked, and never for a folder or an ignored entry.
     pub stamp: Option<Stamp>,
+    /// Only in the index.
+    pub id: u32,
 }
 
 /// Why some or all of a folder's entries are missing.
@@ -57,20 +59,16 @@ impl Disk {
         self.read(&self.jail.folder(path)?, path, &above).map(Arc::new)
     }
 
-    /// Reads the folder at `path`, and lets `then` use its handle. A folder that has vanished is empty.
-    pub fn level(&self, path: &RelPath, above: &Ignores, then: impl FnOnce(&Folder, &mut Level)) -> Level {
+    /// Opens the folder at `path` for `read`, and turns a failure into a flaw. A folder that has vanished is empty.
+    pub fn level(&self, path: &RelPath, read: impl FnOnce(&Folder) -> io::Result<Level>) -> Level {
         if path.as_str().len() >= PATH_BYTES {
             return Level::flawed(path, Some(Flaw::TooDeep));
         }
-        let read = self.jail.folder(path).and_then(|folder| {
-            let mut level = self.read(&folder, path, above)?;
-            then(&folder, &mut level);
-            Ok(level)
-        });
+        let read = self.jail.folder(path).and_then(|folder| read(&folder));
         read.unwrap_or_else(|error| Level::flawed(path, (!is_absent(&error)).then_some(Flaw::Unreadable)))
     }
 
-    fn read(&self, folder: &Folder, path: &RelPath, above: &Ignores) -> io::Result<Level> {
+    pub fn read(&self, folder: &Folder, path: &RelPath, above: &Ignores) -> io::Result<Level> {
         let listing = folder.list()?;
         let ignores = self.ignores_in(folder, path, &listing, above);
         let mut entries = Vec::with_capacity(listing.entries.len());
@@ -78,7 +76,7 @@ impl Disk {
             let (path, is_folder) = (path.join(name), *kind == Kind::Folder);
             if !self.rules.hides_entry(&path, is_folder) {
                 let ignored = ignores.matches(&path, is_folder);
-                entries.push(Entry { path: Arc::new(path), kind: *kind, ignored, stamp: None });
+                entries.push(Entry { path: Arc::new(path), kind: *kind, ignored, stamp: None, id: 0 });
             }
         }
         Ok(Level { path: path.clone(), ignores, entries, flaw: (listing.unnamed > 0).then_some(Flaw::Unnamed) })
@@ -87,6 +85,10 @@ impl Disk {
     pub fn ignores_in(&self, folder: &Folder, path: &RelPath, listing: &Listing, above: &Ignores) -> Ignores {
         let holds = |name: &str| listing.entries.binary_search_by(|entry| entry.0.as_str().cmp(name)).is_ok();
         above.within(folder, path, holds, &self.compiled)
+    }
+
+    pub fn ignores_at(&self, path: &RelPath, above: &Ignores) -> Ignores {
+        self.jail.folder(path).map(|folder| above.within(&folder, path, |_| true, &self.compiled)).unwrap_or_default()
     }
 
     pub fn is_ignored(&self, path: &RelPath, is_folder: bool) -> bool {
@@ -117,10 +119,12 @@ impl Disk {
         let mut levels = Vec::new();
         let mut ahead = vec![(Arc::new(RelPath::root()), Ignores::default())];
         while let Some((path, above)) = ahead.pop() {
-            let level = self.level(&path, &above, |folder, level| {
+            let level = self.level(&path, |folder| {
+                let mut level = self.read(folder, &path, &above)?;
                 for entry in level.entries.iter_mut().filter(|entry| entry.is_tracked()) {
                     entry.stamp = folder.stat(entry.path.name()).ok().as_ref().map(Stamp::new);
                 }
+                Ok(level)
             });
             let folders = level.entries.iter().filter(|entry| entry.is_folder() && !entry.ignored);
             ahead.extend(folders.map(|entry| (Arc::clone(&entry.path), level.ignores.clone())));
@@ -130,9 +134,9 @@ impl Disk {
     }
 }
 
-impl Source for Disk {
+impl Source for &Disk {
     fn enter(&self, folder: &Entry, parent: &Level) -> Arc<Level> {
-        Arc::new(self.level(&folder.path, &parent.ignores, |_, _| {}))
+        Arc::new(self.level(&folder.path, |handle| self.read(handle, &folder.path, &parent.ignores)))
     }
 }
 

@@ -9,6 +9,7 @@ mod disk;
 mod glob;
 mod hits;
 mod ignores;
+mod index;
 mod lines;
 mod list;
 mod pattern;
@@ -17,6 +18,8 @@ mod scan;
 mod similar;
 mod skipped;
 mod survey;
+#[cfg(test)]
+mod tests;
 mod walk;
 
 use std::sync::Arc;
@@ -26,10 +29,11 @@ use self::cursor::Cursors;
 use self::disk::{Disk, Level};
 use self::glob::Glob;
 pub use self::hits::search_file;
+use self::index::{Catalog, Index, Need, Settings};
 use self::pattern::Pattern;
 pub use self::survey::Seen;
-use self::walk::Scope;
-use crate::cancel::Cancel;
+use self::walk::{Scope, Source};
+use crate::cancel::{Cancel, Never};
 use crate::failure::{Code, Failure, Result};
 use crate::jail::{Jail, Kind};
 use crate::path::RelPath;
@@ -76,11 +80,13 @@ pub struct Page {
 
 pub struct Tree {
     disk: Arc<Disk>,
+    index: Index,
 }
 
 impl Tree {
-    pub fn new(jail: Arc<Jail>, rules: Arc<FileRules>, _index: bool) -> Self {
-        Self { disk: Arc::new(Disk::new(jail, rules)) }
+    /// Does no I/O and starts no thread. With `index` false, every request reads the tree.
+    pub fn new(jail: Arc<Jail>, rules: Arc<FileRules>, index: bool) -> Self {
+        Self { disk: Arc::new(Disk::new(jail, rules)), index: Index::new(index.then(Settings::default)) }
     }
 
     pub fn list(&self, query: &ListQuery, cancel: &dyn Cancel) -> Result<Page> {
@@ -91,9 +97,12 @@ impl Tree {
             let message = format!("{} is not a folder. Use `read` for a file, or list its folder.", query.path);
             return Err(Failure::new(Code::NotADirectory, message));
         }
-        let scope = self.scope(&query.path, &query.aliases, query.glob.as_deref(), query.ignored)?;
+        let is_deep = !query.ignored && query.depth.is_none_or(|depth| depth > 2);
+        let catalog = if is_deep { self.index.current_if_watched(&query.path, cancel)? } else { None };
+        let (scope, catalog) =
+            self.scope(catalog.as_deref(), &query.path, &query.aliases, query.glob.as_deref(), query.ignored)?;
         let scope = Scope { depth: query.depth, ..scope };
-        list::page(&*self.disk, &scope, query, cancel)
+        list::page(&*self.source(catalog, None), &scope, query, cancel)
     }
 
     pub fn search(&self, query: &SearchQuery, cancel: &dyn Cancel) -> Result<Page> {
@@ -101,24 +110,29 @@ impl Tree {
         if self.kind_of(&query.path)? != Kind::Folder {
             return hits::in_named_file(&self.disk.jail, &pattern, query, cancel);
         }
-        let scope = self.scope(&query.path, &query.aliases, query.glob.as_deref(), query.ignored)?;
-        let from = Cursors::of_search(query).resume(query.cursor.as_deref(), &*self.disk, &scope, cancel)?;
-        let found = scan::run(&*self.disk, &scope, &pattern, query, from.as_ref(), cancel)?;
-        hits::in_folder(found, &*self.disk, &scope, query, cancel)
+        let (page, work) = self.search_folder(&pattern, query, cancel)?;
+        self.index.consider(&self.disk, work);
+        self.index.catch_up();
+        Ok(page)
     }
 
     /// Up to three paths that a model may have meant.
     pub fn similar_paths(&self, missing: &RelPath) -> Vec<RelPath> {
-        similar::paths(&self.disk, &*self.disk, missing)
+        let root = RelPath::root();
+        let catalog = self.index.current_if_watched(&root, &Never).ok().flatten();
+        let Ok((scope, catalog)) = self.scope(catalog.as_deref(), &root, &[], None, false) else { return Vec::new() };
+        similar::paths(&self.disk, &*self.source(catalog, None), scope.top, missing)
     }
 
     pub fn mark(&self) -> Mark {
-        Mark::new(&self.disk, self.disk.stamped_levels())
+        Mark::new(&self.disk, self.stamped_levels())
     }
 
     /// The files that were made, changed or removed since `mark`, sorted, less what walks leave out.
     pub fn changed_since(&self, mark: Mark) -> Vec<RelPath> {
-        mark.changes(&self.disk, &self.disk.stamped_levels())
+        let changed = mark.changes(&self.disk, &self.stamped_levels());
+        self.index.catch_up();
+        changed
     }
 
     /// Visits everything, even what is hidden or ignored, in walk order. A folder is entered if `visit` returns true.
@@ -138,11 +152,54 @@ impl Tree {
         }
     }
 
-    fn scope(&self, path: &RelPath, aliases: &[RelPath], glob: Option<&str>, ignored: bool) -> Result<Scope<'_>> {
+    /// Also gives the work that an index could have saved.
+    fn search_folder(&self, pattern: &Pattern, query: &SearchQuery, cancel: &dyn Cancel) -> Result<(Page, u64)> {
+        let need = Need::of(&pattern.syntax);
+        let catalog = match need {
+            _ if query.ignored => None,
+            Some(_) => self.index.current(&query.path, cancel)?,
+            None => self.index.current_if_watched(&query.path, cancel)?,
+        };
+        let (scope, catalog) =
+            self.scope(catalog.as_deref(), &query.path, &query.aliases, query.glob.as_deref(), query.ignored)?;
+        let all = self.source(catalog, None);
+        let from = Cursors::of_search(query).resume(query.cursor.as_deref(), &*all, &scope, cancel)?;
+        let found = scan::run(&*self.source(catalog, need.as_ref()), &scope, pattern, query, from.as_ref(), cancel)?;
+        let is_indexable = catalog.is_some() || !scope.ignored && !self.is_ignored(&query.path, true);
+        let work = if is_indexable { found.work } else { 0 };
+        Ok((hits::in_folder(found, &*all, &scope, query, cancel)?, work))
+    }
+
+    /// Gives `catalog` back if it holds all of the scope.
+    fn scope<'a>(
+        &self,
+        catalog: Option<&'a Catalog>,
+        path: &RelPath,
+        aliases: &[RelPath],
+        glob: Option<&str>,
+        ignored: bool,
+    ) -> Result<(Scope<'_>, Option<&'a Catalog>)> {
         let glob = Glob::new(glob.unwrap_or_default(), path, self.disk.jail.location())?;
-        let top: Arc<Level> =
-            self.disk.level_at(path).map_err(|error| Failure::io(format_args!("list {path}"), error))?;
+        let (top, catalog) = match catalog.and_then(|catalog| catalog.level_at(path)) {
+            Some(top) => (top, catalog),
+            None => (self.disk.level_at(path).map_err(|error| Failure::io(format_args!("list {path}"), error))?, None),
+        };
         let ignored = ignored || top.is_wholly_ignored();
-        Ok(Scope { aliases: aliases.to_vec(), glob, ignored, ..Scope::whole(&self.disk, top) })
+        let scope = Scope { disk: &self.disk, top, aliases: aliases.to_vec(), glob, ignored, depth: None };
+        Ok((scope, catalog.filter(|_| !ignored)))
+    }
+
+    fn source<'a>(&'a self, catalog: Option<&'a Catalog>, need: Option<&Need>) -> Box<dyn Source + 'a> {
+        match catalog {
+            Some(catalog) => Box::new(catalog.view(need)),
+            None => Box::new(&*self.disk),
+        }
+    }
+
+    fn stamped_levels(&self) -> Vec<Arc<Level>> {
+        match self.index.current_if_watched(&RelPath::root(), &Never) {
+            Ok(Some(catalog)) => catalog.levels(),
+            _ => self.disk.stamped_levels(),
+        }
     }
 }

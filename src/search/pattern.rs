@@ -19,6 +19,7 @@ const CONTEXT_LINES: usize = 1000;
 #[derive(Clone)]
 pub struct Pattern {
     matcher: RegexMatcher,
+    pub syntax: Hir,
     /// It matches nothing but runs of ASCII, whatever stands beside them. Such a run has the same bytes in every
     /// encoding but UTF-16, so finding none in a file's bytes proves that its text has none.
     pub is_ascii: bool,
@@ -42,7 +43,7 @@ impl Pattern {
             _ => bad_regex(error),
         })?;
         let is_anchored = syntax.properties().look_set().contains_anchor_haystack();
-        Ok(Self { matcher, is_ascii: is_ascii(&syntax), is_literal: !query.regex, is_anchored })
+        Ok(Self { matcher, is_ascii: is_ascii(&syntax), is_literal: !query.regex, is_anchored, syntax })
     }
 
     /// A place in, or at the end of, the first of `lines` that may match.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
@@ -22,7 +22,7 @@ const MAX_BATCH: usize = 32;
 /// Less work than this is done sooner than a thread can start.
 const SOLO_BYTES: u64 = 512 * 1024;
 /// Opening a file costs about as much as searching this many bytes.
-const OPEN_BYTES: u64 = 16 * 1024;
+pub const OPEN_BYTES: u64 = 16 * 1024;
 
 pub static THREADS: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, |n| n.get().min(12)));
 
@@ -30,6 +30,8 @@ pub struct Found {
     /// In walk order. Past the end of the page there may be gaps.
     pub files: Vec<(Arc<RelPath>, Vec<Line>)>,
     pub skipped: Skipped,
+    /// What it cost, as a number of bytes.
+    pub work: u64,
 }
 
 struct Scan<'a> {
@@ -43,6 +45,7 @@ struct Scan<'a> {
     found: Mutex<BTreeMap<usize, (Arc<RelPath>, Vec<Line>, Load)>>,
     /// Files from this turn on are past the page. Zero after a cancel.
     end: AtomicUsize,
+    work: AtomicU64,
 }
 
 pub fn run(
@@ -55,7 +58,7 @@ pub fn run(
 ) -> Result<Found> {
     let walk = Mutex::new((Walk::new(source, scope, from.map(|place| &place.path), cancel), 0));
     let (jail, end) = (&*scope.disk.jail, AtomicUsize::new(usize::MAX));
-    let scan = Scan { jail, query, from, cancel, walk, found: Mutex::default(), end };
+    let scan = Scan { jail, query, from, cancel, walk, found: Mutex::default(), end, work: AtomicU64::new(0) };
     thread::scope(|threads| {
         let mut helpers = None;
         scan.work(pattern, &mut |bytes| {
@@ -71,7 +74,7 @@ pub fn run(
         return Err(cancelled());
     }
     let files = std::mem::take(&mut *locked(&scan.found)).into_values().map(|(path, lines, _)| (path, lines)).collect();
-    Ok(Found { files, skipped: std::mem::take(&mut locked(&scan.walk).0.skipped) })
+    Ok(Found { files, skipped: std::mem::take(&mut locked(&scan.walk).0.skipped), work: scan.work.load(Relaxed) })
 }
 
 impl Scan<'_> {
@@ -99,6 +102,7 @@ impl Scan<'_> {
                 }
             }
         }
+        self.work.fetch_add(bytes, Relaxed);
     }
 
     /// Fills `batch` and gives its first file's turn. Batches start small, so that a few files are shared out too.

@@ -13,9 +13,8 @@ const SUGGESTIONS: usize = 3;
 /// How many entries are looked at for the same name in another folder, shallowest first.
 const ENTRIES: usize = 100_000;
 
-pub fn paths(disk: &Disk, source: &dyn Source, missing: &RelPath) -> Vec<RelPath> {
+pub fn paths(disk: &Disk, source: &dyn Source, root: Arc<Level>, missing: &RelPath) -> Vec<RelPath> {
     let names: Vec<String> = missing.as_str().split(['/', '\\']).filter(is_name).map(folded).collect();
-    let Ok(root) = disk.level_at(&RelPath::root()) else { return Vec::new() };
     let mut near = respelled(disk, &root, &names);
     if near.first().is_none_or(|(cost, _)| *cost > 0) {
         near.extend(elsewhere(source, root, &names));
@@ -45,7 +44,7 @@ fn respelled(disk: &Disk, root: &Arc<Level>, names: &[String]) -> Vec<(usize, Ar
         if is_last {
             return near.into_iter().map(|(cost, entry, _)| (cost, Arc::clone(&entry.path))).collect();
         }
-        folders = near.into_iter().map(|(cost, entry, level)| (cost, disk.enter(entry, level))).collect();
+        folders = near.into_iter().map(|(cost, entry, level)| (cost, Source::enter(&disk, entry, level))).collect();
     }
     Vec::new()
 }

@@ -22,12 +22,14 @@ pub enum Reason {
 pub struct Skipped(BTreeMap<Reason, Vec<RelPath>>);
 
 impl Skipped {
-    pub fn add(&mut self, reason: Reason, path: &RelPath) {
+    /// False once no later path would be kept.
+    pub fn add(&mut self, reason: Reason, path: &RelPath) -> bool {
         let paths = self.0.entry(reason).or_default();
         if paths.len() <= EXAMPLES || paths.last().is_some_and(|last| path < last) {
             paths.insert(paths.partition_point(|known| known < path), path.clone());
             paths.truncate(EXAMPLES + 1);
         }
+        paths.len() <= EXAMPLES
     }
 
     /// The notes for a page that ends before `end`. Ignore rules get one only when nothing was found.

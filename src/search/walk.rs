@@ -14,10 +14,18 @@ use crate::path::RelPath;
 pub trait Source: Sync {
     fn enter(&self, folder: &Entry, parent: &Level) -> Arc<Level>;
 
-    /// False if nothing at or under `entry` can matter to the request.
-    fn wants(&self, _entry: &Entry) -> bool {
-        true
+    fn interest(&self, _entry: &Entry) -> Interest {
+        Interest::Some
     }
+}
+
+/// What a request could find at or under an entry.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Interest {
+    Nothing,
+    /// Examples for the note on ignore rules.
+    OnlyIgnored,
+    Some,
 }
 
 /// The part of the tree that a request is about.
@@ -37,6 +45,7 @@ pub struct Walk<'a> {
     /// Where to start. Cleared once the walk is there.
     from: Option<&'a RelPath>,
     stack: Vec<Frame>,
+    least_interest: Interest,
     pub skipped: Skipped,
 }
 
@@ -47,11 +56,7 @@ struct Frame {
     covered: bool,
 }
 
-impl<'a> Scope<'a> {
-    pub fn whole(disk: &'a Disk, top: Arc<Level>) -> Self {
-        Self { disk, top, aliases: Vec::new(), glob: None, ignored: false, depth: None }
-    }
-
+impl Scope<'_> {
     fn hides_under_an_alias(&self, entry: &Entry) -> bool {
         let mut spellings = self.aliases.iter().map(|alias| entry.path.moved(&self.top.path, alias));
         spellings.any(|path| self.disk.rules.hides_entry(&path, entry.is_folder()))
@@ -61,7 +66,8 @@ impl<'a> Scope<'a> {
 impl<'a> Walk<'a> {
     /// Starts at `from`, or at what follows it if it is not there.
     pub fn new(source: &'a dyn Source, scope: &'a Scope, from: Option<&'a RelPath>, cancel: &'a dyn Cancel) -> Self {
-        let mut walk = Self { source, scope, cancel, from, stack: Vec::new(), skipped: Skipped::default() };
+        let (stack, skipped) = Default::default();
+        let mut walk = Self { source, scope, cancel, from, stack, least_interest: Interest::OnlyIgnored, skipped };
         walk.push(Arc::clone(&scope.top), scope.glob.as_ref().is_none_or(|glob| glob.covers_top));
         walk
     }
@@ -75,7 +81,7 @@ impl<'a> Walk<'a> {
                 continue;
             };
             frame.next += 1;
-            if !self.source.wants(entry) || self.scope.hides_under_an_alias(entry) {
+            if self.source.interest(entry) < self.least_interest || self.scope.hides_under_an_alias(entry) {
                 continue;
             }
             let verdict = self.scope.glob.as_ref().and_then(|glob| glob.verdict(&entry.path, entry.is_folder()));
@@ -85,7 +91,9 @@ impl<'a> Walk<'a> {
                 continue;
             }
             if entry.ignored && !self.scope.ignored {
-                self.skipped.add(Reason::Ignored, &entry.path);
+                if self.least_interest < Interest::Some && !self.skipped.add(Reason::Ignored, &entry.path) {
+                    self.least_interest = Interest::Some;
+                }
                 continue;
             }
             self.from = self.from.filter(|from| *entry.path < **from);

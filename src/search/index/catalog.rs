@@ -1,0 +1,175 @@
+//! A copy of every folder that a walk enters by default.
+
+use std::cell::Cell;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::Settings;
+use super::library::Library;
+use super::notices::News;
+use crate::jail::watch::{WatchId, Watcher};
+use crate::path::RelPath;
+use crate::search::disk::Level;
+use crate::search::ignores::Ignores;
+
+const ROOT: u32 = 0;
+/// Audits are at least this far apart, and further in a large tree, so that they take a few percent of one core.
+const AUDIT_PAUSE: Duration = Duration::from_secs(2);
+const AUDIT_PAUSE_PER_FILE: Duration = Duration::from_micros(100);
+
+pub struct Catalog {
+    pub(super) library: Arc<Library>,
+    pub(super) folders: Table<FolderRecord>,
+    pub(super) files: Table<FileRecord>,
+    /// The folders to read again, by depth and id, so that a folder comes before those in it.
+    pub(super) stale: BTreeMap<(usize, u32), News>,
+    pub(super) watcher: Watcher,
+    /// One folder can be at two paths: under a bind mount, or for a moment after a rename.
+    pub(super) watched: HashMap<WatchId, Vec<u32>>,
+    pub(super) max_watches: usize,
+    pub(super) bytes: usize,
+    max_bytes: usize,
+    pub(super) is_reliable: bool,
+    pub(super) audited: Cell<Option<Instant>>,
+}
+
+#[derive(Default)]
+pub struct FolderRecord {
+    /// Each entry that is not ignored has an id: in `folders` if it is a folder, else in `files`.
+    pub level: Arc<Level>,
+    /// The root is its own parent.
+    pub parent: u32,
+    pub depth: usize,
+    pub watch: Option<WatchId>,
+    /// A walk has something to say of this folder even if nothing in it matches.
+    pub has_ignored: bool,
+    pub has_flaw: bool,
+    /// No notice would come for some of its ignore rules, or for some of its files.
+    pub polls_rules: bool,
+    pub polls_files: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct FileRecord {
+    pub folder: u32,
+    /// Its stamp was old enough when it was taken to show any later write.
+    pub is_settled: bool,
+    /// It can be written under a name that is not watched.
+    pub is_linked: bool,
+    pub is_open: bool,
+}
+
+/// Records by id. The ids of removed records are used again.
+pub struct Table<T> {
+    pub slots: Vec<Option<T>>,
+    free: Vec<u32>,
+}
+
+impl Catalog {
+    pub(super) fn build(library: Arc<Library>, settings: Settings) -> Option<Self> {
+        let mut catalog = Self {
+            library: Arc::clone(&library),
+            folders: Table::new(),
+            files: Table::new(),
+            stale: BTreeMap::new(),
+            watcher: Watcher::open(),
+            watched: HashMap::new(),
+            max_watches: settings.watches.unwrap_or_else(Watcher::fair_share),
+            bytes: 0,
+            max_bytes: settings.catalog_bytes,
+            is_reliable: true,
+            audited: Cell::new(Some(Instant::now())),
+        };
+        catalog.folders.insert(FolderRecord::default());
+        catalog.refresh(&RelPath::root(), &*library).ok().filter(|()| catalog.is_usable())?;
+        library.start(None);
+        Some(catalog)
+    }
+
+    pub(super) fn is_usable(&self) -> bool {
+        self.is_reliable && self.bytes <= self.max_bytes
+    }
+
+    pub(super) fn is_mostly_watched(&self) -> bool {
+        self.watched.len() * 2 > self.folders.len()
+    }
+
+    pub(super) fn catch_up(&self) {
+        let pause = AUDIT_PAUSE.max(AUDIT_PAUSE_PER_FILE * self.files.len() as u32);
+        let audit = self.audited.get().is_none_or(|last| last.elapsed() > pause).then(|| {
+            self.audited.set(Some(Instant::now()));
+            self.folders.iter().map(|(id, folder)| (id, Arc::clone(&folder.level))).collect()
+        });
+        self.library.start(audit);
+    }
+
+    /// `None` for a folder that is ignored, or was not there a moment ago.
+    pub fn level_at(&self, path: &RelPath) -> Option<Arc<Level>> {
+        let id = path.names().try_fold(ROOT, |id, name| {
+            Some(self.folders[id].level.entry(name).filter(|entry| entry.is_folder() && !entry.ignored)?.id)
+        })?;
+        Some(Arc::clone(&self.folders[id].level)).filter(|level| level.flaw.is_none() || !level.entries.is_empty())
+    }
+
+    /// A level that has not changed is the same `Arc` each time.
+    pub fn levels(&self) -> Vec<Arc<Level>> {
+        self.folders.iter().map(|(_, folder)| Arc::clone(&folder.level)).collect()
+    }
+
+    pub(super) fn ignores_above(&self, id: u32) -> Ignores {
+        if id == ROOT { Ignores::default() } else { self.folders[self.folders[id].parent].level.ignores.clone() }
+    }
+
+    pub(super) fn news(&mut self, id: u32) -> &mut News {
+        self.stale.entry((self.folders[id].depth, id)).or_default()
+    }
+}
+
+impl Drop for Catalog {
+    fn drop(&mut self) {
+        self.library.close();
+    }
+}
+
+impl<T> Table<T> {
+    fn new() -> Self {
+        Self { slots: Vec::new(), free: Vec::new() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.slots.len() - self.free.len()
+    }
+
+    pub fn insert(&mut self, record: T) -> u32 {
+        let id = self.free.pop().unwrap_or_else(|| {
+            self.slots.push(None);
+            self.slots.len() as u32 - 1
+        });
+        self.slots[id as usize] = Some(record);
+        id
+    }
+
+    pub fn remove(&mut self, id: u32) -> T {
+        self.free.push(id);
+        self.slots[id as usize].take().expect("an id is removed once")
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (u32, &T)> {
+        (0..).zip(&self.slots).filter_map(|(id, slot)| Some((id, slot.as_ref()?)))
+    }
+}
+
+impl<T> std::ops::Index<u32> for Table<T> {
+    type Output = T;
+
+    fn index(&self, id: u32) -> &T {
+        self.slots[id as usize].as_ref().expect("an id in use has a record")
+    }
+}
+
+impl<T> std::ops::IndexMut<u32> for Table<T> {
+    fn index_mut(&mut self, id: u32) -> &mut T {
+        self.slots[id as usize].as_mut().expect("an id in use has a record")
+    }
+}

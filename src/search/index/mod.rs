@@ -1,0 +1,157 @@
+//! What is remembered about a large tree, so that a search need not read all of it.
+//!
+//! The `Catalog` is a copy of the folders, which is brought up to date before each use. The `Library` has a sketch of
+//! each file's text, made in the background. A file with no current sketch is always searched.
+
+mod catalog;
+mod grams;
+mod library;
+mod need;
+mod notices;
+mod refresh;
+mod shelf;
+mod view;
+mod worker;
+
+use std::cell::{Ref, RefCell};
+use std::sync::Arc;
+use std::thread::JoinHandle;
+
+pub use self::catalog::Catalog;
+use self::library::Library;
+pub use self::need::Need;
+use super::disk::Disk;
+use crate::cancel::Cancel;
+use crate::failure::Result;
+use crate::limits::MIB;
+use crate::path::RelPath;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// A search that costs as much as reading this many bytes shows the tree to be large.
+    pub large: u64,
+    /// For the sketches. Files that find no room are searched every time.
+    pub sketch_bytes: usize,
+    /// For the copy of the folders. A larger tree gets no index.
+    pub catalog_bytes: usize,
+    /// `None` is a fair share of what the system allows.
+    pub watches: Option<usize>,
+}
+
+pub struct Index {
+    settings: Settings,
+    state: RefCell<State>,
+}
+
+enum State {
+    Off,
+    Unneeded,
+    Building(JoinHandle<Option<Catalog>>, Arc<Library>),
+    Ready(Box<Catalog>),
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { large: 32 * MIB as u64, sketch_bytes: 384 * MIB, catalog_bytes: 256 * MIB, watches: None }
+    }
+}
+
+impl Index {
+    pub fn new(settings: Option<Settings>) -> Self {
+        let state = if settings.is_some() { State::Unneeded } else { State::Off };
+        Self { settings: settings.unwrap_or_default(), state: RefCell::new(state) }
+    }
+
+    /// Starts to build, if a search that took this much `work` is the first to show the need.
+    pub fn consider(&self, disk: &Arc<Disk>, work: u64) {
+        let mut state = self.state.borrow_mut();
+        if matches!(*state, State::Unneeded) && work >= self.settings.large {
+            let library = Arc::new(Library::new(Arc::clone(disk), self.settings.sketch_bytes));
+            let (shared, settings) = (Arc::clone(&library), self.settings);
+            if let Some(thread) = worker::spawn(move || Catalog::build(shared, settings)) {
+                *state = State::Building(thread, library);
+            }
+        }
+    }
+
+    /// The catalog, true to every write that has ended in or above `scope`. `None` if there is none yet, or ever.
+    pub fn current(&self, scope: &RelPath, cancel: &dyn Cancel) -> Result<Option<Ref<'_, Catalog>>> {
+        // Taken out while it changes, so that a panic leaves no half-changed catalog behind.
+        let catalog = match self.state.replace(State::Off) {
+            State::Building(thread, _) if thread.is_finished() => thread.join().ok().flatten().map(Box::new),
+            State::Ready(catalog) => Some(catalog),
+            waiting => {
+                self.state.replace(waiting);
+                None
+            }
+        };
+        if let Some(mut catalog) = catalog {
+            let refreshed = catalog.refresh(scope, cancel);
+            if catalog.is_usable() {
+                self.state.replace(State::Ready(catalog));
+            }
+            refreshed?;
+        }
+        Ok(self.ready())
+    }
+
+    /// As `current`, for work that sketches cannot narrow: there, a sweep would cost more than the walk it saves.
+    pub fn current_if_watched(&self, scope: &RelPath, cancel: &dyn Cancel) -> Result<Option<Ref<'_, Catalog>>> {
+        if self.ready().is_some_and(|catalog| !catalog.is_mostly_watched()) {
+            return Ok(None);
+        }
+        self.current(scope, cancel)
+    }
+
+    /// Sets off the background work that a request left, once that request no longer needs the processor.
+    pub fn catch_up(&self) {
+        if let Some(catalog) = self.ready() {
+            catalog.catch_up();
+        }
+    }
+
+    fn ready(&self) -> Option<Ref<'_, Catalog>> {
+        Ref::filter_map(self.state.borrow(), |state| if let State::Ready(c) = state { Some(&**c) } else { None }).ok()
+    }
+}
+
+impl Drop for Index {
+    /// Background threads are told to stop, and not waited for.
+    fn drop(&mut self) {
+        if let State::Building(_, library) = self.state.get_mut() {
+            library.close();
+        }
+    }
+}
+
+#[cfg(test)]
+impl Index {
+    /// Waits until the background has nothing left to do, and says how many files have no sketch.
+    pub fn settle(&self) -> Option<usize> {
+        let is_building = || matches!(&*self.state.borrow(), State::Building(..));
+        loop {
+            match self.current(&RelPath::root(), &crate::cancel::Never).unwrap() {
+                Some(catalog) => {
+                    catalog.library.start(None);
+                    while catalog.library.is_busy() {
+                        std::thread::yield_now();
+                    }
+                    return Some(catalog.library.stock().unsketched.len());
+                }
+                None if is_building() => std::thread::yield_now(),
+                None => return None,
+            }
+        }
+    }
+
+    pub fn sketch_bytes(&self) -> usize {
+        self.ready().unwrap().library.stock().shelf.bytes
+    }
+
+    pub fn audit_now(&self) {
+        self.settle();
+        self.ready().unwrap().audited.set(None);
+        self.catch_up();
+        self.settle();
+    }
+}

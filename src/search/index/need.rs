@@ -1,0 +1,154 @@
+//! What a text must hold for a pattern to match in it.
+
+use regex_syntax::hir::{Class, Hir, HirKind};
+
+use super::grams::{SHORTEST, fold, hashes};
+use crate::reply::prefix;
+
+/// How many alternative strings are followed at once, and how long they may grow.
+const MAX_STRINGS: usize = 32;
+const MAX_STRING_BYTES: usize = 128;
+/// More than this many copies of a repeated part tell nothing new.
+const MAX_REPEATS: u32 = 8;
+
+#[derive(Debug, PartialEq)]
+pub enum Need {
+    Bits(Vec<u32>),
+    All(Vec<Need>),
+    Any(Vec<Need>),
+}
+
+/// Reads a pattern from left to right. A match so far meets all of `needs`, and ends in one of `ends`.
+struct Reading {
+    needs: Vec<Need>,
+    ends: Vec<String>,
+}
+
+impl Need {
+    /// `None` if the pattern could match in any text.
+    pub fn of(pattern: &Hir) -> Option<Self> {
+        Reading::after(vec![String::new()], pattern)
+    }
+
+    /// Judges up to 64 sketches at once. `probe` gives those that have a bit set, and the result those that may match.
+    pub fn met_by(&self, mut sketches: u64, probe: &impl Fn(u32) -> u64) -> u64 {
+        match self {
+            // A few probes go out together, so that their waits for memory overlap.
+            Self::Bits(hashes) => {
+                for hashes in hashes.chunks(8) {
+                    if sketches == 0 {
+                        break;
+                    }
+                    sketches = hashes.iter().fold(sketches, |left, &hash| left & probe(hash));
+                }
+                sketches
+            }
+            Self::All(needs) => needs.iter().fold(sketches, |left, need| need.met_by(left, probe)),
+            Self::Any(needs) => needs.iter().fold(0, |met, need| met | need.met_by(sketches & !met, probe)),
+        }
+    }
+}
+
+impl Reading {
+    /// What is needed for `part` to match right after one of `ends`.
+    fn after(ends: Vec<String>, part: &Hir) -> Option<Need> {
+        let mut reading = Self { needs: Vec::new(), ends };
+        reading.read(part);
+        reading.cut();
+        (!reading.needs.is_empty()).then_some(Need::All(reading.needs))
+    }
+
+    fn read(&mut self, part: &Hir) {
+        if let Some(strings) = strings(part) {
+            match joined(&self.ends, &strings) {
+                Some(ends) => self.ends = ends,
+                None => {
+                    self.cut();
+                    self.ends = strings;
+                }
+            }
+            return;
+        }
+        match part.kind() {
+            HirKind::Concat(parts) => parts.iter().for_each(|part| self.read(part)),
+            HirKind::Capture(group) => self.read(&group.sub),
+            HirKind::Literal(long) => {
+                self.cut();
+                let start = long.0.utf8_chunks().next().map_or("", |chunk| prefix(chunk.valid(), MAX_STRING_BYTES));
+                self.ends = vec![start.chars().map(fold).collect()];
+                self.cut();
+            }
+            HirKind::Repetition(repeat) if repeat.min > 0 => {
+                // A match starts with the least number of copies, and also ends with it. Only a plain part is read
+                // more than once, or nested repeats would take exponential time.
+                let copies = strings(&repeat.sub).map(|_| repeat.min.min(MAX_REPEATS));
+                (0..copies.unwrap_or(1)).for_each(|_| self.read(&repeat.sub));
+                self.cut();
+                (0..copies.unwrap_or(0)).for_each(|_| self.read(&repeat.sub));
+            }
+            HirKind::Alternation(parts) => {
+                let lead = if self.ends.len() == 1 { self.ends.clone() } else { vec![String::new()] };
+                let needs: Option<Vec<Need>> = parts.iter().map(|part| Self::after(lead.clone(), part)).collect();
+                self.cut();
+                self.needs.extend(needs.map(Need::Any));
+            }
+            _ => self.cut(),
+        }
+    }
+
+    /// Ends the run of known text.
+    fn cut(&mut self) {
+        let ends = std::mem::replace(&mut self.ends, vec![String::new()]);
+        if ends.iter().any(|end| end.len() < SHORTEST) {
+            return;
+        }
+        let mut each: Vec<Vec<u32>> = ends.iter().map(|end| hashes(end)).collect();
+        let mut common = each.first().cloned().unwrap_or_default();
+        common.retain(|hash| each.iter().all(|hashes| hashes.contains(hash)));
+        each.iter_mut().for_each(|hashes| hashes.retain(|hash| !common.contains(hash)));
+        self.needs.extend([Need::Bits(common), Need::Any(each.into_iter().map(Need::Bits).collect())]);
+    }
+}
+
+/// Everything that `part` can match, folded, if that is a few strings.
+fn strings(part: &Hir) -> Option<Vec<String>> {
+    let empty = || vec![String::new()];
+    let mut all = match part.kind() {
+        HirKind::Empty | HirKind::Look(_) => empty(),
+        HirKind::Literal(literal) => {
+            let text = str::from_utf8(&literal.0).ok().filter(|text| text.len() <= MAX_STRING_BYTES)?;
+            vec![text.chars().map(fold).collect()]
+        }
+        HirKind::Class(class) => {
+            let class = match class {
+                Class::Unicode(class) => class.clone(),
+                Class::Bytes(class) => class.to_unicode_class()?,
+            };
+            let members: Vec<char> = class.iter().flat_map(|range| range.start()..=range.end()).take(65).collect();
+            // A line break never matches, and has no place in a gram.
+            (members.len() <= 64).then(|| members.iter().filter(|&&c| c != '\n').map(|&c| fold(c).into()).collect())?
+        }
+        HirKind::Capture(group) => strings(&group.sub)?,
+        HirKind::Concat(parts) => parts.iter().try_fold(empty(), |starts, part| joined(&starts, &strings(part)?))?,
+        HirKind::Alternation(parts) => parts.iter().map(strings).collect::<Option<Vec<_>>>()?.concat(),
+        HirKind::Repetition(repeat) => {
+            let most = repeat.max.filter(|&most| most <= MAX_REPEATS)?;
+            let (once, mut copies, mut all) = (strings(&repeat.sub)?, empty(), Vec::new());
+            for count in 0..most {
+                if count >= repeat.min {
+                    all.extend_from_slice(&copies);
+                }
+                copies = joined(&copies, &once)?;
+            }
+            [all, copies].concat()
+        }
+    };
+    all.sort_unstable();
+    all.dedup();
+    (all.len() <= MAX_STRINGS).then_some(all)
+}
+
+fn joined(starts: &[String], ends: &[String]) -> Option<Vec<String>> {
+    let is_small = starts.len() * ends.len() <= MAX_STRINGS && starts.iter().all(|s| s.len() < MAX_STRING_BYTES);
+    is_small.then(|| starts.iter().flat_map(|start| ends.iter().map(move |end| format!("{start}{end}"))).collect())
+}

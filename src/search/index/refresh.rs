@@ -1,0 +1,181 @@
+//! Reads the catalog's stale folders again.
+//!
+//! A folder is watched before it is listed, and a file is stamped before it is sketched. So a write is either seen by
+//! the read, or shows afterwards as a notice or a different stamp.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use super::catalog::{Catalog, FileRecord, FolderRecord};
+use super::notices::News;
+use crate::cancel::Cancel;
+use crate::failure::Result;
+use crate::jail::watch::{Change, WatchId, Watcher};
+use crate::jail::{Folder, Kind};
+use crate::path::RelPath;
+use crate::search::changes::{COARSE_TICK, Stamp};
+use crate::search::disk::{Entry, Level};
+
+/// Roughly what an entry costs in the catalog and the library, apart from its path.
+const ENTRY_BYTES: usize = 200;
+
+/// One folder's turn.
+struct Visit<'a> {
+    id: u32,
+    handle: &'a Folder,
+    device: u64,
+    news: &'a News,
+    now: SystemTime,
+}
+
+impl Catalog {
+    /// After a cancel, the folders that were not reached are still listed as stale.
+    pub(super) fn refresh(&mut self, scope: &RelPath, cancel: &dyn Cancel) -> Result<()> {
+        self.gather_news(scope);
+        let mut linked = HashSet::new();
+        let mut refreshed = self.read_stale(&mut linked, cancel);
+        if !linked.is_empty() {
+            self.touch_other_names(&linked);
+            refreshed = self.read_stale(&mut linked, cancel);
+        }
+        refreshed
+    }
+
+    /// Adds to `linked` the inodes of files that are newly seen to have several names.
+    fn read_stale(&mut self, linked: &mut HashSet<u64>, cancel: &dyn Cancel) -> Result<()> {
+        while self.is_usable() && !self.stale.is_empty() {
+            cancel.check()?;
+            if let Some(((_, id), news)) = self.stale.pop_first() {
+                self.read_folder(id, news, linked);
+            }
+        }
+        Ok(())
+    }
+
+    fn read_folder(&mut self, id: u32, mut news: News, linked: &mut HashSet<u64>) {
+        let (disk, old) = (Arc::clone(&self.library.disk), Arc::clone(&self.folders[id].level));
+        let (mut watch, mut polls_rules) = (None, false);
+        let level = disk.level(&old.path, |handle| {
+            self.is_reliable &= Watcher::can_rely_on(handle);
+            if self.folders[id].watch.is_some() || self.watched.len() < self.max_watches {
+                watch = self.watcher.watch(handle);
+            }
+            // A new watch means another folder under the old name, or one that was not watched until now.
+            news.sweep |= watch != self.folders[id].watch;
+            let device = handle.stat(".")?.device;
+            let mut level = disk.read(handle, &old.path, &self.ignores_above(id))?;
+            let is_shared = |name| handle.stat(name).is_ok_and(|stat| stat.links > 1);
+            polls_rules = handle.folder(".git").is_ok() || is_shared(".gitignore") || is_shared(".ignore");
+            let visit = Visit { id, handle, device, news: &news, now: SystemTime::now() };
+            let has_new_rules = level.ignores != old.ignores;
+            for entry in level.entries.iter_mut().filter(|entry| !entry.ignored) {
+                let before = counterpart(&old, entry);
+                if entry.is_folder() {
+                    self.take_folder(&visit, entry, before, has_new_rules);
+                } else {
+                    self.take_file(&visit, entry, before, linked);
+                }
+            }
+            Ok(level)
+        });
+        self.set_watch(id, watch);
+        if level.entries.is_empty() && level.flaw.is_some() {
+            // What kept it from being read may end without a notice.
+            self.set_watch(id, None);
+        }
+        let gone = old.entries.iter().filter(|entry| !entry.ignored && counterpart(&level, entry).is_none());
+        self.forget(gone.cloned().collect());
+        self.bytes = self.bytes + bytes(&level) - bytes(&old);
+        let mut files = level.entries.iter().filter(|entry| entry.is_tracked()).map(|entry| self.files[entry.id]);
+        let polls_files = files.any(|file| file.is_linked || file.is_open);
+        let (has_ignored, has_flaw) = (level.entries.iter().any(|entry| entry.ignored), level.flaw.is_some());
+        let folder = &mut self.folders[id];
+        *folder = FolderRecord { level: Arc::new(level), has_ignored, has_flaw, polls_rules, polls_files, ..*folder };
+    }
+
+    fn take_folder(&mut self, visit: &Visit, entry: &mut Entry, before: Option<&Entry>, has_new_rules: bool) {
+        entry.id = before.map(|before| before.id).unwrap_or_else(|| {
+            let level = Arc::new(Level { path: RelPath::clone(&entry.path), ..Level::default() });
+            let depth = self.folders[visit.id].depth + 1;
+            self.folders.insert(FolderRecord { level, parent: visit.id, depth, ..FolderRecord::default() })
+        });
+        if before.is_none() || has_new_rules || visit.news.sweep || visit.news.names.contains_key(entry.path.name()) {
+            self.news(entry.id);
+        }
+    }
+
+    fn take_file(&mut self, visit: &Visit, entry: &mut Entry, before: Option<&Entry>, linked: &mut HashSet<u64>) {
+        let change = visit.news.names.get(entry.path.name());
+        if let Some(before) = before.filter(|_| change.is_none() && !visit.news.sweep) {
+            return *entry = before.clone();
+        }
+        let old = before.map(|before| self.files[before.id]).unwrap_or_default();
+        let stat = visit.handle.stat(entry.path.name()).ok();
+        entry.stamp = stat.as_ref().map(Stamp::new);
+        let record = FileRecord {
+            folder: visit.id,
+            is_settled: entry.stamp.is_some_and(|stamp| !stamp.is_within(COARSE_TICK, visit.now)),
+            // A file on another device is mounted here, and has another name where it came from.
+            is_linked: stat.is_some_and(|stat| stat.links > 1 || stat.device != visit.device),
+            // A sweep may have lost the notice that it was closed.
+            is_open: change == Some(&Change::Writing) && !visit.news.sweep
+                || change == Some(&Change::Attributes) && old.is_open,
+        };
+        let is_same = before.is_some_and(|before| before.stamp == entry.stamp);
+        if record.is_linked && !(is_same && old.is_linked) {
+            linked.extend(entry.stamp.map(|stamp| stamp.inode));
+        }
+        entry.id = before.map_or_else(|| self.files.insert(record), |before| before.id);
+        self.files[entry.id] = record;
+        if entry.kind == Kind::File && !(is_same && old.is_settled && !old.is_open && change.is_none()) {
+            self.library.stock().renew(entry.id, (!record.is_open).then_some(entry));
+        }
+    }
+
+    /// Drops `gone` and everything under it.
+    fn forget(&mut self, mut gone: Vec<Entry>) {
+        while let Some(entry) = gone.pop() {
+            if entry.is_folder() {
+                self.set_watch(entry.id, None);
+                let folder = self.folders.remove(entry.id);
+                self.stale.remove(&(folder.depth, entry.id));
+                self.bytes -= bytes(&folder.level);
+                gone.extend(folder.level.entries.iter().filter(|entry| !entry.ignored).cloned());
+            } else {
+                self.files.remove(entry.id);
+                self.library.stock().remove(entry.id);
+            }
+        }
+    }
+
+    fn set_watch(&mut self, id: u32, watch: Option<WatchId>) {
+        let old = std::mem::replace(&mut self.folders[id].watch, watch);
+        if old == watch {
+            return;
+        }
+        if let Some(watch) = watch {
+            self.watched.entry(watch).or_default().push(id);
+        }
+        if let Some((old, ids)) = old.and_then(|old| Some((old, self.watched.get_mut(&old)?))) {
+            ids.retain(|&other| other != id);
+            if ids.is_empty() {
+                self.watched.remove(&old);
+                self.watcher.unwatch(old);
+            }
+        }
+    }
+}
+
+/// The entry of `level` that has, or takes over, the record of `entry`.
+fn counterpart<'a>(level: &'a Level, entry: &Entry) -> Option<&'a Entry> {
+    level.entry(entry.path.name()).filter(|other| !other.ignored && other.kind == entry.kind)
+}
+
+fn bytes(level: &Level) -> usize {
+    level
+        .entries
+        .iter()
+        .map(|entry| ENTRY_BYTES * (1 + usize::from(entry.is_folder())) + entry.path.as_str().len())
+        .sum()
+}
