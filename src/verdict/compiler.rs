@@ -50,6 +50,9 @@ impl Compilers {
             }
             self.within = None;
         }
+        if line.starts_with("For more information about") || line.starts_with("Some errors have detailed") {
+            return true;
+        }
         if line.starts_with("warning: ") {
             self.within = Some(Block::Warning);
             return true;
@@ -57,10 +60,8 @@ impl Compilers {
         if self.errors.len() == ERRORS {
             return false;
         }
-        if self.frame.is_some() || line.starts_with("  File \"") {
-            self.python(line, scan);
-        }
-        self.error(line, scan)
+        let in_frame = self.frame.is_some() || line.starts_with("  File \"");
+        (in_frame && self.python(line, scan)) || self.error(line, scan)
     }
 
     fn error(&mut self, line: &str, scan: &Scan) -> bool {
@@ -94,17 +95,20 @@ impl Compilers {
         true
     }
 
-    fn python(&mut self, line: &str, scan: &Scan) {
+    /// True for a syntax error, and for frames outside the workspace.
+    fn python(&mut self, line: &str, scan: &Scan) -> bool {
         if line.starts_with("  File \"") {
             self.frame = Some(Diagnostic { place: scan.root.python_frame(line), ..Diagnostic::default() });
         }
-        let Some(mut frame) = self.frame.take() else { return };
+        let Some(mut frame) = self.frame.take() else { return false };
         add_line(&mut frame.text, &scan.root.relative(line));
         if line.starts_with(' ') {
-            self.frame = Some(frame);
+            return self.frame.insert(frame).place.is_none();
         } else if ["SyntaxError:", "IndentationError:", "TabError:"].iter().any(|name| line.starts_with(name)) {
             self.errors.push(Diagnostic { log_line: scan.line, ..frame });
+            return true;
         }
+        false
     }
 
     pub fn finish(self) -> Vec<Diagnostic> {

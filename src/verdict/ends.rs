@@ -29,6 +29,13 @@ impl Ends {
         }
     }
 
+    pub fn filtered(&self, keep: impl Fn(&str) -> bool) -> Self {
+        let kept = |end: &str| end.split_inclusive('\n').filter(|line| keep(line)).collect::<String>();
+        let (head, tail) = (kept(&self.head), kept(&self.tail));
+        let dropped = self.head.lines().chain(self.tail.lines()).count() - head.lines().chain(tail.lines()).count();
+        Self { head, tail, lines: self.lines - dropped, gap: self.gap }
+    }
+
     pub fn fits(&self, bytes: usize) -> bool {
         !self.gap && self.head.len() + self.tail.len() <= bytes
     }
@@ -42,7 +49,7 @@ impl Ends {
         let Some(mut room) = bytes.checked_sub(marker(self.lines).len()) else { return String::new() };
         // One long line must not crowd out the others.
         let width = (room / self.lines.clamp(1, 5)).max(room.min(160)).saturating_sub(1);
-        let first = take(self.head.lines().take(self.lines - 1), width, room / 4);
+        let first = take(self.head.lines().take(self.lines.saturating_sub(1)), width, room / 4);
         room -= first.iter().map(|line| line.len() + 1).sum::<usize>();
         let before_tail = if self.gap { "" } else { &self.head };
         let backwards = self.tail.lines().rev().chain(before_tail.lines().rev());

@@ -84,6 +84,8 @@ pub struct Results {
     pub passes: HashSet<TestId>,
     /// The runner stopped before it had run every test.
     pub stopped: bool,
+    /// Cargo gives up after a binary that fails, and does not say whether there were more.
+    pub may_have_stopped: bool,
     /// `counts.passed` is of packages: without `-v`, Go says nothing of the tests that pass.
     pub by_package: bool,
 }
@@ -102,11 +104,13 @@ impl Results {
     }
 
     pub fn add(&mut self, other: Self) {
+        let tests_passed = [&*self, &other].iter().any(|it| it.counts.passed > 0 && !it.by_package);
+        self.by_package = (self.by_package || other.by_package) && !tests_passed;
         self.counts.add(other.counts);
         other.failures.into_iter().for_each(|failure| self.fail(failure));
         self.passes.extend(other.passes.into_iter().take(NAMED_PASSES.saturating_sub(self.passes.len())));
         self.stopped |= other.stopped;
-        self.by_package |= other.by_package;
+        self.may_have_stopped |= other.may_have_stopped;
     }
 }
 

@@ -7,9 +7,10 @@ use quick_xml::escape::{resolve_predefined_entity, unescape};
 use quick_xml::events::{BytesStart, Event};
 
 use super::clean::cleaned;
-use super::findings::{Failed, Findings, NAMED_FAILURES, Results, Runner};
+use super::findings::{Counts, Failed, Findings, NAMED_FAILURES, Results, Runner};
 use super::pattern;
 use super::place::{Place, Root};
+use crate::reply::{clipped, prefix};
 
 /// How much of a failure's text is searched for its message and place.
 const TRACE_BYTES: usize = 64 * 1024;
@@ -35,7 +36,7 @@ pub fn junit(xml: &[u8], workspace: &str, findings: &mut Findings) -> Result<(),
             Err(error) => {
                 let before = text.bytes().take(reader.error_position() as usize);
                 let line = before.filter(|&byte| byte == b'\n').count() + 1;
-                return Err(crate::reply::clipped(&format!("it is not valid XML at line {line}: {error}"), 300));
+                return Err(clipped(&format!("it is not valid XML at line {line}: {error}"), 300));
             }
         }
     }
@@ -64,7 +65,7 @@ struct Report {
     results: Results,
     has_suite: bool,
     depth: usize,
-    /// The failures that the innermost suite declares, until it proves to list its cases.
+    /// The innermost suite's name and its tests, failures and skips, which count only if it lists no cases.
     declared: Option<(String, [usize; 3])>,
     case: Option<Case>,
 }
@@ -95,7 +96,7 @@ impl Report {
                 self.declared = None;
                 let (class, name) = (get("classname"), get("name"));
                 self.case = Some(Case {
-                    name: if name.starts_with(&class) { name } else { format!("{class}.{name}") },
+                    name: self.root.relative(&qualified(&class, name)),
                     place: self.root.place(&get("file"), &get("line")),
                     skipped: matches!(&*get("status"), "notrun" | "disabled" | "skipped"),
                     ..Case::default()
@@ -113,7 +114,7 @@ impl Report {
 
     fn text(&mut self, text: &str) {
         if let Some(case) = self.case.as_mut().filter(|case| case.in_trace) {
-            case.trace.push_str(crate::reply::prefix(text, TRACE_BYTES.saturating_sub(case.trace.len())));
+            case.trace.push_str(prefix(text, TRACE_BYTES.saturating_sub(case.trace.len())));
         }
     }
 
@@ -121,7 +122,7 @@ impl Report {
         self.depth = self.depth.saturating_sub(1);
         let counts = &mut self.results.counts;
         match (name.trim_end(), self.case.take()) {
-            // Node reports a to-do test as both skipped and failed.
+            // Node reports a to-do test as skipped and failed; pytest, a skipped one whose teardown failed.
             ("testcase", Some(case)) if case.skipped && (!case.failed || !case.summary.contains("teardown")) => {
                 counts.skipped = counts.skipped.saturating_add(1);
             }
@@ -139,7 +140,7 @@ impl Report {
             ("testsuite" | "testsuites", None) => {
                 let Some((name, [tests, failed, skipped])) = self.declared.take() else { return };
                 let passed = tests.saturating_sub(failed).saturating_sub(skipped);
-                counts.add(super::findings::Counts { passed, failed, skipped });
+                counts.add(Counts { passed, failed, skipped });
                 if failed > 0 {
                     self.results.fail(Failed::suite(&name, ""));
                 }
@@ -156,8 +157,12 @@ impl Case {
         let message = if matches!(self.summary.trim(), "" | "Failed") { trace.trim() } else { &self.summary };
         message.lines().for_each(|line| failure.say(&root.relative(line)));
         for line in trace.lines() {
-            if let Some(frame) = ["at ", "❯ "].iter().find_map(|lead| line.trim_start().strip_prefix(lead)) {
-                failure.settle_at(root.script_frame(frame).or_else(|| root.position(frame.rsplit([' ', '(']).next()?)));
+            let text = line.trim_start();
+            if let Some(frame) = text.strip_prefix("at ").or(text.starts_with("❯ ").then_some(text)) {
+                // The JVM's `method(File.java:3)` names no folder, so it gives no place.
+                failure.settle_at(
+                    root.script_frame(frame).filter(|place| !place.path.contains('(') || frame.contains(" (")),
+                );
             } else if let Some(found) =
                 pattern!(r"(?:^\s*|panicked at )([^\s:]+\.[a-z]+):([0-9]+)(?::|$)").captures(line)
             {
@@ -175,4 +180,13 @@ fn attribute(tag: &BytesStart, key: &str) -> String {
     let Ok(Some(found)) = tag.try_get_attribute(key) else { return String::new() };
     let value = unescape(&found.value).unwrap_or(Cow::Borrowed(&found.value));
     if value.contains(char::is_control) { cleaned(&value) } else { value.into_owned() }
+}
+
+fn qualified(class: &str, name: String) -> String {
+    match class {
+        // Node gives every test the same class.
+        _ if class == "test" || name.starts_with(class) => name,
+        _ if pattern!(r"[/ ]|\.[cm]?[jt]sx?$").is_match(class) => format!("{class} > {name}"),
+        _ => format!("{class}.{name}"),
+    }
 }

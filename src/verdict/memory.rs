@@ -9,7 +9,7 @@ const SELECTIONS: usize = 16;
 
 #[derive(Default)]
 pub struct Memory {
-    selections: VecDeque<(blake3::Hash, Baseline)>,
+    selections: VecDeque<(Vec<String>, Baseline)>,
 }
 
 #[derive(Debug, Default)]
@@ -44,11 +44,10 @@ impl Failing {
 impl Memory {
     /// `clean` says that the command exited with status 0; `built`, that no compiler reported an error.
     pub(super) fn record(&mut self, select: &[String], now: &Results, clean: bool, built: bool) -> Changes {
-        let key = blake3::hash(select.join("\0").as_bytes());
-        let known = self.selections.iter().position(|(other, _)| *other == key);
+        let known = self.selections.iter().position(|(other, _)| other == select);
         let mut baseline = known.and_then(|at| self.selections.remove(at)).map(|(_, it)| it).unwrap_or_default();
         let changes = baseline.advance(now, clean, built);
-        self.selections.push_front((key, baseline));
+        self.selections.push_front((select.to_vec(), baseline));
         self.selections.truncate(SELECTIONS);
         if known.is_some() { changes } else { Changes::default() }
     }
@@ -74,8 +73,7 @@ impl Baseline {
         let passes_rose = now.by_package || now.counts.passed.saturating_add(lost) >= self.passed.saturating_add(won);
         let passes_named = !now.passes.is_empty() && now.passes.len() >= now.counts.passed;
         let skips_rose = now.counts.skipped > self.skipped && self.whole;
-        let inferred =
-            nothing_hidden && passes_rose && !passes_named && !(skips_rose && now.counts.passed <= self.passed);
+        let inferred = nothing_hidden && passes_rose && !passes_named && !skips_rose;
 
         let is_fixed = |it: &Failing| match it.kind {
             _ if now.passes.contains(&it.test()) => true,
@@ -92,7 +90,9 @@ impl Baseline {
         };
 
         let whole = finished && failing.iter().all(|it| it.kind != Kind::Suite);
-        let unreached: HashSet<_> = gone.iter().filter(|it| !clean && !is_fixed(it)).map(|it| it.id).collect();
+        // A new failure may have ended the run without a word, as under `unittest -f`.
+        let reached_all = clean || (whole && lost == 0 && !now.may_have_stopped);
+        let unreached: HashSet<_> = gone.iter().filter(|it| !reached_all && !is_fixed(it)).map(|it| it.id).collect();
         if clean || whole {
             (self.passed, self.skipped) = (now.counts.passed, now.counts.skipped);
             self.passes.clone_from(&now.passes);
@@ -104,7 +104,9 @@ impl Baseline {
             }
         }
         failing.extend(self.failing.drain(..).filter(|it| unreached.contains(&it.id)));
-        self.whole = (self.whole || whole) && all_named && failing.len() <= NAMED_FAILURES;
+        self.whole = (self.whole || (whole && !(now.may_have_stopped && passes_named)))
+            && all_named
+            && failing.len() <= NAMED_FAILURES;
         failing.truncate(NAMED_FAILURES);
         self.failing = failing;
         changes

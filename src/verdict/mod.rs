@@ -7,9 +7,11 @@
 mod clean;
 mod compiler;
 mod ends;
+mod exit;
 mod findings;
 mod junit;
 mod memory;
+mod page;
 mod parser;
 mod place;
 mod report;
@@ -19,11 +21,12 @@ mod runs;
 mod tests;
 
 pub use clean::Cleaner;
+pub use exit::Exit;
 pub use findings::Findings;
 pub use junit::junit;
 pub use memory::Memory;
 pub use parser::Parser;
-pub use report::{Exit, log_ends, run_reply, test_reply};
+pub use report::{log_ends, run_reply, test_reply};
 
 /// A regex that is compiled at its first use.
 macro_rules! pattern {

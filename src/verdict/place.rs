@@ -54,8 +54,11 @@ impl Root {
         self.place(path, rest.split(',').next()?)
     }
 
-    /// Reads `function (path:line:column)` or a bare position.
+    /// Reads `function (path:line:column)`, Vitest's `❯ function path:line:column`, or a bare position.
     pub fn script_frame(&self, frame: &str) -> Option<Place> {
+        if frame.starts_with("❯ ") {
+            return self.position(frame.rsplit(' ').next()?);
+        }
         let inner = frame.trim_end_matches(" {").strip_suffix(')').and_then(|call| call.split_once(" ("));
         self.position(inner.map_or(frame.trim_start_matches("async "), |(_, position)| position))
     }

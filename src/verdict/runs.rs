@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 
 use super::findings::{NAMED_FAILURES, NAMED_PASSES, Results, Runner};
 
-/// Past this many, a run is added to an earlier one of its sort.
+/// Past this many, a run that names no failure is added to an earlier one of its sort.
 const RUNS: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,7 +48,7 @@ impl Runs {
         if self.passes >= NAMED_PASSES {
             run.results.passes = Default::default();
         }
-        let full = self.runs.len() >= RUNS;
+        let full = self.runs.len() >= RUNS && run.results.failures.is_empty();
         let same_sort = |earlier: &&mut Run| (earlier.runner, earlier.evidence) == (run.runner, run.evidence);
         if full && let Some(earlier) = self.runs.iter_mut().rev().find(same_sort) {
             if !run.is_summed() {

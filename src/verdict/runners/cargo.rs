@@ -106,7 +106,7 @@ impl Cargo {
         let seen = results.counts.total() > 0 || binary.running.is_some() || !reasons.is_empty();
         let backed = binary.tests > 0 && (seen || !self.scope.is_empty());
         if let Some(counts) = binary.summary {
-            results.counts = counts;
+            (results.counts, results.may_have_stopped) = (counts, counts.failed > 0);
             failed.truncate(counts.failed);
         } else if backed {
             results.stopped = true;
@@ -161,6 +161,14 @@ impl Binary {
             if let Some(test) = Panic::thread(line).filter(|_| self.stage == Stage::Running) {
                 self.end_reason();
                 self.reason = Some(Panic::new(self.running.as_deref().unwrap_or(test)));
+            }
+            let mut line = line;
+            if let Some(test) = self.running.as_ref().filter(|_| self.stage == Stage::Running) {
+                line = line
+                    .strip_prefix("test ")
+                    .and_then(|rest| rest.split_once(" ... "))
+                    .map_or(line, |(_, printed)| printed);
+                self.reason.get_or_insert_with(|| Panic::new(test));
             }
             return self.reason.as_mut().is_some_and(|reason| reason.read(line, &scan.root));
         }

@@ -2,10 +2,16 @@
 
 mod cargo;
 mod dots;
+mod go;
+mod jest;
+mod nextest;
+mod node;
 mod panic;
 mod pytest;
+mod stack;
 mod traceback;
 mod unittest;
+mod vitest;
 
 use super::findings::{Counts, Results, Runner};
 use super::place::Root;
@@ -20,7 +26,17 @@ pub trait Reader: Send {
 }
 
 pub fn all() -> Vec<Box<dyn Reader>> {
-    vec![Box::<pytest::Pytest>::default(), Box::<unittest::Unittest>::default(), Box::<cargo::Cargo>::default()]
+    vec![
+        Box::<pytest::Pytest>::default(),
+        Box::<unittest::Unittest>::default(),
+        Box::<cargo::Cargo>::default(),
+        Box::<nextest::Nextest>::default(),
+        Box::<go::Go>::default(),
+        Box::<node::Tap>::default(),
+        Box::<node::Spec>::default(),
+        Box::<jest::Jest>::default(),
+        Box::<vitest::Vitest>::default(),
+    ]
 }
 
 /// What the readers share.

@@ -29,6 +29,11 @@ impl Panic {
         (rest.contains("panicked at ") || rest.ends_with("overflowed its stack")).then_some(name)
     }
 
+    /// The harness has spoken, so any message is over.
+    pub fn pause(&mut self) {
+        self.stage = Stage::Printing;
+    }
+
     /// False if the test itself printed the line.
     pub fn read(&mut self, line: &str, root: &Root) -> bool {
         let failure = &mut self.failure;

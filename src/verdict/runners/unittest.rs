@@ -17,6 +17,7 @@ pub struct Unittest {
     dots: Dots,
     /// Passes on lines that hold nothing but progress.
     plain_passes: usize,
+    last_progress: Option<usize>,
     /// The line of the last rule of `=`, and of `-`.
     heavy_rule: Option<usize>,
     light_rule: Option<usize>,
@@ -83,7 +84,9 @@ impl Reader for Unittest {
                 return block.stage == Stage::Title;
             }
         } else {
-            return self.progress(line, scan);
+            let progress = self.progress(line, scan);
+            self.last_progress = progress.then_some(scan.line);
+            return progress;
         }
         true
     }
@@ -166,8 +169,9 @@ impl Unittest {
         counts.passed = mem::take(&mut self.plain_passes).clamp(counts.passed, not_failed);
         self.end_block();
         let start = self.first_block.take().unwrap_or(ran.line);
+        let after_progress = self.last_progress.is_some_and(|line| ran.line - line <= 3);
         let marked = self.dots.claim(counts.passed, start);
-        let backed = listed && (self.blocks > 0 || (marked.is_some() && counts.passed > 0));
+        let backed = listed && (self.blocks > 0 || (marked.is_some() && (counts.passed > 0 || after_progress)));
         let results = Results { counts, ..mem::take(&mut self.results) };
         let evidence = if backed { Evidence::Backed } else { Evidence::Framed };
         scan.report(Runner::Unittest, marked.unwrap_or(start), evidence, results);

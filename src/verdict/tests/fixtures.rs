@@ -91,3 +91,81 @@ fn compilers() {
         ],
     );
 }
+
+#[test]
+fn nextest() {
+    check(
+        "nextest",
+        &[
+            ("nextest", 100, "failed", [2, 4, 1]),
+            ("nextest_retries", 100, "failed", [1, 1, 1]),
+            ("nextest_none", 4, "failed", [0, 0, 6]),
+            ("nextest_green", 0, "passed", [2, 0, 4]),
+        ],
+    );
+}
+
+#[test]
+fn go() {
+    check(
+        "go",
+        &[
+            ("go_verbose", 1, "failed", [3, 4, 1]),
+            ("go_all", 1, "failed", [1, 5, 0]),
+            ("go_timeout", 1, "failed", [0, 1, 0]),
+            ("go_none", 0, "no_tests", [0, 0, 0]),
+            ("go_green", 0, "passed", [1, 0, 0]),
+        ],
+    );
+}
+
+#[test]
+fn node() {
+    check(
+        "node",
+        &[
+            ("node_tap", 1, "failed", [2, 4, 2]),
+            ("node_spec", 1, "failed", [2, 4, 2]),
+            ("node_new_spec", 1, "failed", [2, 4, 2]),
+            ("node_none", 0, "no_tests", [0, 0, 0]),
+            ("node_green", 0, "passed", [1, 0, 5]),
+        ],
+    );
+}
+
+#[test]
+fn jest() {
+    check(
+        "jest",
+        &[
+            ("jest", 1, "failed", [1, 3, 2]),
+            ("jest_none", 1, "failed", [0, 0, 0]),
+            ("jest_green", 0, "passed", [1, 0, 4]),
+        ],
+    );
+}
+
+#[test]
+fn vitest() {
+    check(
+        "vitest",
+        &[
+            ("vitest", 1, "failed", [1, 3, 2]),
+            ("vitest_unhandled", 1, "failed", [1, 3, 0]),
+            ("vitest_none", 1, "failed", [0, 0, 0]),
+            ("vitest_green", 0, "passed", [1, 0, 4]),
+        ],
+    );
+}
+
+#[test]
+fn junit_reports() {
+    check(
+        "junit",
+        &[
+            ("junit_pytest", 1, "failed", [3, 5, 2]),
+            ("junit_vitest", 1, "failed", [1, 3, 2]),
+            ("junit_node", 1, "failed", [2, 3, 2]),
+        ],
+    );
+}

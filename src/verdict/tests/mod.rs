@@ -1,6 +1,11 @@
 //! The logs in fixtures/ are real output of each runner, with only the machine's paths replaced.
 
+mod changes;
+mod cleaning;
 mod fixtures;
+mod impostors;
+mod limits;
+mod reports;
 
 use serde_json::Value;
 
@@ -37,4 +42,29 @@ fn reply(findings: &Findings, exit: i32) -> Reply {
 fn verdict(reply: &Reply) -> (&str, [u64; 3]) {
     let count = |key| reply.data["counts"][key].as_u64().unwrap();
     (reply.data.get("status").and_then(Value::as_str).unwrap(), ["passed", "failed", "skipped"].map(count))
+}
+
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(5);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+}
+
+/// A log in unittest's form. `tests` holds names, each followed by its mark: `a. bF cs`. `I` is a failed import.
+fn unittest_log(tests: &str) -> String {
+    let (heavy, light) = ("=".repeat(70), "-".repeat(70));
+    let (mut marks, mut blocks) = (String::new(), String::new());
+    for (name, mark) in tests.split_whitespace().map(|test| test.split_at(test.len() - 1)) {
+        marks += &mark.replace('I', "E");
+        let title = match mark {
+            "F" => format!("FAIL: {name} (m.T.{name})"),
+            "I" => format!("ERROR: {name} (unittest.loader._FailedTest.{name})"),
+            _ => continue,
+        };
+        blocks += &format!("{heavy}\n{title}\n{light}\nTraceback (most recent call last):\n");
+        blocks += &format!("  File \"/project/m.py\", line 3, in {name}\nAssertionError: {name} is wrong\n\n");
+    }
+    let (failed, skipped) = (marks.matches(['F', 'E']).count(), marks.matches('s').count());
+    let word = if failed > 0 { "FAILED" } else { "OK" };
+    let ran = marks.len();
+    format!("{marks}\n{blocks}{light}\nRan {ran} tests in 0.001s\n\n{word} (failures={failed}, skipped={skipped})\n")
 }

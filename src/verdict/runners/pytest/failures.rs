@@ -109,8 +109,7 @@ impl Failures {
             }
             match root.python_frame(text) {
                 Some(place) => block.place = Some(place),
-                None if is_filler(text) => {}
-                None => block.say(text.get(indent.min(self.margin)..).unwrap_or(text)),
+                None => say(block, text.get(indent.min(self.margin)..).unwrap_or(text)),
             }
         } else if let Some(found) = position() {
             let mut parts = found.iter().skip(1).flatten().map(|part| part.as_str());
@@ -175,7 +174,9 @@ impl Failures {
     }
 }
 
-/// Lines that tell a model nothing: a function's address, or advice on options that it cannot pass.
-fn is_filler(text: &str) -> bool {
-    pattern!(r"^ *(?:\+ +(?:where|and) +<(?:function|bound method|built-in|class)|Use -v+ to get)").is_match(text)
+/// Leaves out what tells a model nothing: objects' addresses, and advice on options that it cannot pass.
+fn say(failure: &mut Failed, line: &str) {
+    if !pattern!(r"^ *(?:\+ +(?:where|and) +<(?:function|bound method|built-in|class)|Use -v+ to get)").is_match(line) {
+        failure.say(&pattern!(r"<function (\S+) at 0x[0-9a-f]+>| at 0x[0-9a-f]+(>)").replace_all(line, "$1$2"));
+    }
 }

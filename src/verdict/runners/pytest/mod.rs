@@ -49,7 +49,9 @@ impl Reader for Pytest {
         if let Some(session) = &mut self.session {
             let captured = session.failures.in_captured_output();
             let begins = heading || (progress.is_some() && session.reporting && session.nested == 0);
-            let over = session.failures.in_short_summary() || session.reached_end || session.collected.is_none();
+            let summarised =
+                session.candidate.is_some_and(|(agrees, ..)| agrees) || session.failures.in_short_summary();
+            let over = summarised || session.reached_end || session.collected.is_none();
             if begins && !captured && session.nested == 0 && over {
                 self.finish(scan);
             } else if begins {
@@ -76,7 +78,7 @@ impl Reader for Pytest {
             }
         }
         let mut counts = session.tally;
-        if session.collected.is_none() && counts.total() == 0 {
+        if session.collected.is_none() && (counts.total() == 0 || !(session.reached_end || session.reporting)) {
             return;
         }
         // `-qq` prints no summary, and `--collect-only` runs nothing.
@@ -211,6 +213,7 @@ fn progress(line: &str) -> Option<&str> {
     }
     let (marks, share) = line.strip_suffix(']')?.rsplit_once(" [")?;
     let marks = marks.trim_end();
-    let shaped = marks.contains("::") || marks.rsplit(' ').next()?.bytes().all(|mark| MARKS.contains(&mark));
+    let shaped =
+        !marks.starts_with("E  ") && pattern!(r"^[^\s>].*::|^(?:[^\s>].*\.\w+ )?[.sxXEFuy,R-]*$").is_match(marks);
     (shaped && pattern!(r"^ *[0-9]+(?:%|/[0-9]+)$").is_match(share)).then_some(marks)
 }

@@ -1,0 +1,104 @@
+//! Fits lists and sections into a reply's `output`.
+
+use std::collections::HashSet;
+
+use crate::reply::{Reply, clipped, counted};
+
+/// Items that are shown with their whole message, and the bytes that those messages share. Later items get a line each.
+const DETAILED: usize = 5;
+const DETAILS_BYTES: usize = 1500;
+const LIST_BYTES: usize = 2560;
+const NAMES_BYTES: usize = 400;
+const LEAST_BYTES: usize = 200;
+
+/// An `output` that is being filled.
+pub struct Page {
+    text: String,
+    bytes: usize,
+}
+
+impl Page {
+    pub fn new(headline: String, bytes: usize) -> Self {
+        Self { text: headline, bytes }
+    }
+
+    /// What one more line may hold.
+    pub fn room(&self) -> usize {
+        self.bytes.saturating_sub(self.text.len() + 1)
+    }
+
+    /// Without their indents.
+    pub fn lines(&self) -> HashSet<&str> {
+        self.text.lines().map(str::trim_start).collect()
+    }
+
+    pub fn line(&mut self, text: &str) {
+        if !text.is_empty() {
+            self.text.push('\n');
+            self.text.push_str(text);
+        }
+    }
+
+    pub fn section(&mut self, title: &str, body: impl FnOnce(usize) -> String) {
+        let title = format!("--- {title} ---");
+        let body = body(self.room().saturating_sub(title.len() + 1));
+        if !body.is_empty() {
+            self.line(&title);
+            self.line(&body);
+        }
+    }
+
+    pub fn names(&mut self, title: &str, names: &[String]) {
+        let Some(first) = names.first() else { return };
+        let bytes = NAMES_BYTES.min(self.bytes / 8);
+        let mut line = clipped(first, bytes);
+        let mut left = names.len() - 1;
+        for name in &names[1..] {
+            if line.len() + name.len() > bytes {
+                break;
+            }
+            line = format!("{line}, {name}");
+            left -= 1;
+        }
+        let more = if left > 0 { format!(" and {left} more") } else { String::new() };
+        self.line(&format!("{title}: {line}{more}"));
+    }
+
+    /// `text` gives an item with a message of so many bytes, or on one line. `unlisted` more follow `items`.
+    pub fn list<T>(
+        &mut self,
+        items: &[&T],
+        unlisted: usize,
+        noun: &str,
+        room: usize,
+        text: fn(&T, Option<usize>) -> String,
+    ) {
+        let left_out = |shown: usize| {
+            let count = (items.len() - shown).saturating_add(unlisted);
+            if count == 0 {
+                String::new()
+            } else {
+                format!("… {} left out; search the log.", counted(count, &format!("more {noun}")))
+            }
+        };
+        let mut room = room.min(LIST_BYTES).saturating_sub(left_out(0).len() + 1);
+        let share = (DETAILS_BYTES.min(room * 2 / 3) / items.len().clamp(1, DETAILED)).max(LEAST_BYTES);
+        let mut shown = 0;
+        for item in items {
+            let detailed = (shown < DETAILED).then(|| text(item, Some(share))).filter(|whole| whole.len() < room);
+            let line = detailed.unwrap_or_else(|| text(item, None));
+            if line.len() >= room && (shown > 0 || room < LEAST_BYTES / 2) {
+                break;
+            }
+            let line = clipped(&line, room - 1);
+            room -= line.len() + 1;
+            self.line(&line);
+            shown += 1;
+        }
+        self.line(&left_out(shown));
+    }
+
+    pub fn finish(self) -> Reply {
+        Reply::new(clipped(&self.text, self.bytes))
+    }
+}

@@ -1,0 +1,154 @@
+//! `go test`: one run for each package. Subtests count as tests.
+
+use std::collections::HashMap;
+use std::mem;
+
+use super::{Reader, Scan};
+use crate::verdict::findings::{Failed, Kind, NAMED_FAILURES, NAMED_PASSES, Results, Runner};
+use crate::verdict::pattern;
+use crate::verdict::runs::Evidence;
+
+#[derive(Default)]
+pub struct Go {
+    /// The package's name comes last, so its tests wait here.
+    first_line: Option<usize>,
+    verbose: bool,
+    /// Under `-v`: the tests that have begun and not ended. Only the first few keep what they log.
+    running: HashMap<String, Failed>,
+    logging: Option<String>,
+    passed: Vec<String>,
+    results: Results,
+    /// The lines being read belong to the last of `results.failures`.
+    in_failure: bool,
+    crash: Option<Crash>,
+}
+
+struct Crash {
+    failure: Failed,
+    in_stacks: bool,
+}
+
+impl Reader for Go {
+    fn read(&mut self, line: &str, scan: &mut Scan) -> bool {
+        if ["ok  \t", "FAIL\t", "?   \t"].iter().any(|lead| line.starts_with(lead)) {
+            self.package(line, scan);
+        } else if let Some((event, test)) = line.strip_prefix("=== ").and_then(|rest| rest.split_once(' ')) {
+            return self.event(event, Failed::new(test.trim_start()), scan);
+        } else if let Some(rest) = line.trim_start_matches(' ').strip_prefix("--- ")
+            && let Some(found) = pattern!(r"^(PASS|FAIL|SKIP): (\S+)(?: \([0-9.]+s\))?$").captures(rest)
+        {
+            self.outcome(&found[1], Failed::new(&found[2]), scan);
+        } else if self.crash.is_none() && (line.starts_with("panic: ") || line.starts_with("fatal error: ")) {
+            let mut failure = Failed::default();
+            failure.say(line.split(" [recovered").next().unwrap_or(line));
+            self.crash = Some(Crash { failure, in_stacks: false });
+        } else if matches!(line, "PASS" | "FAIL" | "testing: warning: no tests to run") {
+            self.in_failure = false;
+        } else if let Some(crash) = &mut self.crash {
+            crash.in_stacks |= line.starts_with("goroutine ");
+            if !crash.in_stacks {
+                crash.failure.say(line.trim_start());
+            } else if line.starts_with("\t/") {
+                crash.failure.settle_at(scan.root.position(line[1..].split(" +0x").next().unwrap_or_default()));
+            }
+        } else {
+            return self.logged(line, scan);
+        }
+        true
+    }
+}
+
+impl Go {
+    fn event(&mut self, event: &str, test: Failed, scan: &Scan) -> bool {
+        if !matches!(event, "RUN" | "PAUSE" | "CONT" | "NAME") {
+            return false;
+        }
+        (self.logging, self.in_failure, self.crash) = (Some(test.name.clone()), false, None);
+        if event == "RUN" && self.running.len() < NAMED_PASSES / 4 {
+            self.first_line.get_or_insert(scan.line);
+            self.verbose = true;
+            self.running.insert(test.name.clone(), test);
+        }
+        true
+    }
+
+    fn outcome(&mut self, outcome: &str, test: Failed, scan: &Scan) {
+        let began = self.running.remove(&test.name);
+        // A result for a test that never began was printed by another.
+        let Some(test) = began.or((!self.verbose && outcome == "FAIL").then_some(test)) else { return };
+        self.first_line.get_or_insert(scan.line);
+        (self.logging, self.in_failure, self.crash) = (None, false, None);
+        let results = &mut self.results;
+        match outcome {
+            "PASS" => {
+                results.counts.passed += 1;
+                self.passed.extend((self.passed.len() < NAMED_PASSES / 4).then_some(test.name));
+            }
+            "SKIP" => results.counts.skipped += 1,
+            _ => {
+                results.counts.failed += 1;
+                // A parent that has nothing to say failed only through its subtests.
+                let parent =
+                    |it: &mut Failed| test.name.strip_prefix(&it.name).is_some_and(|rest| rest.starts_with('/'));
+                results.failures.pop_if(|it| it.message.is_empty() && parent(it));
+                self.in_failure = results.failures.len() < NAMED_FAILURES;
+                results.fail(test);
+            }
+        }
+    }
+
+    fn logged(&mut self, line: &str, scan: &Scan) -> bool {
+        let keeps_logs = self.running.len() < NAMED_FAILURES;
+        let test = match &self.logging {
+            Some(name) => self.running.get_mut(name).filter(|test| keeps_logs || !test.message.is_empty()),
+            None => self.results.failures.last_mut().filter(|_| self.in_failure),
+        };
+        // An example's `got:` and `want:` are not indented.
+        let Some(test) = test.filter(|test| line.starts_with("    ") || test.name.starts_with("Example")) else {
+            return false;
+        };
+        match pattern!(r"^ +(\S+\.go):([0-9]+): ?(.*)").captures(line).filter(|_| test.place.is_none()) {
+            Some(found) => {
+                test.place = scan.root.place(&found[1], &found[2]);
+                test.say(&found[3]);
+            }
+            None => test.say(line.trim_start()),
+        }
+        true
+    }
+
+    fn package(&mut self, line: &str, scan: &mut Scan) {
+        let failed = line.starts_with("FAIL");
+        // A package does not pass while one of its tests runs, or after one has failed.
+        if !failed && (!self.running.is_empty() || self.results.counts.failed > 0) {
+            return;
+        }
+        let Self { first_line, verbose, running, passed, mut results, in_failure, crash, .. } = mem::take(self);
+        let package =
+            Failed::new(line.split(['\t', ' ']).filter(|word| !word.is_empty()).nth(1).unwrap_or_default()).name;
+        if failed {
+            results.stopped = crash.is_some() || !running.is_empty();
+            let mut cause = crash.map(|crash| crash.failure).unwrap_or_default();
+            if let Some(test) = results.failures.last_mut().filter(|_| in_failure && !cause.message.is_empty()) {
+                test.say(&cause.message);
+                test.move_to(cause.place);
+            } else if results.stopped || results.counts.failed == 0 {
+                if cause.message.is_empty() {
+                    cause.say(line.split_once(" [").map_or("", |(_, why)| why.trim_end_matches(']')));
+                }
+                let test = running.into_keys().max_by_key(|name| (name.len(), name.clone()));
+                let kind = if test.is_some() { Kind::Test } else { Kind::Suite };
+                results.counts.failed += 1;
+                results.fail(Failed { kind, ..cause.named(test.as_ref().unwrap_or(&package)) });
+            }
+        } else if !verbose && line.starts_with("ok") && !line.contains("[no tests to run]") {
+            results.counts.passed = 1;
+        }
+        results.by_package =
+            !verbose && (results.counts.passed > 0 || results.failures.iter().any(|it| it.kind == Kind::Test));
+        results.failures.iter_mut().for_each(|failure| failure.scope.clone_from(&package));
+        passed.iter().for_each(|test| results.pass(&package, test));
+        let evidence = if results.counts.total() > 0 { Evidence::Backed } else { Evidence::Framed };
+        scan.report(Runner::Go, first_line.unwrap_or(scan.line), evidence, results);
+    }
+}

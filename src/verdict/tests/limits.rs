@@ -1,0 +1,87 @@
+//! Huge, endless and garbled logs.
+
+use proptest::prelude::*;
+
+use super::*;
+use crate::limits::{DATA_ITEMS, MIN_OUTPUT_BYTES};
+
+#[test]
+fn thousands_of_failures_fit_and_are_counted() {
+    let all = |mark| unittest_log(&(0..2500).map(|n| format!("test_{n}{mark} ")).collect::<String>());
+    let (green, red) = (parse(&all('.')), parse(&all('F')));
+    for max_output in [MIN_OUTPUT_BYTES, DEFAULT_OUTPUT_BYTES] {
+        let memory = &mut Memory::default();
+        test_reply(&green, Exit::Code(0), &[], memory, max_output);
+        let reply = test_reply(&red, Exit::Code(1), &[], memory, max_output);
+        assert!(reply.output.len() <= max_output.min(4096));
+        assert!(reply.output.contains("test_0 is wrong"));
+        let left_out = 2500 - reply.output.matches("\nFAIL ").count();
+        assert!(reply.output.contains(&format!("{left_out} more failures left out")), "{}", reply.output);
+        assert_eq!(["failures", "broken"].map(|key| reply.data[key].as_array().unwrap().len()), [DATA_ITEMS; 2]);
+    }
+}
+
+#[test]
+fn a_compiler_error_is_found_in_the_middle_of_a_huge_log() {
+    let noise = "building something or other\n".repeat(30_000);
+    let findings = parse(&format!("the start\n{noise}{}{noise}the end\n", fixture("gcc")));
+    for reply in [reply(&findings, 2), run_reply(&findings, Exit::Code(2), MIN_OUTPUT_BYTES)] {
+        let at =
+            ["cart.c:2:10: error", "the start", "lines …]", "the end"].map(|text| reply.output.find(text).unwrap());
+        assert!(at.is_sorted() && reply.output.len() < 2048, "{}", reply.output);
+    }
+    assert_eq!(reply(&findings, 2).data["errors"][0]["line"], 2);
+}
+
+#[test]
+fn an_endless_line_keeps_both_ends_and_hides_no_other() {
+    let log = format!("first\nbegin{}finish\nlast", "é".repeat(1 << 20));
+    let ends = log_ends(&parse(&log), 1000);
+    assert!(ends.starts_with("first\nbegin") && ends.ends_with("finish\nlast") && ends.len() <= 1000, "{ends}");
+    assert_eq!(ends, log_ends(&parse_in_chunks(log.as_bytes(), 999), 1000));
+}
+
+#[test]
+fn more_packages_than_are_kept_apart_are_all_counted() {
+    let log = "ok  \texample.com/a\t0.01s\n".repeat(5000) + &fixture("go_timeout");
+    let reply = reply(&parse(&log), 1);
+    assert_eq!(verdict(&reply), ("failed", [5000, 1, 0]));
+    assert!(reply.output.contains("test timed out"));
+}
+
+/// Stretches of real logs, so that every reader meets every other's lines in every state.
+fn garbled() -> impl Strategy<Value = String> {
+    let names = "pytest_default pytest_nested pytest_verbose_line pytest_subtests pytest_xdist unittest_311 cargo_all \
+                 cargo_nocapture cargo_build nextest go_all go_verbose node_tap node_spec jest vitest_unhandled";
+    let lines: Vec<String> =
+        names.split(' ').flat_map(|name| Vec::from_iter(fixture(name).lines().map(String::from))).collect();
+    prop::collection::vec((0..lines.len(), 1..40usize, 0..12u8), 0..20).prop_map(move |stretches| {
+        let stretch = |(start, length, twist)| {
+            let text = lines.iter().skip(start).take(length).map(|line| format!("{line}\n")).collect::<String>();
+            match twist {
+                0 => text.replace(['1', '2'], "18446744073709551615"),
+                1 => text.replace("  ", "\u{3000}é"),
+                2 => text.replace('e', &"é".repeat(300)),
+                _ => text,
+            }
+        };
+        stretches.into_iter().map(stretch).collect()
+    })
+}
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn any_log_gives_a_bounded_and_honest_reply(logs in [garbled(), garbled()], exit in 0..3, bytes in 0..3000usize) {
+        let (memory, max_output) = (&mut Memory::default(), MIN_OUTPUT_BYTES + bytes);
+        for findings in logs.map(|log| parse(&log)) {
+            let reply = test_reply(&findings, Exit::Code(exit), &[], memory, max_output);
+            let (status, [passed, failed, _]) = verdict(&reply);
+            prop_assert!(reply.output.starts_with(status) && reply.output.len() <= max_output);
+            prop_assert!(status != "passed" || (exit == 0 && failed == 0 && (passed > 0 || findings.runners.is_empty())));
+            prop_assert!(run_reply(&findings, Exit::Code(exit), max_output).output.len() <= max_output);
+            prop_assert!(log_ends(&findings, bytes).len() <= bytes);
+        }
+    }
+}
