@@ -12,6 +12,8 @@ use crate::verdict::runs::{Evidence, Run};
 pub struct Cargo {
     /// The binary that cargo last announced. Under `-q` it announces none.
     scope: String,
+    /// No run has been put down to that announcement yet.
+    expected: bool,
     binary: Option<Binary>,
 }
 
@@ -22,6 +24,8 @@ struct Binary {
     tests: usize,
     /// A test may print a summary too, so the last one that adds up to `tests` is taken.
     summary: Option<Counts>,
+    /// Progress came before that summary, or cargo said that the binary failed.
+    confirmed: bool,
     stage: Stage,
     /// On one thread, a test is named before it runs and judged after its own output.
     running: Option<String>,
@@ -51,7 +55,7 @@ impl Reader for Cargo {
             {
                 self.finish(scan);
                 let (_, [file, name]) = found.extract();
-                self.scope = Failed::new(&format!("{name} {file}")).name;
+                (self.scope, self.expected) = (Failed::new(&format!("{name} {file}")).name, true);
                 return true;
             }
             if pattern!(r"^ +(?:Compiling|Finished|Checking|Blocking|Locking|Updating|Downloaded|Downloading|Adding) ")
@@ -64,7 +68,8 @@ impl Reader for Cargo {
             let counts = counts_in(summary.1);
             match &mut self.binary {
                 Some(binary) if counts.total() == binary.tests => {
-                    (binary.summary, binary.last_line) = (Some(counts), scan.line)
+                    (binary.summary, binary.last_line) = (Some(counts), scan.line);
+                    binary.confirmed = binary.results.counts.total() > 0;
                 }
                 _ => scan.report_bare(Runner::Cargo, counts),
             }
@@ -83,6 +88,7 @@ impl Reader for Cargo {
             return true;
         }
         if !captured && (line.starts_with("error: test failed") || line.starts_with("error: doctest failed")) {
+            self.binary.iter_mut().for_each(|binary| binary.confirmed = true);
             self.finish(scan);
             return true;
         }
@@ -100,11 +106,14 @@ impl Reader for Cargo {
 
 impl Cargo {
     fn close(&mut self, scan: &mut Scan) {
+        let expected = std::mem::take(&mut self.expected);
         let Some(mut binary) = self.binary.take() else { return };
         binary.end_reason();
         let Binary { mut results, mut reasons, mut failed, .. } = binary;
-        let seen = results.counts.total() > 0 || binary.running.is_some() || !reasons.is_empty();
-        let backed = binary.tests > 0 && (seen || !self.scope.is_empty());
+        // Bare dots could be any runner's.
+        let named = !results.passes.is_empty() || !failed.is_empty() || binary.running.is_some();
+        let seen = named || binary.confirmed;
+        let backed = binary.tests > 0 && (seen || expected);
         if let Some(counts) = binary.summary {
             (results.counts, results.may_have_stopped) = (counts, counts.failed > 0);
             failed.truncate(counts.failed);

@@ -10,6 +10,8 @@ pub struct Dots {
     /// A line's number and how many passes it marks.
     lines: VecDeque<(usize, usize)>,
     total: usize,
+    /// The line of the first pass that a summary did account for, and how many have been.
+    claimed: Option<(usize, usize)>,
 }
 
 impl Dots {
@@ -34,8 +36,15 @@ impl Dots {
     /// Accounts for the last `passes`, if there are so many, and gives the line of the first, or `otherwise` if that is
     /// earlier. Marks before them may belong to a run that surrounds this one.
     pub fn claim(&mut self, mut passes: usize, otherwise: usize) -> Option<usize> {
-        self.total = self.total.checked_sub(passes)?;
         let mut first = otherwise;
+        let missing = passes.saturating_sub(self.total);
+        if missing > 0 {
+            // If the marks add up exactly with those of earlier summaries, then tests of this run printed those summaries.
+            first = self.claimed.filter(|&(_, claimed)| claimed == missing && self.total > 0)?.0;
+            passes = self.total;
+        }
+        let taken = passes;
+        self.total -= taken;
         while passes > 0 {
             let (line, marked) = self.lines.pop_back()?;
             if marked > passes {
@@ -43,6 +52,9 @@ impl Dots {
             }
             first = first.min(line);
             passes = passes.saturating_sub(marked);
+        }
+        if taken > 0 {
+            self.claimed.get_or_insert((first, 0)).1 += taken;
         }
         Some(first)
     }

@@ -110,3 +110,12 @@ fn ordinary_output_is_no_runner() {
     assert_eq!((verdict(&reply), &reply.data["runners"]), (("passed", [0; 3]), &Value::Array(vec![])));
     assert!(reply.output.ends_with(log.trim_end()));
 }
+
+#[test]
+fn a_small_summary_does_not_take_the_real_marks() {
+    let forged = format!("..\n{}\nRan 1 test in 0.001s\n\nOK\n.", "-".repeat(70));
+    for forged in [&*forged, "\nrunning 3 tests\n...", "..\n1 passed in 0.01s\n."] {
+        let log = unittest_log("a. b. c.").replacen("...", forged, 1);
+        assert_eq!(verdict(&reply(&parse(&log), 0)), ("passed", [3, 0, 0]), "{log}");
+    }
+}

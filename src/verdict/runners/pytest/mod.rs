@@ -30,6 +30,8 @@ struct Session {
     reporting: bool,
     /// Sessions that a test started and whose output is being passed over.
     nested: usize,
+    /// The innermost of those is itself quoting what a test printed.
+    nested_quoting: bool,
     /// The likeliest summary so far, if none was certain: whether it agrees with the progress, its line, its counts.
     candidate: Option<(bool, usize, Counts)>,
     failures: Failures,
@@ -54,8 +56,10 @@ impl Reader for Pytest {
             let over = summarised || session.reached_end || session.collected.is_none();
             if begins && !captured && session.nested == 0 && over {
                 self.finish(scan);
-            } else if begins {
-                session.nested += 1;
+            } else if begins || session.nested > 0 {
+                session.nested += usize::from(begins);
+                session.nested_quoting =
+                    line.contains("- Captured ") || (session.nested_quoting && !section && !begins);
             }
         }
         if self.session.is_none() {
@@ -107,7 +111,7 @@ impl Pytest {
         let agrees = session.agrees(counts);
         let quoted = session.nested > 0 || session.failures.in_captured_output();
         let certain = session.failures.in_short_summary() || (agrees && (session.reached_end || counts.total() == 0));
-        session.nested = session.nested.saturating_sub(1);
+        session.nested = session.nested.saturating_sub(usize::from(!session.nested_quoting));
         if certain && !quoted {
             session.last_line = scan.line;
             if let Some(session) = self.session.take() {
