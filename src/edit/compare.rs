@@ -10,9 +10,9 @@ use super::lines::{boundary, line_start, next_line};
 use crate::splice::Splice;
 
 /// Lines of each side that are compared at once.
-const WINDOW_LINES: usize = 100_000;
+const WINDOW_LINES: usize = 50_000;
 /// Once this many lines have differed, the rest counts as one change.
-const DIFFERING_LINES: usize = 400_000;
+const DIFFERING_LINES: usize = 100_000;
 const BLOCK_BYTES: usize = 256;
 
 /// Whole lines of the old text, and those that stand for them in the new, as byte ranges.

@@ -14,6 +14,8 @@ mod place;
 mod quote;
 mod render;
 mod replace;
+#[cfg(test)]
+mod tests;
 
 pub use binary::BinaryPatch;
 pub use parse::parse;

@@ -22,8 +22,8 @@ const TELLING_BYTES: usize = 8;
 
 struct Nearest {
     start: usize,
-    /// All that differs is of the kind that the eye passes over.
-    looks_same: bool,
+    /// How many bytes of the skeleton of `old` it has. None for all: then it differs only in what the eye passes over.
+    shared: Option<usize>,
     /// What was done to `old` as a whole, such as pasting line numbers with it.
     slip: Option<&'static str>,
     differences: Vec<Difference>,
@@ -58,50 +58,47 @@ pub fn miss(text: &str, old: &str, new: &str, subject: &str) -> Failure {
     for difference in nearest.differences.iter().take(NAMED_DIFFERENCES) {
         message += &format!(" Line {}: {}.", line_number(text, difference.at), difference.words);
     }
-    let focus = nearest.differences.last().filter(|_| !nearest.looks_same).or(nearest.differences.first());
+    let focus = nearest.differences.last().filter(|_| nearest.shared.is_some()).or(nearest.differences.first());
     let focus = focus.map_or(nearest.start, |difference| difference.at);
     message += &format!(" Copy the file's text exactly.\n{}", excerpt(text, nearest.start, focus, nearest.lines));
     Failure::new(Code::NoMatch, message).data("nearest_line", line)
 }
 
 fn nearest(text: &str, old: &str) -> Option<Nearest> {
-    let file = Skeleton::of(text);
-    let compared = |old: &str, start: usize, looks_same, slip| {
+    let (file, sent) = (Skeleton::of(text), Skeleton::of(old));
+    let compared = |old: &str, start: usize, shared, slip| {
         let (start, differences) = differences(text, start, old);
-        Nearest { start, looks_same, slip, differences, lines: count_lines(old) }
+        Nearest { start, shared, slip, differences, lines: count_lines(old) }
     };
-    let same_looking = |old: &str, slip| {
-        let candidates = file.find(&Skeleton::of(old)).into_iter().map(|start| compared(old, start, true, slip));
+    let same_looking = |old: &str, skeleton: &Skeleton, slip| {
+        let candidates = file.find(skeleton).into_iter().map(|start| compared(old, start, None, slip));
         candidates.min_by_key(|candidate| candidate.differences.len())
     };
-    same_looking(old, None)
-        .or_else(|| slips::undone(old).find_map(|(old, slip)| same_looking(&old, Some(slip))))
-        .or_else(|| Some(compared(old, file.most_like(&Skeleton::of(old))?, false, None)))
+    same_looking(old, &sent, None)
+        .or_else(|| slips::undone(old).find_map(|(old, slip)| same_looking(&old, &Skeleton::of(&old), Some(slip))))
+        .or_else(|| file.most_like(&sent).map(|(start, shared)| compared(old, start, Some(shared), None)))
 }
 
-/// Where `new` stands, if that explains the miss better than the nearest text does.
+/// Where `new` stands, if that explains the miss better than the nearest text does. A model that is told so moves on,
+/// so doubt counts against it.
 fn already_applied(text: &str, old: &str, new: &str, nearest: Option<&Nearest>) -> Option<usize> {
     if new.trim().is_empty() {
         return None;
     }
-    let mut places = memmem::find_iter(text.as_bytes(), new);
-    let Some(nearest) = nearest else { return places.next().filter(|_| places.next().is_none()) };
+    let places = || memmem::find_iter(text.as_bytes(), new);
+    let only_place = || places().next().filter(|_| places().nth(1).is_none());
+    let Some(nearest) = nearest else { return only_place() };
     let (old_size, new_size) = (Skeleton::of(old).len(), Skeleton::of(new).len());
-    if nearest.looks_same && new_size < old_size {
-        // What the edit would remove is still there.
+    let shared = nearest.shared.unwrap_or(old_size);
+    if new_size < old_size && 2 * shared > old_size + new_size {
+        // Most of what the edit would remove is still there.
         return None;
     }
     let is_telling = new.trim().len() >= TELLING_BYTES;
     let (from, to) = (line_start(text, nearest.start), next_line(text, nearest.start));
-    let mut is_alone = true;
-    let mut elsewhere = None;
-    for at in places {
-        if at < to && at + new.len() > from && (is_telling || 2 * new_size >= old_size) {
-            return Some(at);
-        }
-        is_alone &= elsewhere.replace(at).is_none();
-    }
-    elsewhere.filter(|_| is_alone && is_telling && !nearest.looks_same && !old.contains(new))
+    let here = places().take_while(|&at| at < to).find(|at| at + new.len() > from);
+    here.filter(|_| is_telling || 2 * new_size >= old_size)
+        .or_else(|| only_place().filter(|_| is_telling && 3 * shared < 2 * old_size))
 }
 
 /// The file's own text, with nothing added that could be copied by mistake. It always shows `focus`.

@@ -8,8 +8,8 @@ use crate::edit::lines::{count_ends, lines_up};
 const CANDIDATES: usize = 16;
 /// Counting pieces of text by hash keeps the search linear. A collision only blurs a hint.
 const BUCKET_BITS: u32 = 18;
-/// So many pieces in a row are no accident.
-const SURE_RUN: usize = 8;
+/// An opening this short is believed only close to where it is expected.
+const SHORT_OPENING_BYTES: usize = 8;
 /// On a longer line, its start says nothing about where a match begins.
 const SHORT_LINE_BYTES: usize = 200;
 
@@ -58,23 +58,44 @@ impl<'a> Skeleton<'a> {
         self.origins(memmem::find_iter(self.bones.as_bytes(), &other.bones).take(CANDIDATES))
     }
 
-    /// The offset in the source where the text most like `other` starts, if any is like it at all.
-    pub fn most_like(&self, other: &Skeleton) -> Option<usize> {
+    /// The offset in the source where the text most like `other` starts, and about how many bytes of their
+    /// skeletons agree there.
+    pub fn most_like(&self, other: &Skeleton) -> Option<(usize, usize)> {
         let width = if other.len() < 8 { 2 } else { 3 };
         let (ours, theirs) = (self.bones.as_bytes(), other.bones.as_bytes());
-        let window = best_window(ours, theirs, width)?;
-        let (in_window, in_theirs) =
-            first_sure_run(&ours[window..ours.len().min(window + theirs.len())], theirs, width)?;
-        let met = *self.origins([window + in_window]).first()?;
-        if in_theirs == 0 {
-            return Some(met);
+        let (window, shared) = best_window(ours, theirs, width)?;
+        let (here, there) = longest_run(&ours[window..ours.len().min(window + theirs.len())], theirs, width)?;
+        Some((self.start_of(other, window + here, there)?, shared + width - 1))
+    }
+
+    /// Where `other` would start in the source, given that the skeletons meet at `here` and `there`.
+    fn start_of(&self, other: &Skeleton, here: usize, there: usize) -> Option<usize> {
+        let expected = here.saturating_sub(there);
+        // Lines may be missing in between, so look for their opening: the more of it, and the nearer, the better.
+        let from = expected.saturating_sub(there + SHORT_LINE_BYTES);
+        let above = &self.bones.as_bytes()[from..];
+        let first_line = Skeleton::of(other.source.trim_start().lines().next()?).len();
+        let mut lengths = [64, 32, 16, 8, 4, first_line.max(4)];
+        lengths.sort_unstable();
+        let opening = lengths.into_iter().rev().find_map(|length| {
+            let opening = &other.bones.as_bytes()[..length.min(other.len())];
+            let reach = if length > SHORT_OPENING_BYTES || length == first_line { usize::MAX } else { there };
+            let places = memmem::find_iter(&above[..above.len().min(here - from + opening.len())], opening);
+            let near = places.map(|at| from + at).filter(|at| at.abs_diff(expected) <= reach);
+            near.min_by_key(|at| at.abs_diff(expected))
+        });
+        if let Some(opening) = opening {
+            return self.origin(opening);
         }
         // Their start differs, so go back as many lines as they have before the place where the two meet.
-        let lead = other.source[..*other.origins([in_theirs]).first()?].trim_start();
-        let line = lines_up(self.source, met, count_ends(lead));
-        let by_length = *self.origins([(window + in_window).saturating_sub(in_theirs)]).first()?;
+        let (met, by_length) = (self.origin(here)?, self.origin(expected)?);
+        let line = lines_up(self.source, met, count_ends(other.source[..other.origin(there)?].trim_start()));
         let start = if by_length > line + SHORT_LINE_BYTES { by_length } else { line };
         Some(met - self.source[start..met].trim_start().len())
+    }
+
+    fn origin(&self, offset: usize) -> Option<usize> {
+        self.origins([offset]).pop()
     }
 
     /// The offsets in the source of the characters that rising offsets in the skeleton came from.
@@ -93,8 +114,9 @@ fn bucket(piece: &[u8]) -> usize {
     (number.wrapping_mul(0x9E37_79B1) >> (32 - BUCKET_BITS)) as usize
 }
 
-/// The start of the stretch of `ours`, as long as `theirs`, that shares the most pieces of `width` bytes with it.
-fn best_window(ours: &[u8], theirs: &[u8], width: usize) -> Option<usize> {
+/// The start of the stretch of `ours`, as long as `theirs`, that shares the most pieces of `width` bytes with it,
+/// and their number.
+fn best_window(ours: &[u8], theirs: &[u8], width: usize) -> Option<(usize, usize)> {
     let pieces = theirs.windows(width).len();
     let mut wanted = vec![0i32; 1 << BUCKET_BITS];
     theirs.windows(width).for_each(|piece| wanted[bucket(piece)] += 1);
@@ -112,24 +134,24 @@ fn best_window(ours: &[u8], theirs: &[u8], width: usize) -> Option<usize> {
             (most, best) = (shared, Some((at + 1).saturating_sub(pieces)));
         }
     }
-    best.filter(|_| most * 8 >= pieces.min(ours.len()))
+    best.filter(|_| most * 8 >= pieces.min(ours.len())).map(|start| (start, most))
 }
 
-/// Where the first long run of common bytes starts in each, or else the longest.
-fn first_sure_run(ours: &[u8], theirs: &[u8], width: usize) -> Option<(usize, usize)> {
+/// Where the longest run of common bytes starts in each, or at least a long one.
+fn longest_run(ours: &[u8], theirs: &[u8], width: usize) -> Option<(usize, usize)> {
     let mut first_place = vec![None; 1 << BUCKET_BITS];
     for (at, piece) in theirs.windows(width).enumerate() {
         first_place[bucket(piece)].get_or_insert(at as u32);
     }
-    let (mut longest, mut best) = (0, None);
-    for (here, piece) in ours.windows(width).enumerate() {
-        let Some(there) = first_place[bucket(piece)].map(|at| at as usize) else { continue };
-        let run = ours[here..].iter().zip(&theirs[there..]).take(SURE_RUN).take_while(|(a, b)| a == b).count();
-        // A match with their very start settles where they begin, so it needs less to be believed.
-        let run = if there == 0 && run > width { SURE_RUN } else { run };
+    let (mut longest, mut best, mut here) = (0, None, 0);
+    while let Some(piece) = ours.get(here..here + width) {
+        let there = first_place[bucket(piece)].map_or(theirs.len(), |at| at as usize);
+        let run = ours[here..].iter().zip(&theirs[there..]).take_while(|(a, b)| a == b).count();
         if run > longest {
             (longest, best) = (run, Some((here, there)));
         }
+        // Passing over most of a run keeps this linear.
+        here += run.saturating_sub(width).max(1);
     }
     best
 }

@@ -1,6 +1,6 @@
 //! `*** Begin Patch` blocks.
 
-use super::hunk::{self, Extent, Header, is_hunk_line};
+use super::hunk::{self, Extent, Header, NOT_ADDED, is_hunk_line};
 use super::prose::{Prose, UNMARKED};
 use super::reader::{Cursor, Reader};
 use crate::edit::lines::End;
@@ -88,7 +88,7 @@ impl Block {
                 at.number - 1
             ))
         })?;
-        Ok(Self { end, is_crlf: begin.end() == End::Crlf })
+        Ok(Self { end, is_crlf: begin.end() == Some(End::Crlf) })
     }
 
     fn read(&self, reader: &mut Reader, files: &mut Vec<FilePatch>) -> Result<()> {
@@ -145,22 +145,14 @@ impl Block {
             if content.starts_with("@@") {
                 reader.at = content;
             } else if !hunks.is_empty() || !content.line().is_some_and(is_hunk_line) {
-                return Err(content.refuse(if adds_file {
-                    "each line of a new file must start with +."
-                } else {
-                    UNMARKED
-                }));
+                return Err(content.refuse(if adds_file { NOT_ADDED } else { UNMARKED }));
             }
             let opening = reader.at;
             let header = Header::read(&mut reader.at)?;
             // Under a header that is not indented, neither are the markers: an indented one is a line of the file.
             let stop = self.chunk_end(reader.at, adds_file || !file_header.starts_with("*"));
             if stop.number < self.end && !stop.starts_with("@@") && !stop.line().is_some_and(is_marker) {
-                return Err(stop.refuse(if adds_file {
-                    "each line of a new file must start with +."
-                } else {
-                    UNMARKED
-                }));
+                return Err(stop.refuse(if adds_file { NOT_ADDED } else { UNMARKED }));
             }
             let extent =
                 Extent { opening, stop: stop.number, counts_are_right: false, is_crlf: self.is_crlf, adds_file };

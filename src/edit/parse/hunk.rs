@@ -5,6 +5,8 @@ use crate::edit::lines::End;
 use crate::edit::patch::{Hunk, Kind, Line};
 use crate::failure::Result;
 
+pub const NOT_ADDED: &str = "each line of a new file must start with +.";
+
 /// What the `@@` lines above a hunk say.
 #[derive(Default)]
 pub struct Header {
@@ -117,13 +119,14 @@ pub fn read(reader: &mut Reader, header: Header, extent: Extent) -> Result<Hunk>
             return Err(at.refuse("no line can follow one marked \"\\ No newline at end of file\". Drop that marker."));
         }
         if extent.adds_file && kind != Kind::Added && !line.is_empty() {
-            return Err(at.refuse("each line of a new file must start with +."));
+            return Err(at.refuse(NOT_ADDED));
         }
         trailing_blanks = if line.is_empty() { trailing_blanks + 1 } else { 0 };
         let text = line.get(1..).unwrap_or_default();
         let text = text.strip_suffix('\r').filter(|_| extent.is_crlf).unwrap_or(text);
         let kind = if extent.adds_file { Kind::Added } else { kind };
-        lines.push(Line { kind, text: text.to_owned(), end: Some(at.end()) });
+        let end = at.end().or(lines.last().and_then(|line| line.end)).or(Some(End::Lf));
+        lines.push(Line { kind, text: text.to_owned(), end });
     }
     // Empty lines at the end may only set the hunk apart, so they count just where nothing else could place it.
     let body = lines.len() - trailing_blanks;

@@ -11,13 +11,27 @@ mod prose;
 mod reader;
 mod unified;
 
+use super::lines::{count_lines, line_start};
 use super::patch::Diff;
-use crate::failure::{Failure, Result};
+use crate::failure::{Code, Failure, Result};
 use reader::Reader;
+
+const MAX_LINES: usize = 2_000_000;
 
 pub fn parse(diff: &str) -> Result<Diff> {
     let diff = diff.strip_prefix('\u{FEFF}').unwrap_or(diff);
-    // A commit message may speak of anything, but a mail never holds a block.
+    // An indented closing quote in a program leaves a last line of spaces. One space alone is a context line.
+    let last = line_start(diff, diff.len());
+    let diff = if diff.len() > last + 1 && diff[last..].trim().is_empty() { &diff[..last] } else { diff };
+    if count_lines(diff) > MAX_LINES {
+        return Err(Failure::new(Code::TooLarge, format!("the diff has over {MAX_LINES} lines. Send it in parts.")));
+    }
+    if !diff.trim_end().contains('\n') && diff.contains("\\n") {
+        return Err(Failure::arguments(
+            "line 1 of the diff is all of it, with literal \\n for line breaks. Escape once only.",
+        ));
+    }
+    // Whichever format shows first is the diff's: each can quote the other.
     let opens_unified = |line: &str| ["diff --git ", "--- ", "@@"].iter().any(|start| line.starts_with(start));
     let first =
         diff.lines().find(|line| begin_patch::is_marker(line) || opens_unified(line) || prose::opens_commit(line));
@@ -26,14 +40,10 @@ pub fn parse(diff: &str) -> Result<Diff> {
     let mut reader = Reader::new(diff);
     let mut files = if is_block { begin_patch::files(&mut reader)? } else { unified::files(&mut reader)? };
     if files.is_empty() {
-        let hint = match diff.trim().lines().count() {
-            1 if diff.contains("\\n") => " It is one line with literal \\n in it: escape line breaks once only.",
-            _ => "",
-        };
-        return Err(Failure::arguments(format!(
-            "from line 1 on, the diff changes no file.{hint} Start each file with `--- a/PATH` and `+++ b/PATH`, \
-             unindented, then give `@@` hunks."
-        )));
+        return Err(Failure::arguments(
+            "from line 1 on, the diff changes no file. Start each file with `--- a/PATH` and `+++ b/PATH`, \
+             unindented, then give `@@` hunks.",
+        ));
     }
     files.iter_mut().for_each(mark::lift);
     Ok(Diff { files, notes: reader.into_notes(), removes_empty_folders: !is_block })

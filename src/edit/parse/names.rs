@@ -1,4 +1,4 @@
-//! Which file a pair of headers means.
+//! Paths as headers write them: quoted, dated, or under a prefix.
 
 use std::sync::LazyLock;
 
@@ -13,6 +13,9 @@ static TIMESTAMP: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("a valid pattern")
 });
 
+const COPY_SUFFIXES: &[&str] =
+    &["~", ".orig", ".original", ".old", ".bak", ".backup", ".new", ".fixed", ".modified", ".patched", ".tmp"];
+
 /// What follows `---` or `+++`.
 pub struct Label {
     /// None for /dev/null.
@@ -23,7 +26,8 @@ pub struct Label {
 
 impl Label {
     pub fn read(at: Cursor) -> Result<Self> {
-        let text = at.line().and_then(|line| line.get(4..)).unwrap_or_default().trim_start_matches(' ');
+        let text = at.line().and_then(|line| line.get(4..)).unwrap_or_default();
+        let text = if text.ends_with('\t') { text } else { text.trim_start_matches(' ') };
         let timestamp = TIMESTAMP.captures(text);
         let name = match text.split_once('\t') {
             _ if text.starts_with('"') => path(text, at)?,
@@ -61,15 +65,11 @@ pub fn git_pair(text: &str) -> Option<(String, String)> {
     }
     let halves = text.split_at_checked(text.len() / 2).and_then(|(old, new)| Some((old, new.strip_prefix(' ')?)));
     let (old, new) = halves
-        .filter(|(old, new)| old == new || below_first(old).is_some_and(|rest| Some(rest) == below_first(new)))
+        .filter(|(old, new)| old.rsplit('/').next() == new.rsplit('/').next())
         .or_else(|| {
             [" \"", " b/", " "].iter().find_map(|gap| text.find(gap)).map(|at| (&text[..at], &text[at + 1..]))
         })?;
     Some((old.to_owned(), unquoted(new)?))
-}
-
-fn below_first(name: &str) -> Option<&str> {
-    name.split_once('/').map(|(_, rest)| rest)
 }
 
 /// Drops `a/` and `b/`, or the letters of git's `diff.mnemonicPrefix`, when the two names show them to be prefixes.
@@ -86,9 +86,7 @@ pub fn without_prefixes<'a>(old: Option<&'a str>, new: Option<&'a str>) -> (Opti
 
 /// The one file that two different names mean: `f` for `f.orig` and `f`, or for `v1/f` and `v2/f`.
 pub fn one_file<'a>(old: &'a str, new: &'a str) -> Option<&'a str> {
-    let is_copy_of = |copy: &str, name: &str| {
-        copy.strip_prefix(name).is_some_and(|suffix| suffix.starts_with(['.', '~', '_', '-']) && !suffix.contains('/'))
-    };
+    let is_copy_of = |copy: &str, name: &str| copy.strip_prefix(name).is_some_and(|end| COPY_SUFFIXES.contains(&end));
     let is_scratch =
         |name: &str| name == "-" || ["/dev/", "/proc/self/fd/"].iter().any(|start| name.starts_with(start));
     if is_copy_of(old, new) || is_scratch(old) {

@@ -4,6 +4,8 @@ use super::reader::Reader;
 use crate::failure::Result;
 
 const SKIPPED: &str = "Skipped text that is not part of any change";
+/// What `git format-patch` puts after the last hunk.
+pub const SIGNATURE: &str = "-- ";
 pub const UNMARKED: &str = "each line of a hunk must start with a space (context), - or +.";
 
 #[derive(Default)]
@@ -26,7 +28,7 @@ impl<'a> Prose<'a> {
         let line = reader.at.line().unwrap_or_default();
         if self.closes(line) {
             (self.closer, self.follows_hunk) = (None, false);
-        } else if opens_commit(line) || line == "-- " {
+        } else if opens_commit(line) || line == SIGNATURE {
             (self.in_message, self.follows_hunk) = (true, false);
         } else if !self.in_message {
             let is_list_or_rule = line.starts_with("- ") || line.trim_end() == "---";

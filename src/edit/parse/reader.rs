@@ -28,8 +28,10 @@ impl<'a> Cursor<'a> {
         (self.length > 0).then_some(text)
     }
 
-    pub fn end(&self) -> End {
-        if self.rest[..self.length].trim_end_matches('\n').ends_with('\r') { End::Crlf } else { End::Lf }
+    /// None for a last line that has none. A CR alone there is a CRLF that lost its LF.
+    pub fn end(&self) -> Option<End> {
+        let line = &self.rest[..self.length];
+        if line.ends_with('\r') { Some(End::Crlf) } else { split_end(line).1 }
     }
 
     pub fn starts_with(&self, start: &str) -> bool {

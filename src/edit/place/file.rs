@@ -12,7 +12,8 @@ use crate::failure::{Code, Failure, Result};
 /// Each hunk that is not at its stated line is looked for in the rest of the file, so their sum needs a bound.
 const SEARCH_BYTES: u64 = 4 << 30;
 /// What looking at one line costs beyond its length, as bytes searched.
-const LINE_COST: usize = 64;
+const LINE_COST: usize = 256;
+const SHORT_LINE_BYTES: usize = 4096;
 
 /// Lines count from 0 here.
 pub struct File<'a> {
@@ -21,6 +22,8 @@ pub struct File<'a> {
     starts: Vec<u32>,
     searchable: OnceCell<Searchable>,
     searched: Cell<u64>,
+    /// In a data file, git gives every hunk the same far-off anchor.
+    last_anchor: Cell<usize>,
 }
 
 /// The text with a plain LF before and after every line, so that a search for whole lines is one for a string.
@@ -48,7 +51,7 @@ impl<'a> File<'a> {
         if !text.is_empty() && !text.ends_with('\n') {
             starts.push(text.len() as u32);
         }
-        Ok(Self { text, starts, searchable: OnceCell::new(), searched: Cell::new(0) })
+        Ok(Self { text, starts, searchable: OnceCell::new(), searched: Cell::new(0), last_anchor: Cell::new(0) })
     }
 
     pub fn len(&self) -> usize {
@@ -106,6 +109,10 @@ impl<'a> File<'a> {
 
     /// Whether one of the first `lines` starts with `anchor`. It looks upwards, since git names the nearest.
     pub fn has_anchor_above(&self, anchor: &str, lines: usize) -> Result<bool> {
+        let last = self.last_anchor.get();
+        if last < lines && self.bytes(last..last + 1).len() < SHORT_LINE_BYTES && self.fits(last, anchor, Fit::Start) {
+            return Ok(true);
+        }
         let finder = memmem::FinderRev::new(anchor);
         let mut end = self.bytes(0..lines).end;
         while let Some(at) = finder.rfind(&self.text.as_bytes()[..end]) {
@@ -113,6 +120,7 @@ impl<'a> File<'a> {
             let start = self.bytes(line..line).start;
             self.charge(end - start + LINE_COST)?;
             if self.fits(line, anchor, Fit::Start) {
+                self.last_anchor.set(line);
                 return Ok(true);
             }
             end = start;

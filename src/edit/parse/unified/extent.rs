@@ -2,6 +2,7 @@
 
 use super::{is_preface, opens_file};
 use crate::edit::parse::hunk::{is_hunk_line, is_no_newline, kind_of};
+use crate::edit::parse::prose::{Prose, SIGNATURE, opens_commit};
 use crate::edit::parse::reader::Cursor;
 use crate::edit::patch::Kind;
 
@@ -25,7 +26,8 @@ pub fn by_counts(mut at: Cursor<'_>, counts: (usize, usize), is_gits: bool) -> O
         at.advance();
     }
     let next = after_blanks(at);
-    (!next.line().is_some_and(is_hunk_line) || is_header(next) || is_signature(next)).then_some(at)
+    let is_signed = is_signature(next) || (is_gits && next.line() == Some(SIGNATURE));
+    (!next.line().is_some_and(is_hunk_line) || is_header(next) || is_signed).then_some(at)
 }
 
 pub fn by_look(mut at: Cursor<'_>) -> Cursor<'_> {
@@ -42,10 +44,17 @@ pub fn after_blanks(mut at: Cursor<'_>) -> Cursor<'_> {
     at
 }
 
-/// Whether a hunk that ends by its look alone can be trusted to end here.
-pub fn is_boundary(at: Cursor) -> bool {
+/// Whether a file's section can end here. Any other text may be a line of a hunk that lost its sign.
+pub fn is_boundary(at: Cursor, prose: &Prose) -> bool {
     at.line().is_none_or(|line| {
-        line.starts_with("@@") || is_preface(line) || line.starts_with("Only in ") || opens_file(at) || is_signature(at)
+        line.is_empty()
+            || ["@@", "diff --git ", "Only in "].iter().any(|start| line.starts_with(start))
+            || line == SIGNATURE
+            || opens_file(at)
+            || is_preface(at)
+            || opens_commit(line)
+            || prose.closes(line)
+            || (line.trim_end() == "```" && after_blanks(at.next()).line().is_none())
     })
 }
 
@@ -59,9 +68,7 @@ fn is_surely_header(at: Cursor) -> bool {
         && (at.next().starts_with("+++ b/") || at.next().starts_with("+++ /dev/null"))
 }
 
-/// `git format-patch` ends with "-- " and its version.
+/// Only the version that follows tells it from a removed "- ".
 fn is_signature(at: Cursor) -> bool {
-    at.line() == Some("-- ")
-        && at.next().line().is_some_and(|line| !is_hunk_line(line) && !line.starts_with("@@") && !is_preface(line))
-        && !at.next().starts_with("```")
+    at.line() == Some(SIGNATURE) && at.next().line().is_some_and(|line| line.starts_with(|c: char| c.is_ascii_digit()))
 }

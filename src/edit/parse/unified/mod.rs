@@ -2,6 +2,7 @@
 
 mod extent;
 mod section;
+mod subject;
 
 use std::collections::HashSet;
 
@@ -10,7 +11,8 @@ use super::prose::{Prose, opens_commit};
 use super::reader::{Cursor, Reader};
 use crate::edit::patch::FilePatch;
 use crate::failure::Result;
-use section::{Section, Trees};
+use section::Section;
+use subject::Trees;
 
 pub fn files(reader: &mut Reader) -> Result<Vec<FilePatch>> {
     let mut files = Vec::new();
@@ -25,10 +27,12 @@ pub fn files(reader: &mut Reader) -> Result<Vec<FilePatch>> {
             (prose.in_message, prose.follows_hunk) = (false, true);
         } else if let Some(problem) = cannot_apply(line).filter(|_| !prose.in_message || line.starts_with(['@', 'd'])) {
             return Err(reader.at.refuse(problem));
+        } else if line.starts_with("--- ") && reader.at.next().starts_with("***************") {
+            return Err(reader.at.refuse("this is a context diff. Send a unified one, as from `diff -u`."));
         } else if line.starts_with("Only in ") {
             reader.note("The diff names files without their content, so those are unchanged", reader.at.number);
             reader.at.advance();
-        } else if is_preface(line) && !prose.in_message {
+        } else if is_preface(reader.at) {
             reader.at.advance();
         } else {
             prose.skip(reader)?;
@@ -43,8 +47,12 @@ fn opens_file(at: Cursor) -> bool {
 }
 
 /// What `diff -r` and Subversion put before a file's header. It says nothing that the header does not.
-fn is_preface(line: &str) -> bool {
-    ["diff -", "Index: ", "=========="].iter().any(|start| line.starts_with(start))
+fn is_preface(at: Cursor) -> bool {
+    let is_rule = |at: Cursor| at.starts_with("==========");
+    let leads_on = |at: Cursor| opens_file(at) || at.starts_with("diff -");
+    (at.starts_with("diff -") && opens_file(at.next()))
+        || (is_rule(at) && leads_on(at.next()))
+        || (at.starts_with("Index: ") && (is_rule(at.next()) || leads_on(at.next())))
 }
 
 fn cannot_apply(line: &str) -> Option<&'static str> {
@@ -57,8 +65,6 @@ fn cannot_apply(line: &str) -> Option<&'static str> {
         "a merge's combined diff cannot be applied. Send a diff against one parent."
     } else if starts(&["@@"]) {
         "this hunk has no file. Put `--- a/PATH` and `+++ b/PATH` right above it."
-    } else if starts(&["***************"]) {
-        "this is a context diff. Send a unified one, as from `diff -u`."
     } else if super::begin_patch::is_marker(line) {
         "one diff cannot mix unified headers with `***` markers. Use one format."
     } else if starts(&["rename from ", "rename to ", "new file mode ", "deleted file mode ", "old mode ", "new mode "])
