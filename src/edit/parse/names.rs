@@ -64,11 +64,9 @@ pub fn git_pair(text: &str) -> Option<(String, String)> {
         return Some((old, unquoted(rest.trim_start())?));
     }
     let halves = text.split_at_checked(text.len() / 2).and_then(|(old, new)| Some((old, new.strip_prefix(' ')?)));
-    let (old, new) = halves
-        .filter(|(old, new)| old.rsplit('/').next() == new.rsplit('/').next())
-        .or_else(|| {
-            [" \"", " b/", " "].iter().find_map(|gap| text.find(gap)).map(|at| (&text[..at], &text[at + 1..]))
-        })?;
+    let (old, new) = halves.filter(|(old, new)| old.rsplit('/').next() == new.rsplit('/').next()).or_else(|| {
+        [" \"", " b/", " "].iter().find_map(|gap| text.find(gap)).map(|at| (&text[..at], &text[at + 1..]))
+    })?;
     Some((old.to_owned(), unquoted(new)?))
 }
 

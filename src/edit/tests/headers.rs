@@ -75,6 +75,10 @@ fn a_copy_is_taken_before_its_source_changes() {
     let diff = format!("diff --git a/f b/f\n{}diff --git a/f b/g\ncopy from f\ncopy to g\n", unified(CHANGE));
     assert_eq!(paths(&diff), "f>g,f>f");
     assert!(parse(&diff).unwrap().files[0].copy);
+    let (delete, add) = (format!("--- a/f\n+++ /dev/null\n{DELETE}"), format!("--- /dev/null\n+++ b/f\n{ADD}"));
+    let copy = "diff --git a/f b/g\ncopy from f\ncopy to g\n";
+    assert_eq!(paths(&format!("{delete}{add}{copy}")), "f>g,f>,>f");
+    assert_eq!(paths(&format!("{add}{copy}")), ">f,f>g");
 }
 
 #[test]

@@ -4,7 +4,7 @@ mod extent;
 mod section;
 mod subject;
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use super::git::SUBMODULE;
 use super::prose::{Prose, opens_commit};
@@ -79,11 +79,16 @@ fn cannot_apply(line: &str) -> Option<&'static str> {
 fn in_order(sections: Vec<Section>) -> Vec<FilePatch> {
     // `git diff --no-index v1 v2` shows both folders only for files that are in both.
     let trees = sections.iter().find_map(|section| section.trees.clone());
-    let mut files: Vec<_> = sections.into_iter().map(|section| relative_to(trees.as_ref(), section)).collect();
-    // git's copies are of a file as it was, even where an earlier section changes it.
-    let made: HashSet<_> = files.iter().filter(|file| file.from != file.to).map(|file| file.to.clone()).collect();
-    files.sort_by_key(|file| !file.copy || made.contains(&file.from));
-    files
+    let files = sections.into_iter().map(|section| relative_to(trees.as_ref(), section));
+    // git's copies are of a file as it was, even where an earlier section changes it, so they go first.
+    // Only a file that first appears as something the diff makes has to be waited for.
+    let mut is_original = HashMap::new();
+    let (copies, others): (Vec<_>, Vec<_>) = files.partition(|file| {
+        let source_is_original = *is_original.entry(file.from.clone()).or_insert(true);
+        is_original.entry(file.to.clone()).or_insert(false);
+        file.copy && source_is_original
+    });
+    copies.into_iter().chain(others).collect()
 }
 
 fn relative_to(trees: Option<&Trees>, section: Section) -> FilePatch {
