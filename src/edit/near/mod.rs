@@ -37,7 +37,8 @@ pub fn miss(text: &str, old: &str, new: &str, subject: &str) -> Failure {
     if let Some(start) = already_applied(text, old, new, nearest.as_ref()) {
         let line = line_number(text, start);
         message += &format!(
-            " The new text is already at line {line}, so this edit may be already applied. If so, go on without it.\n{}",
+            " The new text is already at line {line}, so this edit may be already applied. If so, \
+             go on without it.\n{}",
             excerpt(text, start, start, count_lines(new))
         );
         return Failure::new(Code::NoMatch, message).data("nearest_line", line);

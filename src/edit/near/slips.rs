@@ -6,8 +6,8 @@ use regex::Regex;
 
 /// As `cat -n`, grep and the usual file viewers print them.
 static LINE_NUMBER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?m)^ *(?:L?[0-9]+(?: ?[:|│→]|[-\t ]|$)|[^\s:]+:[0-9]+:)").expect("a valid pattern"));
-static DIFF_SIGN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^[-+ ]").expect("a valid pattern"));
+    LazyLock::new(|| Regex::new(r"(?m)^ *(?:L?[0-9]+(?: ?[:|│→]|[-\t ]|$)|[^\s:]+:[0-9]+:)").expect("valid"));
+static DIFF_SIGN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^[-+ ]").expect("valid"));
 
 /// `old` with each possible slip undone, and a sentence that names the slip.
 pub fn undone(old: &str) -> impl Iterator<Item = (String, &'static str)> {

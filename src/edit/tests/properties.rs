@@ -81,7 +81,8 @@ proptest! {
         text in text(PLAIN, 0..14), old in text(PLAIN, 1..4), new in text(&PLAIN[..5], 0..5), count in 1..4usize,
     ) {
         let (folded, needle) = (lf(&text), lf(&old));
-        let places: Vec<_> = (0..folded.len()).filter(|&at| folded.as_bytes()[at..].starts_with(needle.as_bytes())).collect();
+        let stands_at = |at: &usize| folded.as_bytes()[*at..].starts_with(needle.as_bytes());
+        let places: Vec<_> = (0..folded.len()).filter(stands_at).collect();
         let overlap = places.windows(2).any(|pair| pair[1] - pair[0] < needle.len());
         match replaced(&text, &old, &new, count) {
             Ok(result) => {
@@ -118,11 +119,13 @@ proptest! {
     #[test]
     fn a_git_diff_reads_back_as_the_change(old in file(), new in file()) {
         prop_assume!(old != new);
-        let sides = [&old, &new].map(|file| file.as_ref().map(|(path, mode, content)| Side { path, git_mode: *mode, content }));
+        let sides = [&old, &new]
+            .map(|file| file.as_ref().map(|(path, mode, content)| Side { path, git_mode: *mode, content }));
         let diff = parse(&git_diff(sides[0], sides[1]))?;
         prop_assert_eq!(&diff.notes, &[""; 0]);
         let (first, last) = (&diff.files[0], diff.files.last().unwrap());
-        prop_assert_eq!([first.from.as_deref(), last.to.as_deref()], sides.map(|side| side.map(|side| side.path.as_str())));
+        let paths = sides.map(|side| side.map(|side| side.path.as_str()));
+        prop_assert_eq!([first.from.as_deref(), last.to.as_deref()], paths);
         let [before, after] = sides.map(|side| side.map_or(&[][..], |side| side.content));
         let result = diff.files.iter().try_fold(before.to_vec(), |content, file| applied(&content, file))?;
         prop_assert_eq!(result, after);
@@ -137,8 +140,8 @@ proptest! {
 
     #[test]
     fn any_diff_is_applied_or_explained(
-        opening in select(&DIFF_LINES[..6]), rest in text(DIFF_LINES, 0..8), closing in select(&["", "*** End Patch"][..]),
-        text in text(CONTENT, 0..4),
+        opening in select(&DIFF_LINES[..6]), rest in text(DIFF_LINES, 0..8),
+        closing in select(&["", "*** End Patch"][..]), text in text(CONTENT, 0..4),
     ) {
         if let Err(failure) = patched(&text, &[opening, &rest, closing].concat()) {
             prop_assert!(failure.reply.output.contains("line "), "{}", failure);
