@@ -29,7 +29,7 @@ impl Action for Help {
         let reply = Reply::new([lead, &body, end].concat())
             .data("tools", tools.iter().map(|tool| tool.name).collect::<Vec<_>>())
             .data("gates", gates.collect::<Vec<_>>());
-        Ok(reply.into())
+        Ok(with_whereabouts(reply, context).into())
     }
 }
 
@@ -38,9 +38,12 @@ pub struct Pwd {}
 
 impl Action for Pwd {
     fn plan(self, context: &Context) -> Result<Plan> {
-        let workspace = context.view.location();
-        Ok(Reply::new(workspace.as_str()).data("workspace", workspace).data("session", context.session).into())
+        Ok(with_whereabouts(Reply::new(context.view.location().as_str()), context).into())
     }
+}
+
+fn with_whereabouts(reply: Reply, context: &Context) -> Reply {
+    reply.data("workspace", context.view.location()).data("session", context.session)
 }
 
 #[derive(Deserialize, JsonSchema)]
