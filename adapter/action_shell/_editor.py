@@ -52,6 +52,9 @@ def _insert(arguments: Json, act: Act) -> Event:
         return _invalid(
             "`insert` needs `path`, `insert_text` and `insert_line`, the line to insert after (0: the top)."
         )
+    # A hunk at line 0 would also make a missing file, and so hide a wrong path.
+    if after == 0 and (probe := act("list", {"path": path})).code == "not_found":
+        return probe
     lines = re.split(r"\r?\n", re.sub(r"\r?\n\Z", "", text))
     header = f"--- {_quoted('a/', path)}\n+++ {_quoted('b/', path)}\n@@ -{after},0 +{after + 1},{len(lines)} @@\n"
     return act("patch", {**arguments, "diff": header + "".join(f"+{line}\n" for line in lines)})

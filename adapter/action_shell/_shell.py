@@ -36,7 +36,7 @@ class Shell:
         self._schemas: dict[str, bytes] = {}
         self._channel = Channel(self._launch)
         try:
-            facts = self.host("help").data
+            facts = self.host("pwd").data | self.host("help").data
             self.workspace = Path(facts["workspace"])
             self.session: str = facts["session"]
             """The name that `undo`, `report` and `session=` take."""
@@ -73,7 +73,7 @@ class Shell:
     def host(
         self, tool: str, arguments: Mapping[str, object] | None = None, *, stop: threading.Event | None = None
     ) -> Event:
-        """Runs `test`, `run`, `diff`, `read` or `help` for you, outside the model's budget and tool permissions."""
+        """Runs any tool that edits no file for you, outside the model's budget and tool permissions."""
         request: Json = {"host": {"tool": tool, "arguments": arguments or {}}}
         return self._settle(self._channel.exchange(request, stop), stop)
 

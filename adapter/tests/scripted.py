@@ -57,7 +57,7 @@ class Say:
             "type": "message",
             "role": "assistant",
             "model": "m",
-            "content": [{"type": "text", "text": self.text}, *calls],
+            "content": [{"type": "text", "text": self.text}] * bool(self.text or not calls) + calls,
             "stop_reason": "max_tokens" if self.cut_off else "tool_use" if calls else "end_turn",
             "usage": {"input_tokens": 60, "cache_read_input_tokens": 40, "output_tokens": 10},
         }

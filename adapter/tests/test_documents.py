@@ -17,9 +17,8 @@ import action_shell
 from scripted import Say, call
 from support import CHECKOUT, cli, read_json
 
-[*_, SAMPLE_FIX] = [
-    {key: p[key] for key in ("path", "old", "new")} for p in read_json(CHECKOUT / "samples/proposals.json")
-]
+[PROPOSAL] = read_json(CHECKOUT / "samples/proposals.json")
+SAMPLE_FIX = {key: PROPOSAL[key] for key in ("path", "old", "new")}
 
 
 @pytest.fixture(autouse=True)

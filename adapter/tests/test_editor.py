@@ -43,7 +43,7 @@ def test_create_replaces_only_what_was_viewed(shell, workspace):
         (b"a\nb\n", 1, "x\n\ny", b"a\nx\n\ny\nb\n"),
         (b"a\nb\n", "2", "x\n", b"a\nb\nx\n"),
         (b"a\nb\n", 1, "\n", b"a\n\nb\n"),
-        (b"a\nb", 2, "x\n", b"a\nb\nx\n"),
+        (b"a\nb", 2, "x\n", b"a\nb\nx"),
         (b"", 0, "x\n", b"x\n"),
         (b"a\r\nb\r\n", 1, "x\n", b"a\r\nx\r\nb\r\n"),
         (

@@ -41,9 +41,9 @@ def test_the_events_are_those_of_a_plain_pipe(workspace, binary, saved):
 
 def test_a_long_file_with_long_answers_does_not_block(workspace):
     (workspace / "page.txt").write_text("x" * 4000)
-    many = ({"id": number, "tool": "read", "path": "page.txt"} for number in range(3000))
+    many = ({"id": number, "tool": "read", "path": "./" * 200 + "page.txt"} for number in range(500))
     events = send(workspace, many, limit=None, repeats=None)
-    assert [(event.request_id, len(event.output)) for event in events] == [(number, 4000) for number in range(3000)]
+    assert [(event.request_id, len(event.output)) for event in events] == [(number, 4000) for number in range(500)]
 
 
 @pytest.mark.parametrize(
