@@ -2,17 +2,17 @@
 
 use std::mem;
 
-use encoding_rs::{Decoder, UTF_8};
-
 /// A longer line is no progress bar: it is passed on as it comes, and nothing can redraw it.
 const REDRAWN_BYTES: usize = 16 * 1024;
 /// An escape that runs on for longer was never closed, and what follows is text again.
 const ESCAPE_BYTES: usize = 4096;
-const DECODED_BYTES: usize = 64 * 1024;
+const PIECE_BYTES: usize = 64 * 1024;
 
 /// Gives the same text however its input is cut into chunks.
+#[derive(Default)]
 pub struct Cleaner {
-    decoder: Decoder,
+    /// The start of a character whose end has not come.
+    undecoded: Vec<u8>,
     decoded: String,
     /// The unfinished line, held back in case it is redrawn.
     line: String,
@@ -35,47 +35,29 @@ enum Escape {
     Payload,
 }
 
-impl Default for Cleaner {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
 impl Cleaner {
     pub fn new() -> Self {
-        Self {
-            decoder: UTF_8.new_decoder_with_bom_removal(),
-            decoded: String::with_capacity(DECODED_BYTES),
-            line: String::new(),
-            spilled: false,
-            returned: false,
-            escape: None,
-            escape_bytes: 0,
-        }
+        Self::default()
     }
 
     /// Appends to `out` the text that `bytes` settle.
     pub fn push(&mut self, bytes: &[u8], out: &mut String) {
-        self.decode(bytes, false, out);
+        let mut decoded = mem::take(&mut self.decoded);
+        for piece in bytes.chunks(PIECE_BYTES) {
+            self.undecoded.extend_from_slice(piece);
+            decoded.clear();
+            let used = decode(&self.undecoded, &mut decoded);
+            self.undecoded.drain(..used);
+            self.interpret(&decoded, out);
+        }
+        self.decoded = decoded;
     }
 
     pub fn finish(mut self, out: &mut String) {
-        self.decode(&[], true, out);
-        out.push_str(&self.line);
-    }
-
-    fn decode(&mut self, mut bytes: &[u8], last: bool, out: &mut String) {
-        let mut decoded = mem::take(&mut self.decoded);
-        loop {
-            decoded.clear();
-            let (_, read, _) = self.decoder.decode_to_string(bytes, &mut decoded, last);
-            self.interpret(&decoded, out);
-            bytes = &bytes[read..];
-            if bytes.is_empty() {
-                break;
-            }
+        if !self.undecoded.is_empty() {
+            self.interpret("\u{fffd}", out);
         }
-        self.decoded = decoded;
+        out.push_str(&self.line);
     }
 
     fn interpret(&mut self, mut text: &str, out: &mut String) {
@@ -143,6 +125,29 @@ impl Cleaner {
             self.line.push_str(text);
         }
     }
+}
+
+/// Gives the number of bytes used: all but an unfinished last character. encoding_rs is several times slower on
+/// output that is dense with invalid bytes.
+fn decode(bytes: &[u8], out: &mut String) -> usize {
+    if let Ok(text) = str::from_utf8(bytes) {
+        out.push_str(text);
+        return bytes.len();
+    }
+    let mut used = 0;
+    for chunk in bytes.utf8_chunks() {
+        let invalid = chunk.invalid();
+        out.push_str(chunk.valid());
+        used += chunk.valid().len();
+        if used + invalid.len() == bytes.len()
+            && !str::from_utf8(invalid).is_err_and(|error| error.error_len().is_some())
+        {
+            break;
+        }
+        out.push(char::REPLACEMENT_CHARACTER);
+        used += invalid.len();
+    }
+    used
 }
 
 /// How many bytes precede the first that may begin a control character.

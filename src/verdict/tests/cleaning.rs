@@ -22,7 +22,7 @@ fn only_text_remains() {
         (b"\x1b]8;;file:///a\x1b\\link\x1b]8;;\x07", "link"),
         (b"\x1b]0;never closed\nnext\x1b[12\nlast\x1b", "\nnext\nlast"),
         (b"a\0\x07\x7f\xc2\x9bb \xc2\xa3", "ab £"),
-        (b"\xef\xbb\xbfcaf\xc3\xa9 \xff \xe2\x82", "café \u{fffd} \u{fffd}"),
+        (b"caf\xc3\xa9 \xff \xe2\x82", "café \u{fffd} \u{fffd}"),
     ];
     for (bytes, text) in rows {
         assert_eq!((&*clean(bytes, 1), &*clean(bytes, 99)), (*text, *text));

@@ -114,6 +114,12 @@ impl Failures {
         } else if let Some(found) = position() {
             let mut parts = found.iter().skip(1).flatten().map(|part| part.as_str());
             block.move_to(root.place(parts.next().unwrap_or_default(), parts.next().unwrap_or_default()));
+        } else if block.name.starts_with("[doctest] ") {
+            // Its report starts with the docstring's numbered lines, of which the last is the example that failed.
+            if pattern!("^[0-9]{3,}(?: |$)").is_match(line) {
+                block.message.clear();
+            }
+            block.say(line);
         }
         self.in_exception = exception.is_some();
         true
