@@ -52,7 +52,13 @@ pub fn apply_diff(draft: &mut Draft, text: &str, path: Option<&str>, context: &C
         context.cancel.check()?;
         match depart(draft, file, &mut vacated, context)? {
             Some(arrival) if free_path(draft, arrival.to).is_ok() => arrive(draft, arrival, context)?,
-            blocked => waiting.extend(blocked),
+            Some(blocked) => {
+                if let Product::File { bytes, .. } = &blocked.product {
+                    draft.count_bytes(bytes.len() as u64)?;
+                }
+                waiting.push(blocked);
+            }
+            None => {}
         }
     }
     if diff.removes_empty_folders {

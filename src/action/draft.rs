@@ -101,6 +101,7 @@ impl<'a> Draft<'a> {
     pub fn put_file(&mut self, path: &RelPath, bytes: Vec<u8>, like: Option<FileNode>) -> Result<()> {
         let (digest, size) = (Digest::of(&bytes), bytes.len() as u64);
         check_editable(path, size)?;
+        self.count_bytes(size)?;
         if like.is_none_or(|old| self.known.contains(&old.digest)) {
             self.known.insert(digest);
         }
@@ -218,7 +219,8 @@ impl<'a> Draft<'a> {
         }
     }
 
-    fn count_bytes(&mut self, bytes: u64) -> Result<()> {
+    /// Counts content, old or new, against what one change may cover.
+    pub fn count_bytes(&mut self, bytes: u64) -> Result<()> {
         self.loaded_bytes = self.loaded_bytes.saturating_add(bytes);
         if self.loaded_bytes > CHANGE_BYTES {
             Err(too_large(format!("{} MiB", CHANGE_BYTES / MIB as u64)))

@@ -3,9 +3,8 @@ use std::num::NonZeroUsize;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::view::not_a_directory;
 use super::{Action, Context, Plan, given};
-use crate::failure::Result;
+use crate::failure::{Code, Failure, Result};
 use crate::jail::Kind;
 use crate::search::ListQuery;
 
@@ -30,7 +29,10 @@ impl Action for List {
     fn plan(self, context: &Context) -> Result<Plan> {
         let (found, stat) = context.view.find(&self.path)?;
         if stat.kind != Kind::Folder {
-            return Err(not_a_directory(&found.path));
+            return Err(Failure::new(
+                Code::NotADirectory,
+                format!("{} is not a folder. Use `read` for a file.", found.path),
+            ));
         }
         let glob = given(self.glob);
         let query = ListQuery {

@@ -5,7 +5,6 @@ use cap_std::fs::{File, FileExt};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::view::not_a_directory;
 use super::{Action, Context, Plan, given};
 use crate::digest::Digest;
 use crate::failure::{Code, Failure, Result};
@@ -42,9 +41,6 @@ impl Action for Read {
             None => {
                 let (found, stat) = context.view.find(&self.path)?;
                 let (file, _) = context.view.open(&found.path, stat)?;
-                if self.path.ends_with('/') {
-                    return Err(not_a_directory(&found.path));
-                }
                 (Some(found.path), file)
             }
         };

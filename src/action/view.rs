@@ -41,6 +41,9 @@ impl<'a> View<'a> {
         let found = self.jail.resolve(spelled, final_link)?;
         let is_folder = found.stat.is_some_and(|stat| stat.kind == Kind::Folder);
         found.aliases.iter().chain([&found.path]).try_for_each(|path| check_sight(self.rules, path, is_folder))?;
+        if spelled.ends_with('/') && found.stat.is_some_and(|stat| stat.kind == Kind::File) {
+            return Err(not_a_directory(&found.path));
+        }
         Ok(found)
     }
 
@@ -144,7 +147,7 @@ pub fn not_a_file(path: &RelPath, kind: Kind) -> Failure {
 pub fn not_a_directory(path: &RelPath) -> Failure {
     Failure::new(
         Code::NotADirectory,
-        format!("{path} is not a folder. Check the path; if you meant that file, `read` shows it."),
+        format!("{path} is not a folder. If you meant that file, name it with nothing after it."),
     )
 }
 

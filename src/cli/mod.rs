@@ -25,6 +25,8 @@ use crate::host::stdio;
 use crate::search::Tree;
 use crate::session::{OpenError, Session};
 
+const USAGE_STATUS: u8 = 2;
+
 /// Lets a language model read, search, patch and test one repository, and do nothing else.
 ///
 /// With no subcommand, reads one JSON request per line on stdin and writes one event per request on stdout:
@@ -126,19 +128,27 @@ impl From<OpenError> for Stop {
 }
 
 pub fn main() -> u8 {
-    let cli = match Cli::try_parse() {
-        Ok(cli) => cli,
+    let status = match Cli::try_parse().map(run) {
+        Ok(Ok(()) | Err(Stop::OutputClosed)) => 0,
+        Ok(Err(Stop::Usage(message))) => {
+            stdio::tell(message);
+            USAGE_STATUS
+        }
+        Ok(Err(Stop::Failed(message))) => {
+            stdio::tell(message);
+            1
+        }
         Err(error) => {
             let _ = error.print();
-            return error.exit_code() as u8;
+            error.exit_code() as u8
         }
     };
-    let (status, message) = match run(cli) {
-        Ok(()) | Err(Stop::OutputClosed) => return 0,
-        Err(Stop::Usage(message)) => (2, message),
-        Err(Stop::Failed(message)) => (1, message),
-    };
-    stdio::tell(message);
+    if status == USAGE_STATUS {
+        let mut words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).enumerate();
+        if let Some((1.., name)) = words.find(|(_, word)| Command::has_subcommand(word)) {
+            stdio::tell(format_args!("a subcommand comes first, as in: action-shell {name} [OPTIONS]"));
+        }
+    }
     status
 }
 

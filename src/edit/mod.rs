@@ -17,9 +17,8 @@ mod replace;
 #[cfg(test)]
 mod tests;
 
-pub use binary::BinaryPatch;
 pub use parse::parse;
-pub use patch::{Body, Diff, FilePatch, Hunk, Mode};
+pub use patch::{Body, FilePatch, Mode};
 pub use place::place;
 pub use render::{Side, git_diff, readable_diff};
 pub use replace::replace;

@@ -94,7 +94,7 @@ impl Jail {
     }
 }
 
-/// Whether an open failed because nothing is there, or a file or symlink stands where a folder should.
+/// Whether an open failed because nothing is or could be there, or a file or symlink stands where a folder should.
 pub fn is_absent(error: &io::Error) -> bool {
-    matches!(error.raw_os_error(), Some(libc::ENOENT | libc::ENOTDIR | libc::ELOOP))
+    matches!(error.raw_os_error(), Some(libc::ENOENT | libc::ENOTDIR | libc::ELOOP | libc::ENAMETOOLONG))
 }

@@ -2,7 +2,8 @@ use miniz_oxide::deflate::compress_to_vec_zlib;
 
 use super::*;
 use crate::edit::binary::blob_id;
-use crate::edit::{BinaryPatch, Side, git_diff, readable_diff};
+use crate::edit::binary::BinaryPatch;
+use crate::edit::{Side, git_diff, readable_diff};
 use crate::path::RelPath;
 
 fn git(old: Option<(&str, u32, &[u8])>, new: Option<(&str, u32, &[u8])>) -> String {
