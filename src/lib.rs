@@ -13,6 +13,9 @@ mod edit;
 mod event;
 mod failure;
 mod front;
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub mod fuzzing;
 mod history;
 mod host;
 mod jail;
