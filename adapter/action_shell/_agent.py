@@ -28,7 +28,7 @@ When you have finished, reply with a short summary and no tool call. These comma
 done only if they pass: {gates}."""
 _NOT_DONE = "The task is not done. Use the tools to fix the following, then reply again."
 _CUT_OFF = "Your reply was cut off. Go on, in smaller steps."
-_MOST_IDLE_CLAIMS = 3
+_MOST_IDLE_REPLIES = 3
 _CHARACTERS_PER_TOKEN = 4
 
 
@@ -97,31 +97,24 @@ class _Agent:
     def loop(self, task: str) -> None:
         tools = self.shell.tools(self.format)
         self.messages.append(self.user(self.prompt(task)))
-        idle_claims = 0
-        while True:
+        idle_replies = 0
+        while idle_replies < _MOST_IDLE_REPLIES:
             self.check_caps()
             reply = self.ask(tools)
             if reply.refused:
                 raise End("failed", "The model or its provider refused to go on.")
             if reply.calls:
-                idle_claims = 0
                 self.messages += tool_results(self.format, [(call, self.attempt.act(call)) for call in reply.calls])
             elif reply.cut_off:
                 self.messages.append(self.user(_CUT_OFF))
+            elif failures := self.attempt.verify(self.shell.gates):
+                reports = [f"`{name}` did not pass:\n{event.text}" for name, event in failures.items()]
+                self.messages.append(self.user("\n\n".join([_NOT_DONE, *reports])))
             else:
-                idle_claims += 1
-                self.judge_claim(last_chance=idle_claims == _MOST_IDLE_CLAIMS)
-
-    def judge_claim(self, last_chance: bool) -> None:
-        failures = self.attempt.verify(self.shell.gates)
-        if not failures:
-            raise End("completed", f"Every gate passes ({', '.join(self.shell.gates)}).")
-        if last_chance:
-            hint = "" if self.usage.actions else " It never called a tool: check that its server supports tools."
-            stopped = f"The model stopped {_MOST_IDLE_CLAIMS} times in a row with {', '.join(failures)} not passing."
-            raise End("failed", stopped + hint)
-        reports = [f"`{name}` did not pass:\n{event.text}" for name, event in failures.items()]
-        self.messages.append(self.user("\n\n".join([_NOT_DONE, *reports])))
+                raise End("completed", f"Every gate passes ({', '.join(self.shell.gates)}).")
+            idle_replies = 0 if reply.calls else idle_replies + 1
+        hint = "" if self.usage.actions else " It never called one: check that its server supports tools."
+        raise End("failed", f"The task is not done, and the model's last {idle_replies} replies called no tool.{hint}")
 
     def prompt(self, task: str) -> str:
         parts = [_INSTRUCTIONS.format(gates=", ".join(self.shell.gates))]

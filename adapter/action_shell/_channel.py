@@ -6,6 +6,7 @@ import json
 import os
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
 
 from ._launch import Launch
 from ._process import Process
@@ -60,7 +61,8 @@ class Channel:
     def cancel(self) -> None:
         if (running := self._running) is not None:
             self._running = None
-            self._process.write(encode({"cancel": running}))
+            with suppress(ShellError):  # the caller who waits for it is told
+                self._process.write(encode({"cancel": running}))
 
     def close(self) -> None:
         self._closed = True

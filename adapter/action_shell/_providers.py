@@ -214,7 +214,9 @@ def _repeatable(arguments: object) -> str:
     """Arguments as the history may hold them: servers refuse a request that repeats broken JSON."""
     try:
         text = arguments if isinstance(arguments, str) else json.dumps(arguments)
-        return text if isinstance(json.loads(text), dict) else "{}"
+        parsed = json.loads(text)
+        json.dumps(parsed, allow_nan=False, ensure_ascii=False).encode()  # Python reads more than JSON allows
+        return text if isinstance(parsed, dict) else "{}"
     except (ValueError, RecursionError):
         return "{}"
 

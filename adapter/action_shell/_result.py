@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import json
 import os
+import reprlib
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -30,7 +31,7 @@ class Step:
     proposal: str | int | None = None
 
     def to_dict(self) -> Json:
-        fields = vars(self) | {"event": self.event and self.event.to_dict()}
+        fields = vars(self) | {"arguments": _storable(self.arguments), "event": self.event and self.event.to_dict()}
         return {name: value for name, value in fields.items() if value not in (None, "")}
 
 
@@ -110,6 +111,15 @@ class ResultFile:
         finally:
             with suppress(FileNotFoundError):
                 os.unlink(draft, dir_fd=self._folder)
+
+
+def _storable(arguments: object) -> object:
+    """A model's NaN or endless nesting must not spoil the file."""
+    try:
+        json.dumps(arguments, allow_nan=False, indent=0, default=str)
+    except (ValueError, RecursionError):
+        return reprlib.repr(arguments)
+    return arguments
 
 
 def _encode(content: Json) -> bytes:

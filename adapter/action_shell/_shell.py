@@ -36,7 +36,7 @@ class Shell:
         self._schemas: dict[str, bytes] = {}
         self._channel = Channel(self._launch)
         try:
-            facts = self.host("pwd").data | self.host("help").data
+            facts = self.host("help").data
             self.workspace = Path(facts["workspace"])
             self.session: str = facts["session"]
             """The name that `undo`, `report` and `session=` take."""

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -28,10 +29,22 @@ def test_the_hook_sees_every_step_and_the_file_holds_the_result(shell):
     assert (result.answer, result.changed_test_files) == ("Done.", [])
 
 
+def test_the_file_is_strict_json_whatever_the_model_sent(shell):
+    model = playing(call("read", {"line": float("nan")}), call("patch", FIX), DONE, format="anthropic")
+    run(shell, "Fix it.", model, format="anthropic", out="out.json")
+    assert json.loads(Path("out.json").read_text(), parse_constant=pytest.fail)["state"] == "completed"
+
+
 def test_a_pass_before_the_last_change_does_not_count(shell):
     model = playing(call("patch", FIX), call("test"), call("undo"), DONE, DONE, DONE)
     result = run(shell, "Fix it.", model)
     assert (result.state, result.tests_pass, result.changed_files) == ("failed", False, [])
+
+
+def test_a_model_that_only_talks_is_stopped_with_a_hint(shell):
+    result = run(shell, "Fix it.", playing(*[Say("First we", cut_off=True)] * 3))
+    assert (result.state, result.usage.turns) == ("failed", 3)
+    assert "supports tools" in result.summary
 
 
 def test_deleting_the_tests_is_not_a_pass(shell):

@@ -14,7 +14,6 @@ from action_shell._launch import Launch
 from support import BUGGY, FIX, FIXED, SLOW, UNITTEST, command, wait_for
 
 ASK = '[files]\nask = ["calc.py"]\n'
-GREETINGS = 2  # the requests that opening a shell makes
 
 
 def is_running(pid):
@@ -210,7 +209,7 @@ def test_ctrl_c_cancels_the_action_and_leaves_the_shell_usable(workspace):
     ],
 )
 def test_a_dead_process_raises_with_the_cause(workspace, faulty_binary, fault, message):
-    with Shell(workspace, binary=faulty_binary(GREETINGS, fault)) as shell:
+    with Shell(workspace, binary=faulty_binary(1, fault)) as shell:
         for _ in range(2):
             with pytest.raises(ShellError, match=message) as caught:
                 shell.call("list")
@@ -218,7 +217,7 @@ def test_a_dead_process_raises_with_the_cause(workspace, faulty_binary, fault, m
 
 
 def test_a_hung_process_is_stopped_even_if_it_reads_nothing(workspace, faulty_binary):
-    with Shell(workspace, binary=faulty_binary(GREETINGS + 1, "time.sleep(100)"), reply_timeout=2) as shell:
+    with Shell(workspace, binary=faulty_binary(2, "time.sleep(100)"), reply_timeout=2) as shell:
         pid = shell.call("list").data["pid"]
         with pytest.raises(ShellError, match="no answer in 2 s"):
             shell.call("write", {"path": "a", "content": "x" * 1_000_000})
@@ -231,7 +230,7 @@ def test_the_wait_for_a_reply_outlasts_the_slowest_command(workspace, config):
 
 
 def test_a_dropped_shell_ends_its_process(workspace, faulty_binary):
-    pid = Shell(workspace, binary=faulty_binary(GREETINGS + 1, "sys.stdin.read()")).call("list").data["pid"]
+    pid = Shell(workspace, binary=faulty_binary(2, "sys.stdin.read()")).call("list").data["pid"]
     gc.collect()
     wait_for(lambda: not is_running(pid))
 
@@ -243,7 +242,7 @@ def test_a_closed_shell_says_so(shell):
 
 
 def test_warnings_of_a_healthy_process_are_logged(workspace, faulty_binary, caplog):
-    Shell(workspace, binary=faulty_binary(GREETINGS, "print('state is elsewhere', file=sys.stderr)")).close()
+    Shell(workspace, binary=faulty_binary(1, "print('state is elsewhere', file=sys.stderr)")).close()
     assert caplog.messages == ["state is elsewhere"]
 
 
