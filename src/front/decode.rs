@@ -138,7 +138,7 @@ fn why_not_json(line: &[u8], error: &serde_json::Error) -> String {
     let hint = match String::from_utf8_lossy(line) {
         _ if line.contains(&0) => "; it holds NUL bytes, as UTF-16 does, so send UTF-8",
         _ if std::str::from_utf8(line).is_err() => "; it is not UTF-8, so save the requests as UTF-8",
-        text if text.contains("}\r{") => "; its lines end in a bare CR, so save them with LF or CRLF",
+        text if text.trim_start().starts_with(['#', '/', '`']) => "; JSON Lines has no comments or code fences",
         _ if !pretty_hint(line).is_empty() => pretty_hint(line),
         text if text.contains(['“', '”']) && !text.contains('"') => {
             "; it has curly quotes where JSON needs straight ones"

@@ -98,6 +98,13 @@ impl Splitter {
         if std::mem::take(&mut self.is_too_long) {
             self.lines.push_back(Line::TooLong(line));
         } else if !line.trim_ascii().is_empty() {
+            // A CR alone between two objects can only be a line end.
+            let mut start = 0;
+            for end in memchr::memmem::find_iter(&line, b"}\r{") {
+                self.lines.push_back(Line::Whole(line[start..=end].to_vec()));
+                start = end + 2;
+            }
+            line.drain(..start);
             self.lines.push_back(Line::Whole(line));
         }
     }
@@ -122,6 +129,7 @@ mod tests {
         let forms = [
             text.as_bytes().to_vec(),
             marked.as_bytes().to_vec(),
+            text.replace("\n\n  \n", "\r").into_bytes(),
             utf16(&marked, u16::to_le_bytes),
             utf16(&marked, u16::to_be_bytes),
             utf16(text, u16::to_le_bytes),
