@@ -18,6 +18,7 @@ mod scan;
 mod similar;
 mod skipped;
 mod survey;
+mod syntax;
 #[cfg(test)]
 mod tests;
 mod walk;

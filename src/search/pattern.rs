@@ -5,20 +5,26 @@ use std::ops::Range;
 
 use grep_matcher::{LineMatchKind, Matcher};
 use grep_regex::{ErrorKind, RegexMatcher, RegexMatcherBuilder};
+use regex::bytes::{Regex, RegexBuilder};
 use regex_syntax::ParserBuilder;
-use regex_syntax::hir::{Hir, HirKind, Look};
+use regex_syntax::hir::Hir;
 
 use super::SearchQuery;
+use super::syntax::{has_large_class, is_ascii, loosened};
 use crate::failure::{Failure, Result};
 use crate::limits::MIB;
 use crate::reply::clipped;
 
 const PATTERN_BYTES: usize = 16 * 1024;
+const REGEX_BYTES: usize = 32 * MIB;
 const CONTEXT_LINES: usize = 1000;
 
 #[derive(Clone)]
 pub struct Pattern {
-    matcher: RegexMatcher,
+    /// Finds lines that may match, among many.
+    finder: RegexMatcher,
+    /// The exact pattern, if `finder` has a looser one.
+    judge: Option<Regex>,
     pub syntax: Hir,
     /// It matches nothing but runs of ASCII, whatever stands beside them. Such a run has the same bytes in every
     /// encoding but UTF-16, so finding none in a file's bytes proves that its text has none.
@@ -36,14 +42,20 @@ impl Pattern {
         parser.utf8(false).multi_line(true).crlf(true).case_insensitive(query.ignore_case);
         let syntax = parser.build().parse(&source).map_err(bad_regex)?;
         let mut builder = RegexMatcherBuilder::new();
-        builder.multi_line(true).crlf(true).case_insensitive(query.ignore_case).fixed_strings(!query.regex);
-        builder.size_limit(32 * MIB).dfa_size_limit(32 * MIB);
-        let matcher = builder.build(&query.pattern).map_err(|error| match error.kind() {
+        builder.multi_line(true).crlf(true).size_limit(REGEX_BYTES).dfa_size_limit(REGEX_BYTES);
+        let (finder, judge) = if has_large_class(&syntax) {
+            let mut judge = RegexBuilder::new(&source);
+            judge.multi_line(true).crlf(true).case_insensitive(query.ignore_case).size_limit(REGEX_BYTES);
+            (builder.build(&loosened(&syntax).to_string()), Some(judge.build().map_err(bad_regex)?))
+        } else {
+            (builder.case_insensitive(query.ignore_case).fixed_strings(!query.regex).build(&query.pattern), None)
+        };
+        let finder = finder.map_err(|error| match error.kind() {
             ErrorKind::NotAllowed(_) => spans_lines(),
             _ => bad_regex(error),
         })?;
         let is_anchored = syntax.properties().look_set().contains_anchor_haystack();
-        Ok(Self { matcher, is_ascii: is_ascii(&syntax), is_literal: !query.regex, is_anchored, syntax })
+        Ok(Self { finder, judge, is_ascii: is_ascii(&syntax), is_literal: !query.regex, is_anchored, syntax })
     }
 
     /// A place in, or at the end of, the first of `lines` that may match.
@@ -51,19 +63,25 @@ impl Pattern {
         if self.is_anchored {
             return Some(0);
         }
-        match self.matcher.find_candidate_line(lines).ok()?? {
+        match self.finder.find_candidate_line(lines).ok()?? {
             LineMatchKind::Confirmed(place) | LineMatchKind::Candidate(place) => Some(place),
         }
     }
 
     /// The first match at or after `start` in one line, which comes without its line end.
     pub fn find(&self, line: &[u8], start: usize) -> Option<Range<usize>> {
-        self.matcher.find_at(line, start).ok()?.map(|found| found.start()..found.end())
+        match &self.judge {
+            Some(judge) => judge.find_at(line, start).map(|found| found.range()),
+            None => self.finder.find_at(line, start).ok()?.map(|found| found.start()..found.end()),
+        }
     }
 
     /// Where a match is first certain, however far it could run on.
     pub fn earliest_end(&self, line: &[u8], start: usize) -> Option<usize> {
-        self.matcher.shortest_match_at(line, start).ok()?
+        match &self.judge {
+            Some(judge) => judge.shortest_match_at(line, start),
+            None => self.finder.shortest_match_at(line, start).ok()?,
+        }
     }
 }
 
@@ -111,18 +129,4 @@ fn bad_regex(error: impl Display) -> Failure {
     let cause = if message.len() > 500 { message.lines().last().unwrap_or_default() } else { &message };
     let advice = "Escape special characters with a backslash, or set \"regex\" to false to find the text as it is.";
     Failure::arguments(format!("`pattern` is not a regex in Rust's syntax: {}\n{advice}", clipped(cause, 500)))
-}
-
-fn is_ascii(syntax: &Hir) -> bool {
-    match syntax.kind() {
-        HirKind::Empty => true,
-        HirKind::Literal(literal) => literal.0.is_ascii(),
-        HirKind::Class(class) => match class {
-            regex_syntax::hir::Class::Unicode(class) => class.is_ascii(),
-            regex_syntax::hir::Class::Bytes(class) => class.is_ascii(),
-        },
-        // A word boundary depends on its neighbour, whose last byte may look like a letter in Shift-JIS.
-        HirKind::Look(look) => matches!(look, Look::StartLF | Look::EndLF | Look::StartCRLF | Look::EndCRLF),
-        kind => kind.subs().iter().all(is_ascii),
-    }
 }

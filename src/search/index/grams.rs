@@ -1,49 +1,76 @@
 //! Sketches: Bloom filters of the short runs of bytes in a text, without regard to letter case.
+//!
+//! Runs of five bytes tell apart the many names that are built of the same parts. Runs of three serve short patterns,
+//! which have so few of them that each sets two bits.
 
-use std::borrow::Cow;
-
-/// Lengths and hash factors. Five bytes tell apart the many names that are built of the same parts. Three serve short
-/// patterns, which have so few grams that each needs two bits.
-const GRAMS: [(usize, u64); 3] = [(3, 0x9E37_79B9_7F4A_7C15), (3, 0xC2B2_AE3D_27D4_EB4F), (5, 0xD6E8_FEB8_6659_FD93)];
-pub const SHORTEST: usize = GRAMS[0].0;
-const HASH_BITS: u32 = 20;
-const MIN_WORDS: usize = 4;
-/// A sketch is halved for as long as no more than this share of its bits would be set.
-const FULLEST: f64 = 0.45;
+pub const SHORT_GRAM: usize = 3;
+const LONG_GRAM: usize = 5;
+const MAX_BITS: usize = 1 << 19;
+const MIN_BITS: usize = 256;
+const MIXERS: [u64; 2] = [0x9E37_79B9_7F4A_7C15, 0xD6E8_FEB8_6659_FD93];
+const RECENT_WORDS: usize = 2048;
 
 /// Its length is a power of two, and a hash is cut down to fit.
 pub struct Sketch(pub Box<[u64]>);
 
 /// Holds the scratch space for making sketches.
-#[derive(Default)]
-pub struct Sketcher(Vec<u64>);
+pub struct Sketcher {
+    folded: Vec<u8>,
+    words: Vec<u64>,
+    /// A byte for each bit, since a plain store is far quicker than setting a bit. All zero between sketches.
+    marks: Box<[u8; MAX_BITS]>,
+}
 
 impl Sketcher {
-    pub fn sketch(&mut self, text: &str) -> Sketch {
-        let text = folded(text);
-        let words = (text.len() / 8).next_power_of_two().clamp(MIN_WORDS, 1 << (HASH_BITS - 6));
-        self.0.clear();
-        self.0.resize(words, 0);
-        let mut bits = &mut self.0[..];
-        let mut recent = 0;
-        for &byte in text.as_bytes() {
-            recent = pushed(recent, byte);
-            for gram in GRAMS {
-                let hash = hash(recent, gram);
-                bits[(hash as usize / 64) & (words - 1)] |= 1 << (hash % 64);
+    pub fn new() -> Self {
+        let marks = vec![0; MAX_BITS].try_into().expect("it has that length");
+        Self { folded: Vec::new(), words: Vec::new(), marks }
+    }
+
+    /// `text` is all or part of a file of `file_bytes`.
+    pub fn sketch(&mut self, text: &str, file_bytes: u64) -> Sketch {
+        fold_into(&mut self.folded, text);
+        self.folded.extend([0; 8]);
+        self.gather_words();
+        let bits = (text.len() * 4).next_power_of_two().clamp(MIN_BITS, MAX_BITS);
+        let mask = (bits - 1) & (MAX_BITS - 1);
+        for &word in &self.words {
+            for start in 0..4 {
+                let gram = word >> (8 * start);
+                let [first, second] = short_hashes(gram);
+                for hash in [first, second, long_hash(gram)] {
+                    self.marks[hash as usize & mask] = 1;
+                }
             }
         }
-        while bits.len() > MIN_WORDS {
-            let half = bits.len() / 2;
-            let set: u32 = bits[..half].iter().zip(&bits[half..]).map(|(low, high)| (low | high).count_ones()).sum();
-            if f64::from(set) > FULLEST * (half * 64) as f64 {
-                break;
-            }
-            let (low, high) = bits.split_at_mut(half);
-            low.iter_mut().zip(high).for_each(|(low, high)| *low |= *high);
-            bits = low;
+        let full = self.marks[..bits].as_chunks().0.iter().map(packed).collect();
+        self.marks[..bits].fill(0);
+        // A false hope costs a read of the whole file, so a large one is worth more bits.
+        shrunk(
+            full,
+            if file_bytes < 1 << 18 {
+                0.46
+            } else if file_bytes < 1 << 20 {
+                0.33
+            } else {
+                0.2
+            },
+        )
+    }
+
+    /// Eight bytes from every fourth place hold all the grams. Code repeats itself, so many need not be kept.
+    fn gather_words(&mut self) {
+        // No UTF-8 looks like this.
+        let mut recent = [u64::MAX; RECENT_WORDS];
+        let mut kept = 0;
+        self.words.resize(self.folded.len() / 4, 0);
+        for word in self.folded.windows(8).step_by(4).map(word) {
+            let slot = &mut recent[(word.wrapping_mul(MIXERS[0]) >> (64 - RECENT_WORDS.ilog2())) as usize];
+            // A branch here would be mispredicted half of the time.
+            self.words[kept] = word;
+            kept += usize::from(std::mem::replace(slot, word) != word);
         }
-        Sketch((&*bits).into())
+        self.words.truncate(kept);
     }
 }
 
@@ -53,13 +80,12 @@ impl Sketch {
     }
 }
 
-/// The bits that are set in the sketch of any text that holds `run`, those of the longest grams first.
+/// The bits that are set in the sketch of any text that holds `run`, those of the long grams first.
 pub fn hashes(run: &str) -> Vec<u32> {
-    let run = folded(run);
-    let of_gram = |gram: (usize, u64)| {
-        run.as_bytes().windows(gram.0).map(move |bytes| hash(bytes.iter().copied().fold(0, pushed), gram))
-    };
-    GRAMS.into_iter().rev().flat_map(of_gram).collect()
+    let mut folded = Vec::new();
+    fold_into(&mut folded, run);
+    let long = folded.windows(LONG_GRAM).map(word).map(long_hash);
+    long.chain(folded.windows(SHORT_GRAM).map(word).flat_map(short_hashes)).collect()
 }
 
 /// One spelling for all the cases of a letter. Sketches are sound whatever it does, since patterns go through it too.
@@ -74,28 +100,49 @@ pub fn fold(character: char) -> char {
     only(upper.to_lowercase()).unwrap_or(upper)
 }
 
-/// ASCII is left for `pushed`, which saves a copy of most files.
-fn folded(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() { Cow::Borrowed(text) } else { Cow::Owned(text.chars().map(fold).collect()) }
+fn fold_into(folded: &mut Vec<u8>, mut text: &str) {
+    folded.clear();
+    loop {
+        let (ascii, rest) = text.split_at(encoding_rs::Encoding::ascii_valid_up_to(text.as_bytes()));
+        folded.extend(ascii.bytes().map(|byte| byte.to_ascii_lowercase()));
+        let Some(character) = rest.chars().next() else { return };
+        folded.extend(fold(character).encode_utf8(&mut [0; 4]).bytes());
+        text = &rest[character.len_utf8()..];
+    }
 }
 
-/// The last eight bytes of the line, after one more. Forgetting the line before leaves fewer distinct grams.
-fn pushed(recent: u64, byte: u8) -> u64 {
-    const STEPS: [(u64, u64); 256] = {
-        let mut steps = [(0, 0); 256];
-        let mut byte = 0;
-        while byte < 256 {
-            if byte != b'\n' as usize {
-                steps[byte] = (u64::MAX, ((byte as u8).to_ascii_lowercase() as u64) << 56);
-            }
-            byte += 1;
+/// Up to eight bytes, the first lowest.
+fn word(bytes: &[u8]) -> u64 {
+    let mut all = [0; 8];
+    all[..bytes.len()].copy_from_slice(bytes);
+    u64::from_le_bytes(all)
+}
+
+fn short_hashes(word: u64) -> [u32; 2] {
+    let mixed = (word & ((1 << (8 * SHORT_GRAM)) - 1)).wrapping_mul(MIXERS[0]);
+    [(mixed >> 32) as u32, mixed as u32].map(|half| half >> (32 - MAX_BITS.ilog2()))
+}
+
+fn long_hash(word: u64) -> u32 {
+    ((word << (64 - 8 * LONG_GRAM)).wrapping_mul(MIXERS[1]) >> (64 - MAX_BITS.ilog2())) as u32
+}
+
+/// The product gathers the lowest bits of eight bytes in its top byte.
+fn packed(marks: &[u8; 64]) -> u64 {
+    let byte = |n: usize| (word(&marks[8 * n..][..8]).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+    u64::from_le_bytes(std::array::from_fn(byte))
+}
+
+/// Halves the filter for as long as no more than the share `fullest` of its bits would be set.
+fn shrunk(mut words: Vec<u64>, fullest: f64) -> Sketch {
+    while words.len() * 64 > MIN_BITS {
+        let (low, high) = words.split_at(words.len() / 2);
+        let halved: Vec<u64> = low.iter().zip(high).map(|(low, high)| low | high).collect();
+        let set: u32 = halved.iter().map(|word| word.count_ones()).sum();
+        if f64::from(set) > fullest * (halved.len() * 64) as f64 {
+            break;
         }
-        steps
-    };
-    let (kept, newest) = STEPS[usize::from(byte)];
-    recent >> 8 & kept | newest
-}
-
-fn hash(recent: u64, (length, factor): (usize, u64)) -> u32 {
-    ((recent >> (64 - 8 * length)).wrapping_mul(factor) >> (64 - HASH_BITS)) as u32
+        words = halved;
+    }
+    Sketch(words.into())
 }

@@ -2,7 +2,7 @@
 
 use regex_syntax::hir::{Class, Hir, HirKind};
 
-use super::grams::{SHORTEST, fold, hashes};
+use super::grams::{SHORT_GRAM, fold, hashes};
 use crate::reply::prefix;
 
 /// How many alternative strings are followed at once, and how long they may grow.
@@ -28,24 +28,6 @@ impl Need {
     /// `None` if the pattern could match in any text.
     pub fn of(pattern: &Hir) -> Option<Self> {
         Reading::after(vec![String::new()], pattern)
-    }
-
-    /// Judges up to 64 sketches at once. `probe` gives those that have a bit set, and the result those that may match.
-    pub fn met_by(&self, mut sketches: u64, probe: &impl Fn(u32) -> u64) -> u64 {
-        match self {
-            // A few probes go out together, so that their waits for memory overlap.
-            Self::Bits(hashes) => {
-                for hashes in hashes.chunks(8) {
-                    if sketches == 0 {
-                        break;
-                    }
-                    sketches = hashes.iter().fold(sketches, |left, &hash| left & probe(hash));
-                }
-                sketches
-            }
-            Self::All(needs) => needs.iter().fold(sketches, |left, need| need.met_by(left, probe)),
-            Self::Any(needs) => needs.iter().fold(0, |met, need| met | need.met_by(sketches & !met, probe)),
-        }
     }
 }
 
@@ -99,7 +81,7 @@ impl Reading {
     /// Ends the run of known text.
     fn cut(&mut self) {
         let ends = std::mem::replace(&mut self.ends, vec![String::new()]);
-        if ends.iter().any(|end| end.len() < SHORTEST) {
+        if ends.iter().any(|end| end.len() < SHORT_GRAM) {
             return;
         }
         let mut each: Vec<Vec<u32>> = ends.iter().map(|end| hashes(end)).collect();
@@ -125,8 +107,7 @@ fn strings(part: &Hir) -> Option<Vec<String>> {
                 Class::Bytes(class) => class.to_unicode_class()?,
             };
             let members: Vec<char> = class.iter().flat_map(|range| range.start()..=range.end()).take(65).collect();
-            // A line break never matches, and has no place in a gram.
-            (members.len() <= 64).then(|| members.iter().filter(|&&c| c != '\n').map(|&c| fold(c).into()).collect())?
+            (members.len() <= 64).then(|| members.iter().map(|&c| fold(c).into()).collect())?
         }
         HirKind::Capture(group) => strings(&group.sub)?,
         HirKind::Concat(parts) => parts.iter().try_fold(empty(), |starts, part| joined(&starts, &strings(part)?))?,

@@ -15,6 +15,7 @@ const FILE_BYTES: u64 = 64 * MIB as u64;
 
 struct Sketching<'a> {
     sketcher: &'a mut Sketcher,
+    size: u64,
     /// `None` if the file is not to be sketched after all.
     sketches: Option<Vec<Sketch>>,
 }
@@ -31,7 +32,7 @@ pub fn spawn<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Op
 }
 
 pub fn run(library: &Library) {
-    let (mut reader, mut sketcher) = (Reader::default(), Sketcher::default());
+    let (mut reader, mut sketcher) = (Reader::default(), Sketcher::new());
     while !library.requested() {
         let Some(task) = library.stock().next_task() else { return };
         match task {
@@ -41,8 +42,11 @@ pub fn run(library: &Library) {
                 if entry.stamp.is_none_or(|stamp| stamp.inode != stat.inode) {
                     continue;
                 }
-                let mut sink =
-                    Sketching { sketcher: &mut sketcher, sketches: (stat.size <= FILE_BYTES).then(Vec::new) };
+                let mut sink = Sketching {
+                    sketcher: &mut sketcher,
+                    size: stat.size,
+                    sketches: (stat.size <= FILE_BYTES).then(Vec::new),
+                };
                 match (reader.read(file, stat.size, Binary::Skip, &mut sink), sink.sketches) {
                     (Ok(true), Some(sketches)) => library.stock().shelve(owner, sketches),
                     (Ok(false), _) => library.stock().shelve(owner, Vec::new()),
@@ -67,7 +71,8 @@ impl Sink for Sketching<'_> {
     fn take(&mut self, piece: Piece) -> ControlFlow<()> {
         match (piece, &mut self.sketches) {
             (Piece::Lines { bytes, .. }, Some(sketches)) => {
-                sketches.push(self.sketcher.sketch(&encoding_rs::UTF_8.decode_without_bom_handling(bytes).0));
+                sketches
+                    .push(self.sketcher.sketch(&encoding_rs::UTF_8.decode_without_bom_handling(bytes).0, self.size));
                 ControlFlow::Continue(())
             }
             _ => {

@@ -44,6 +44,15 @@ fn line_ends_are_not_part_of_a_line() {
 }
 
 #[test]
+fn unicode_classes_are_exact() {
+    let sample = Sample::new(&[("f", "a→b\naéb\nab\n")]);
+    let found = |pattern| sample.plain().found(&SearchQuery { path: path("f"), ..regex(pattern) }).output;
+    assert_eq!(found(r"a\wb"), "2:aéb\n");
+    assert_eq!(found(r"^a(\w+)?b"), "2:aéb\n3:ab\n");
+    assert_eq!(found(r"(?i)A\WB"), "1:a→b\n");
+}
+
+#[test]
 fn context_stays_with_its_hit() {
     let sample = Sample::new(&[("f", "a\nhit\nb\nc\nd\nhit\nhit\n")]);
     let pages = sample.plain().search_pages(&SearchQuery { context: 1, max: 1, ..search("hit") });
