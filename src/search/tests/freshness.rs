@@ -160,6 +160,32 @@ fn a_folder_swapped_for_another_is_watched_afresh() {
 }
 
 #[test]
+fn what_cannot_be_read_is_noted_until_it_can() {
+    use std::os::unix::fs::PermissionsExt;
+    // Root reads anything. This binds only the test's thread, and those that it starts.
+    let powers = rustix::thread::capabilities(None).unwrap();
+    let effective = rustix::thread::CapabilitySet::empty();
+    rustix::thread::set_capabilities(None, rustix::thread::CapabilitySets { effective, ..powers }).unwrap();
+    let sample = sample();
+    let tree = sample.indexed(Settings::default());
+    let chmod = |mode| {
+        ["d1", "d2/f2"].map(|name| fs::set_permissions(sample.at(name), PermissionsExt::from_mode(mode)).unwrap())
+    };
+    chmod(0);
+    for tree in [&tree, &sample.plain()] {
+        tree.index.settle();
+        let notes = ["Skipped folders that could not be read: d1.", "Skipped files that could not be read: d2/f2."];
+        assert_eq!(tree.found(&search("absent")).notes, notes);
+    }
+    chmod(0o700);
+    assert_eq!(
+        tree.found(&regex("filler [12]$")),
+        Page { output: "d1/f1:1:filler 1\nd2/f2:1:filler 2\n".into(), ..Page::default() }
+    );
+    rustix::thread::set_capabilities(None, powers).unwrap();
+}
+
+#[test]
 fn a_cancelled_refresh_loses_no_news() {
     struct Now;
     impl Cancel for Now {

@@ -1,0 +1,80 @@
+//! The index in the real binary, against writes that only another process can make.
+
+#![cfg(target_os = "linux")]
+#![allow(clippy::disallowed_methods, clippy::disallowed_types)]
+
+mod support;
+
+use std::fs;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+use support::{BINARY, Bench, Shell, skip};
+
+/// Just large enough to get an index.
+fn large_tree() -> Bench {
+    let bench = Bench::new();
+    (0..2200).for_each(|n| drop(bench.put(&format!("d{}/f{n}", n % 20), format!("filler {n}\n"))));
+    bench
+}
+
+fn files_with(shell: &mut Shell, pattern: &str) -> String {
+    shell.output("search", json!({"pattern": pattern, "files_only": true}))
+}
+
+/// How many read calls a search for nothing makes, once the background is done.
+fn reads_per_search(shell: &mut Shell) -> u64 {
+    let process = format!("/proc/{}", shell.child.id());
+    let reads = || {
+        let counts = fs::read_to_string(format!("{process}/io")).unwrap();
+        counts.lines().find_map(|line| line.strip_prefix("syscr: ")?.parse::<u64>().ok()).unwrap()
+    };
+    files_with(shell, "warm up");
+    let start = Instant::now();
+    while fs::read_dir(format!("{process}/task")).unwrap().count() > 1 {
+        assert!(start.elapsed() < Duration::from_secs(180), "the index threads never ended");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    let before = reads();
+    assert_eq!(files_with(shell, "absent text"), "");
+    reads() - before
+}
+
+#[test]
+fn a_large_tree_is_indexed_unless_that_is_turned_off() {
+    let bench = large_tree();
+    assert!(reads_per_search(&mut bench.shell(&[])) < 50);
+    assert!(reads_per_search(&mut bench.shell(&["--no-index"])) >= 2200);
+    assert!(reads_per_search(&mut bench.shell_with("[search]\nindex = false")) >= 2200);
+}
+
+#[test]
+fn a_command_that_writes_through_a_memory_map_is_seen() {
+    if !support::has_program("python3") {
+        return;
+    }
+    let bench = large_tree();
+    bench.put("t.py", "import mmap\nfile = open('d1/f1', 'r+b')\nmmap.mmap(file.fileno(), 0)[:6] = b'map' + b'ped'\n");
+    let mut shell = bench.shell(&["--test", "python3 t.py", "--sandbox", "none"]);
+    assert!(reads_per_search(&mut shell) < 50);
+    assert_eq!(shell.ok("test", json!({}))["data"]["changed"], json!(["d1/f1"]));
+    assert_eq!(files_with(&mut shell, "mapped"), "d1/f1\n");
+}
+
+#[test]
+fn a_mount_over_a_folder_is_seen() {
+    if !Command::new("unshare").args(["-rm", "nsenter", "--version"]).output().is_ok_and(|run| run.status.success()) {
+        return skip("`unshare` and `nsenter` cannot make a mount namespace");
+    }
+    let bench = large_tree();
+    bench.put("../mounted/f1", "from the mount\n");
+    let mut command = Command::new("unshare");
+    command.args(["-rm", BINARY, "--state-dir"]).arg(&bench.state).arg(&bench.workspace);
+    let mut shell = Shell::spawn(command);
+    assert!(reads_per_search(&mut shell) < 50);
+    let mut mount = Command::new("nsenter");
+    mount.args(["-U", "-m", "--preserve-credentials", "-t", &shell.child.id().to_string(), "mount", "--bind"]);
+    assert!(mount.arg(bench.root.join("mounted")).arg(bench.path("d1")).status().unwrap().success());
+    assert_eq!(files_with(&mut shell, "from the mount"), "d1/f1\n");
+}
