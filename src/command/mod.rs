@@ -18,7 +18,7 @@ use camino::Utf8Path;
 
 use self::covers::Planner;
 use self::detect::{Markers, Runner};
-pub use self::doctor::{Doctor, doctor};
+pub use self::doctor::doctor;
 use crate::cancel::{Cancel, Never};
 use crate::failure::{Code, Failure, Result};
 use crate::host::commands::{CommandSettings, NamedCommand, TEST};

@@ -1,0 +1,152 @@
+//! Nothing outlives its action, and nothing grows without bound.
+
+use std::fs::{self, File};
+
+use serde_json::json;
+
+use crate::kit::*;
+use crate::support::{Bench, Shell, shown};
+
+/// A command that leaves a daemon, which holds a lock while it lives. With `select`, the command stays too.
+fn with_daemon(mode: &str, options: &[&str]) -> (Bench, Shell) {
+    let script = "import fcntl, os, signal, sys, time\nready, tell = os.pipe()\nif not os.fork():\n    os.setsid()\n    \
+        if os.fork(): os._exit(0)\n    signal.signal(signal.SIGTERM, signal.SIG_IGN)\n    \
+        lock = open('lock'); fcntl.flock(lock, fcntl.LOCK_EX); os.write(tell, b'!'); time.sleep(60); os._exit(0)\n\
+        os.read(ready, 1); print('began'); open('began', 'w'); time.sleep(60 if sys.argv[1:] else 0)";
+    let bench = Bench::with(&[("t.py", script), ("lock", "")]);
+    let shell = bench.shell(&[&["--test", "python3 t.py", "--sandbox", mode], options].concat());
+    (bench, shell)
+}
+
+fn is_gone(bench: &Bench) -> bool {
+    File::open(bench.path("lock")).unwrap().try_lock().is_ok()
+}
+
+fn start(bench: &Bench, shell: &mut Shell) {
+    shell.send(json!({"id": "t", "tool": "test", "select": ["stay"]}));
+    soon(|| bench.path("began").exists());
+}
+
+fn every_mode() -> impl Iterator<Item = &'static str> {
+    confined_modes().chain(["none"])
+}
+
+#[test]
+fn a_daemon_ends_with_the_command() {
+    for mode in every_mode() {
+        let (bench, mut shell) = with_daemon(mode, &["--timeout", "30"]);
+        assert_shows(&shell.output("test", json!({})), &["passed", "began"]);
+        assert!(is_gone(&bench), "{mode}");
+    }
+}
+
+#[test]
+fn a_timeout_ends_everything_and_shows_the_output() {
+    for mode in every_mode() {
+        let (bench, mut shell) = with_daemon(mode, &["--timeout", "3"]);
+        assert_shows(
+            &shell.fails("timeout", "test", json!({"select": ["stay"]})),
+            &["after 3 s", "--timeout", "began"],
+        );
+        assert!(is_gone(&bench), "{mode}");
+    }
+}
+
+#[test]
+fn a_cancel_ends_everything() {
+    for mode in every_mode() {
+        let (bench, mut shell) = with_daemon(mode, &[]);
+        start(&bench, &mut shell);
+        assert_eq!(shell.ask(json!({"cancel": "t"}))["code"], "cancelled");
+        assert!(is_gone(&bench), "{mode}");
+        shell.ok("test", json!({}));
+    }
+}
+
+#[test]
+fn the_shells_death_ends_everything() {
+    for mode in every_mode() {
+        let (bench, mut shell) = with_daemon(mode, &[]);
+        start(&bench, &mut shell);
+        assert!(!is_gone(&bench));
+        shell.child.kill().unwrap();
+        soon(|| is_gone(&bench));
+    }
+}
+
+#[test]
+fn the_helpers_death_ends_a_namespace() {
+    if !has("namespaces") {
+        return;
+    }
+    let (bench, mut shell) = with_daemon("namespaces", &[]);
+    start(&bench, &mut shell);
+    let helper = succeed(std::process::Command::new("pgrep").args(["-P", &shell.child.id().to_string()]));
+    let helper = rustix::process::Pid::from_raw(helper.trim().parse().unwrap()).unwrap();
+    rustix::process::kill_process(helper, rustix::process::Signal::KILL).unwrap();
+    soon(|| is_gone(&bench));
+    assert_eq!(shell.receive()["code"], "io");
+}
+
+#[test]
+fn the_landlock_modes_private_folder_goes_even_if_the_shell_is_killed() {
+    if !has("landlock") {
+        return;
+    }
+    let script = "import os, time\nos.makedirs(os.environ['HOME'] + '/a/b'); os.chmod(os.environ['HOME'] + '/a', 0o500)\n\
+        open('began', 'w'); time.sleep(60)";
+    let bench = Bench::with(&[("t.py", script), ("../temp/old", "")]);
+    let mut command = as_ordinary_user(&bench, &["--test", "python3 t.py", "--sandbox", "landlock"]);
+    command.env("TMPDIR", bench.root.join("temp"));
+    let mut shell = Shell::spawn(command);
+    start(&bench, &mut shell);
+    let entries = || fs::read_dir(bench.root.join("temp")).unwrap().count();
+    assert_eq!(entries(), 2);
+    shell.child.kill().unwrap();
+    soon(|| entries() == 1);
+}
+
+fn limited(mode: &str, limit: &str, script: &str) -> serde_json::Value {
+    let bench = Bench::with(&[("t.py", &format!("import os, time\n{script}"))]);
+    let config = format!("[commands.test]\nargv = ['python3', 't.py']\n[sandbox]\nmode = '{mode}'\n{limit}");
+    bench.shell_with(&config).call("test", json!({}))
+}
+
+#[test]
+fn memory_is_limited_over_all_processes() {
+    for mode in every_mode() {
+        let event = limited(mode, "memory_mb = 100", "os.fork(); os.fork(); held = b'x' * (40 << 20); time.sleep(10)");
+        assert_eq!(event["code"], "resource_limit", "{mode}: {event}");
+        assert_shows(&shown(&event), &["the limit is 100", "memory_mb"]);
+    }
+}
+
+#[test]
+fn shared_and_untouched_memory_is_not_held_against_a_command() {
+    let script =
+        "import mmap; spare = mmap.mmap(-1, 1 << 30); held = b'x' * (40 << 20); os.fork(); os.fork(); time.sleep(0.7)";
+    for mode in every_mode() {
+        assert_eq!(limited(mode, "memory_mb = 100", script)["kind"], "ok", "{mode}");
+    }
+}
+
+#[test]
+fn processes_are_limited() {
+    for mode in every_mode() {
+        let event = limited(mode, "processes = 10", "for _ in range(4): os.fork()\ntime.sleep(10)");
+        assert_eq!(event["code"], "resource_limit", "{mode}: {event}");
+        assert_shows(&shown(&event), &["more than 10 processes"]);
+    }
+}
+
+#[test]
+fn private_folders_are_limited() {
+    if has("namespaces") {
+        let event = limited(
+            "namespaces",
+            "memory_mb = 50",
+            "with open('/tmp/big', 'wb') as big:\n    for _ in range(60): big.write(bytes(1 << 20))",
+        );
+        assert_shows(&shown(&event), &["No space left", "memory_mb"]);
+    }
+}
