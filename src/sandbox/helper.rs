@@ -9,6 +9,8 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use camino::Utf8Path;
+use rustix::io::Errno;
+use rustix::process::WaitOptions;
 
 use super::plan::{Ending, Job, Mode, Plan, Report, Step, Work};
 use super::scratch::Scratch;
@@ -24,6 +26,10 @@ pub fn main() -> u8 {
     let Ok((control, plan)) = receive() else { return 1 };
     if let Err(why) = carry_out(plan, &control) {
         Report::Ended(Ending::Broken(why)).send(&control);
+    }
+    // Taking namespaces down is slow, and the shell need not wait for that once they are empty.
+    if rustix::process::wait(WaitOptions::NOHANG).is_err_and(|error| error == Errno::CHILD) {
+        Report::Clear.send(&control);
     }
     0
 }

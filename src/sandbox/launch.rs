@@ -36,7 +36,9 @@ struct Helper {
     control: UnixStream,
     /// The command's stdout and stderr.
     printed: PipeReader,
-    reports: Vec<u8>,
+    reports: Vec<Report>,
+    /// The start of the next report.
+    partial: Vec<u8>,
 }
 
 pub fn run(plan: &Plan, time: Duration, cancel: &dyn Cancel, output: &mut dyn FnMut(&[u8])) -> Outcome {
@@ -54,7 +56,6 @@ pub fn run(plan: &Plan, time: Duration, cancel: &dyn Cancel, output: &mut dyn Fn
 
 impl Helper {
     fn start(plan: &Plan) -> io::Result<Self> {
-        let line = serde_json::to_string(plan)? + "\n";
         let (control, theirs) = UnixStream::pair()?;
         let (printed, print) = io::pipe()?;
         rustix::io::ioctl_fionbio(&printed, true)?;
@@ -69,8 +70,8 @@ impl Helper {
             .stdout(print.try_clone()?)
             .stderr(print)
             .spawn()?;
-        let helper = Self { process, control, printed, reports: Vec::new() };
-        (&helper.control).write_all(line.as_bytes())?;
+        let helper = Self { process, control, printed, reports: Vec::new(), partial: Vec::new() };
+        (&helper.control).write_all((serde_json::to_string(plan)? + "\n").as_bytes())?;
         helper.control.set_nonblocking(true)?;
         Ok(helper)
     }
@@ -93,7 +94,7 @@ impl Helper {
                 Ok(count) => output(&chunk[..count]),
                 Err(_) => {}
             }
-            if !self.read_reports() {
+            if !self.read_reports() || self.is_clear() {
                 return None;
             } else if cancel.requested() {
                 return Some(Ending::Cancelled);
@@ -105,11 +106,22 @@ impl Helper {
 
     /// False once the helper has closed its end.
     fn read_reports(&mut self) -> bool {
-        self.control.read_to_end(&mut self.reports).is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock)
+        let searched = self.partial.len();
+        let result = self.control.read_to_end(&mut self.partial);
+        if let Some(end) = memchr::memrchr(b'\n', &self.partial[searched..]) {
+            let lines: Vec<u8> = self.partial.drain(..=searched + end).collect();
+            self.reports
+                .extend(serde_json::Deserializer::from_slice(&lines).into_iter::<Report>().map_while(Result::ok));
+        }
+        result.is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock)
+    }
+
+    fn is_clear(&self) -> bool {
+        matches!(self.reports.last(), Some(Report::Clear))
     }
 
     fn finish(mut self, interruption: Option<Ending>, output: &mut dyn FnMut(&[u8])) -> Outcome {
-        let cleaned_up = self.stop();
+        let cleaned_up = self.is_clear() || self.stop();
         self.read_reports();
         let mut chunk = vec![0; CHUNK];
         for _ in 0..LAST_CHUNKS {
@@ -117,10 +129,11 @@ impl Helper {
             output(&chunk[..count]);
         }
         let (mut ending, mut collected) = (interruption, None);
-        for report in serde_json::Deserializer::from_slice(&self.reports).into_iter().map_while(Result::ok) {
+        for report in self.reports.drain(..) {
             match report {
                 Report::Ended(reported) => ending = ending.or(Some(reported)),
                 Report::Collected(text) => collected = Some(text),
+                Report::Clear => {}
                 Report::Group(group) => {
                     if let Some(group) = Pid::from_raw(group).filter(|group| !cleaned_up && !group.is_init()) {
                         let _ = kill_process_group(group, Signal::KILL);
@@ -128,6 +141,8 @@ impl Helper {
                 }
             }
         }
+        // If no thread can be had, it is dropped here.
+        let _ = std::thread::Builder::new().spawn(move || drop(self));
         Outcome { ending: ending.unwrap_or(Ending::Lost), collected }
     }
 
@@ -144,7 +159,6 @@ impl Helper {
 }
 
 impl Drop for Helper {
-    /// For an early return or a panic; otherwise the helper has been waited for, and this does nothing.
     fn drop(&mut self) {
         if matches!(self.process.try_wait(), Ok(None)) {
             self.stop();

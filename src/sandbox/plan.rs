@@ -110,6 +110,8 @@ pub enum Report {
     Group(i32),
     Collected(String),
     Ended(Ending),
+    /// The last line: no process or file of the command is left, though the helper has yet to exit.
+    Clear,
 }
 
 /// Names the step of the set-up that failed.
