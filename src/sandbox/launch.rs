@@ -41,7 +41,8 @@ struct Helper {
     partial: Vec<u8>,
 }
 
-pub fn run(plan: &Plan, time: Duration, cancel: &dyn Cancel, output: &mut dyn FnMut(&[u8])) -> Outcome {
+/// The plan is made while the helper starts up.
+pub fn run(plan: impl FnOnce() -> Plan, time: Duration, cancel: &dyn Cancel, output: &mut dyn FnMut(&[u8])) -> Outcome {
     let deadline = Instant::now().checked_add(time);
     match Helper::start(plan) {
         Ok(mut helper) => {
@@ -55,7 +56,7 @@ pub fn run(plan: &Plan, time: Duration, cancel: &dyn Cancel, output: &mut dyn Fn
 }
 
 impl Helper {
-    fn start(plan: &Plan) -> io::Result<Self> {
+    fn start(plan: impl FnOnce() -> Plan) -> io::Result<Self> {
         let (control, theirs) = UnixStream::pair()?;
         let (printed, print) = io::pipe()?;
         rustix::io::ioctl_fionbio(&printed, true)?;
@@ -71,7 +72,7 @@ impl Helper {
             .stderr(print)
             .spawn()?;
         let helper = Self { process, control, printed, reports: Vec::new(), partial: Vec::new() };
-        (&helper.control).write_all((serde_json::to_string(plan)? + "\n").as_bytes())?;
+        (&helper.control).write_all((serde_json::to_string(&plan())? + "\n").as_bytes())?;
         helper.control.set_nonblocking(true)?;
         Ok(helper)
     }

@@ -158,13 +158,15 @@ impl Sandbox {
         cancel: &dyn Cancel,
         output: &mut dyn FnMut(&[u8]),
     ) -> Outcome {
-        let mut places = if mode == Mode::None { BTreeMap::new() } else { self.view().places(job.network) };
-        if let Some(Some(cache)) = self.cache.get() {
-            places.insert(cache.path().to_owned(), Grant::Write);
-        }
-        let temp = Scratch::parent();
-        let plan = Plan { mode, job, workspace: workspace.to_owned(), places, temp, limits: self.limits() };
-        launch::run(&plan, time, cancel, output)
+        let plan = || {
+            let mut places = if mode == Mode::None { BTreeMap::new() } else { self.view().places(job.network) };
+            if let Some(Some(cache)) = self.cache.get() {
+                places.insert(cache.path().to_owned(), Grant::Write);
+            }
+            let temp = Scratch::parent();
+            Plan { mode, job, workspace: workspace.to_owned(), places, temp, limits: self.limits() }
+        };
+        launch::run(plan, time, cancel, output)
     }
 
     /// A private folder that commands may write, and that lasts as long as this process.

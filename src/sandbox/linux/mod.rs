@@ -3,6 +3,7 @@
 pub mod census;
 mod landlock;
 mod mounts;
+mod network;
 mod root;
 mod seccomp;
 mod workspace;
@@ -16,6 +17,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use rustix::process::{self, DumpableBehavior, Signal, WaitOptions};
 use rustix::thread::{self, CapabilitySet, CapabilitySets, UnshareFlags};
 
+use self::network::Handover;
 use super::plan::{Grant, Plan, Report, Step};
 use super::scratch::Scratch;
 use super::{helper, sys};
@@ -26,16 +28,18 @@ use crate::path::RelPath;
 /// Three processes: the helper, which stays outside; process 1, which builds the root and supervises; the command.
 pub fn run_in_namespaces(mut plan: Plan, control: &UnixStream) -> Result<(), String> {
     let is_guest = root_is_guest(&plan.workspace);
-    enter_namespaces(plan.job.network, is_guest)?;
+    enter_namespaces(is_guest)?;
+    let network = (!plan.job.network).then(Handover::new).transpose()?;
     if let Some(first) = sys::fork().step("start process 1")? {
+        if let Some(network) = network {
+            network.make(control);
+        }
         // It can be reaped only once every process in its namespace is gone.
         return process::waitpid(Some(first), WaitOptions::empty()).map(drop).step("wait for process 1");
     }
     process::set_parent_process_death_signal(Some(Signal::KILL)).step("tie process 1 to the helper")?;
-    if !plan.job.network {
-        sys::bring_up_loopback().step("bring up loopback")?;
-    }
     let takes_writes = root::build_and_enter(&plan)?;
+    network.map(Handover::join).transpose()?;
     if !takes_writes {
         helper::build_elsewhere(&mut plan.job, "/tmp".into());
     }
@@ -67,10 +71,9 @@ fn root_is_guest(workspace: &Utf8Path) -> bool {
     process::geteuid().is_root() && workspace.metadata().is_ok_and(|folder| folder.uid() != 0)
 }
 
-fn enter_namespaces(network: bool, is_guest: bool) -> Result<(), String> {
+fn enter_namespaces(is_guest: bool) -> Result<(), String> {
     let (user, group) = (process::geteuid().as_raw(), process::getegid().as_raw());
     let mut namespaces = UnshareFlags::NEWNS | UnshareFlags::NEWPID | UnshareFlags::NEWIPC;
-    namespaces.set(UnshareFlags::NEWNET, !network);
     namespaces.set(UnshareFlags::NEWUSER, !is_guest);
     sys::unshare(namespaces).step("create namespaces")?;
     if !is_guest {

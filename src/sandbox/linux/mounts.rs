@@ -46,8 +46,8 @@ pub fn attach_at(tree: impl AsFd, path: &str) -> io::Result<()> {
         if kind(&tree)? == FileType::Directory {
             fs::create_dir_all(path)?;
         } else {
-            make_parent(path)?;
-            fs::File::create_new(path)?;
+            let make = || rustix::fs::mknodat(CWD, path, FileType::RegularFile, Mode::RUSR, 0).map_err(io::Error::from);
+            make().or_else(|_| make_parent(path).and_then(|()| make()))?;
         }
         locate(CWD, path)
     })?;

@@ -51,10 +51,8 @@ const SYSTEM_V: [i64; 12] = [
 pub fn restrict(mode: Mode, network: bool, landlock_abi: i32) -> Result<(), String> {
     let calls = refused_calls(mode).and_then(|rules| compile(rules, libc::ENOSYS));
     let sockets = refused_sockets(mode, network, landlock_abi).and_then(|rules| compile(rules, libc::EAFNOSUPPORT));
-    for program in [calls.map(refuse_x32), sockets] {
-        seccompiler::apply_filter(&program.step("build a seccomp filter")?).step("apply seccomp")?;
-    }
-    Ok(())
+    let program = calls.and_then(|calls| Ok(refuse_x32(chain(calls, sockets?)))).step("build the seccomp filter")?;
+    seccompiler::apply_filter(&program).step("apply seccomp")
 }
 
 fn refused_calls(mode: Mode) -> Result<Rules, BackendError> {
@@ -96,10 +94,22 @@ fn compile(rules: Rules, error: i32) -> Result<BpfProgram, BackendError> {
     SeccompFilter::new(rules, SeccompAction::Allow, refuse, std::env::consts::ARCH.try_into()?)?.try_into()
 }
 
+/// Hands what `first` would allow to `second`. A seccompiler filter has one error, and each filter is slow to load.
+fn chain(mut first: BpfProgram, second: BpfProgram) -> BpfProgram {
+    let allow = instruction(libc::BPF_RET | libc::BPF_K, 0, libc::SECCOMP_RET_ALLOW);
+    for (remaining, step) in first.iter_mut().rev().enumerate().filter(|(_, step)| **step == allow) {
+        *step = instruction(libc::BPF_JMP | libc::BPF_JA, 0, remaining as u32);
+    }
+    [first, second].concat()
+}
+
+fn instruction(code: u32, skip_if_false: u8, k: u32) -> sock_filter {
+    sock_filter { code: code as u16, jt: 0, jf: skip_if_false, k }
+}
+
 /// x86-64 has a second number for each call, with one high bit set, and seccompiler does not look for those.
 fn refuse_x32(program: BpfProgram) -> BpfProgram {
     const X32_BIT: u32 = 0x4000_0000;
-    let instruction = |code: u32, skip_if_false, k| sock_filter { code: code as u16, jt: 0, jf: skip_if_false, k };
     let guard = [
         instruction(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0),
         instruction(libc::BPF_JMP | libc::BPF_JGE | libc::BPF_K, 1, X32_BIT),
