@@ -7,6 +7,8 @@ use crate::reply::clipped;
 use crate::sandbox::{Grant, Mode, View};
 
 const MAX_HINTS: usize = 2;
+/// Cargo names a path this many lines before it says what went wrong with it.
+const LEAD_LINES: usize = 3;
 const NO_NETWORK: [&str; 14] = [
     "network is unreachable",
     "temporary failure in name resolution",
@@ -41,7 +43,9 @@ impl Scene<'_> {
     /// Judges by the text alone. Looking at the host would tell a model which files exist there.
     pub fn hints(&self, log: &str) -> Vec<String> {
         let mut hints: Vec<(Topic, String)> = Vec::new();
-        for hint in log.lines().filter_map(|line| self.hint(line)) {
+        let lines: Vec<&str> = log.lines().collect();
+        let lead = |number: usize| &lines[number.saturating_sub(LEAD_LINES)..number];
+        for hint in lines.iter().enumerate().filter_map(|(number, line)| self.hint(line, lead(number))) {
             if hints.len() < MAX_HINTS && hints.iter().all(|(topic, _)| *topic != hint.0) {
                 hints.push(hint);
             }
@@ -49,7 +53,7 @@ impl Scene<'_> {
         hints.into_iter().map(|(_, text)| text).collect()
     }
 
-    fn hint(&self, line: &str) -> Option<(Topic, String)> {
+    fn hint(&self, line: &str, lead: &[&str]) -> Option<(Topic, String)> {
         let lower = line.to_ascii_lowercase();
         let shows = |signs: &[&str]| signs.iter().any(|sign| lower.contains(sign));
         let has_mounts = self.mode == Mode::Namespaces;
@@ -59,7 +63,7 @@ impl Scene<'_> {
             let remedy = format!("the user can set `network = true` under [commands.{}]", self.command);
             Some((Topic::Network, format!("The sandbox gives this command no network, {loopback}; {remedy}.")))
         } else if shows(if has_mounts { &NO_WRITE } else { &DENIED }) {
-            Some((Topic::Write, self.write_hint(line)))
+            Some((Topic::Write, self.write_hint(line, lead)))
         } else if has_mounts && shows(&["no space left"]) {
             let remedy = "the user can raise `memory_mb` under [sandbox]";
             Some((Topic::Space, format!("The sandbox keeps /tmp and HOME in memory; {remedy}.")))
@@ -74,8 +78,10 @@ impl Scene<'_> {
         }
     }
 
-    fn write_hint(&self, line: &str) -> String {
-        let outside = absolute_paths(line).find(|path| !path.starts_with(self.workspace));
+    fn write_hint(&self, line: &str, lead: &[&str]) -> String {
+        let is_cause = lead.last().is_some_and(|before| before.trim() == "Caused by:");
+        let named = lead.first().filter(|_| is_cause).unwrap_or(&line);
+        let outside = absolute_paths(named).find(|path| !path.starts_with(self.workspace));
         let outside = outside.map(|path| clipped(path.as_str(), 150));
         match (outside, self.mode) {
             (None, _) if self.read_only => "Under --read-only, commands cannot change the workspace.".to_owned(),

@@ -171,6 +171,11 @@ impl Sandbox {
 
     /// A private folder that commands may write, and that lasts as long as this process.
     pub fn cache_folder(&self) -> Option<&Utf8Path> {
-        self.cache.get_or_init(|| Scratch::new(&Scratch::parent()).ok()).as_ref().map(Scratch::path)
+        let make = || {
+            let parent = Scratch::parent();
+            Scratch::sweep(&parent);
+            Scratch::new(&parent).ok()
+        };
+        self.cache.get_or_init(make).as_ref().map(Scratch::path)
     }
 }

@@ -53,7 +53,9 @@ fn auto_takes_namespaces_in_silence() {
 
 #[test]
 fn auto_falls_back_to_landlock_and_says_so_once() {
-    for call in [NO_NAMESPACES, NO_MOUNTS, libc::SYS_pivot_root, libc::SYS_setns].into_iter().filter(|_| has("landlock")) {
+    for call in
+        [NO_NAMESPACES, NO_MOUNTS, libc::SYS_pivot_root, libc::SYS_setns].into_iter().filter(|_| has("landlock"))
+    {
         let bench = bench();
         let (events, stderr) = twice(refusing(&[call], &bench, &ATTEMPTS));
         assert_eq!(events.len(), 2);

@@ -125,6 +125,15 @@ fn git_works_in_a_worktree() {
 }
 
 #[test]
+fn git_works_for_an_ordinary_user() {
+    for mode in confined_modes().filter(|_| has_program("git")) {
+        let bench = Bench::new();
+        let mut shell = Shell::spawn(as_ordinary_user(&bench, &["--test", "git init -q new", "--sandbox", mode]));
+        assert_shows(&shell.output("test", json!({})), &["passed"]);
+    }
+}
+
+#[test]
 fn a_workspace_named_through_a_symlink_keeps_that_name() {
     let bench = Bench::new();
     put_program(&bench, "check", "#!/bin/sh\necho ran\n");

@@ -117,6 +117,10 @@ fn move_home_and_temp(plan: &mut Plan, scratch: &Utf8Path) -> io::Result<()> {
         // Cargo rebuilds every dependency whose path has changed.
         env.entry("CARGO_HOME".to_owned()).or_insert_with(|| old_home.join(".cargo").into());
     }
+    // Git can do without its files in /etc, but not with ones that it finds and cannot read.
+    for name in ["GIT_CONFIG_NOSYSTEM", "GIT_ATTR_NOSYSTEM"] {
+        env.entry(name.to_owned()).or_insert_with(|| "1".to_owned());
+    }
     env.entry("TMPDIR".to_owned()).or_insert_with(|| temp.into());
     plan.places.insert(scratch.to_owned(), Grant::Write);
     Ok(())
