@@ -43,7 +43,8 @@ def action(stack: ExitStack, binary: Path, folder: Path, true: str, mode: str) -
 
     def run() -> None:
         nonlocal sent
-        assert shell.stdin and shell.stdout
+        assert shell.stdin
+        assert shell.stdout
         sent += 1
         shell.stdin.write(b'{"id": %d, "tool": "test"}\n' % sent)
         shell.stdin.flush()
