@@ -1,0 +1,50 @@
+"""Start-up, memory and a small read over MCP, against the MCP filesystem server."""
+
+import json
+import tempfile
+from pathlib import Path
+from statistics import median
+
+import peers
+from clients import Server, shell
+from figures import Target, factor, progress, size, span
+
+SESSIONS = 9
+READS = 1000
+FILES = 20
+
+
+def measure(binary: Path, targets: list[Target]) -> None:
+    progress("MCP")
+    package = peers.filesystem_server()
+    name = "MCP filesystem server " + json.loads((package / "package.json").read_text())["version"]
+    ours, theirs = [], []
+    with tempfile.TemporaryDirectory(dir=peers.WORK) as folder:
+        files = [Path(folder, f"{n}.c") for n in range(FILES)]
+        for n, file in enumerate(files):
+            file.write_text("".join(f'\tlog("file {n}, line {line}");\n' for line in range(200))[:4096])
+        for _ in range(SESSIONS):
+            with shell(binary, "mcp", folder) as server:
+                ours.append(_session(server, "read", files))
+            with Server(["node", package / "dist/index.js", folder]) as server:
+                theirs.append(_session(server, "read_text_file", files))
+    (start, read, memory), (their_start, their_read, their_memory) = (
+        map(median, zip(*s, strict=True)) for s in (ours, theirs)
+    )
+    with Server(["cat"]) as echo:
+        pipe = median(echo.exchange({"text": "x" * 4096})[0] for _ in range(READS))
+
+    targets.append(Target.faster(f"Read 4 KiB over MCP (a bare pipe: {span(pipe)})", read, name, their_read, 5))
+    targets.append(Target.faster("Start to first reply", start, "the same", their_start, 50))
+    ratio, peer = their_memory / memory, f"the same: {size(their_memory)}"
+    targets.append(Target("Peak memory on a small tree", size(memory), peer, factor(ratio), factor(8), ratio >= 8))
+
+
+def _session(server: Server, tool: str, files: list[Path]) -> tuple[float, float, float]:
+    start, reads = server.shake_hands(), []
+    texts = {str(file): file.read_text() for file in files}
+    for path, text in list(texts.items()) * (READS // FILES):
+        seconds, result = server.rpc("tools/call", name=tool, arguments={"path": path})
+        assert result["content"][0]["text"] == text
+        reads.append(seconds)
+    return start, median(reads), server.peak_memory()
