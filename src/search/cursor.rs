@@ -1,6 +1,7 @@
 //! Cursors name the first line that a page did not show, so they outlive the process and changes to the tree.
 //!
-//! The form is `check:line:path`. A long path is replaced by its start, a `:` and a digest of the whole.
+//! The form is `check:line:path`, with no path for a file that the request names.
+//! A long path is replaced by its start, a `:` and a digest of the whole.
 
 use super::SearchQuery;
 use super::walk::{Scope, Source, Walk};
@@ -40,7 +41,7 @@ impl Cursors {
                 spelled.extend(character.encode_utf8(&mut [0; 4]).bytes().map(|byte| format!("%{byte:02X}")));
             }
         }
-        let body = format!("{line}:{spelled}");
+        let body = if path.is_root() { line.to_string() } else { format!("{line}:{spelled}") };
         format!("{}:{body}", self.check(&body))
     }
 
@@ -78,7 +79,7 @@ impl Cursors {
         let parse = || {
             let (_, body) = cursor.split_once(':').filter(|(check, body)| *check == self.check(body))?;
             let mut parts = body.split(':');
-            Some((parts.next()?.parse().ok()?, unescape(parts.next()?)?, parts.next()))
+            Some((parts.next()?.parse().ok()?, unescape(parts.next().unwrap_or_default())?, parts.next()))
         };
         parse().map(Some).ok_or_else(not_ours)
     }

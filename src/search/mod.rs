@@ -14,6 +14,7 @@ mod lines;
 mod list;
 mod pattern;
 mod pieces;
+mod runs;
 mod scan;
 mod similar;
 mod skipped;
@@ -155,7 +156,7 @@ impl Tree {
 
     /// Also gives the work that an index could have saved.
     fn search_folder(&self, pattern: &Pattern, query: &SearchQuery, cancel: &dyn Cancel) -> Result<(Page, u64)> {
-        let need = Need::of(&pattern.syntax);
+        let need = pattern.need.as_ref();
         let catalog = match need {
             _ if query.ignored => None,
             Some(_) => self.index.current(&query.path, cancel)?,
@@ -165,7 +166,7 @@ impl Tree {
             self.scope(catalog.as_deref(), &query.path, &query.aliases, query.glob.as_deref(), query.ignored)?;
         let all = self.source(catalog, None);
         let from = Cursors::of_search(query).resume(query.cursor.as_deref(), &*all, &scope, cancel)?;
-        let found = scan::run(&*self.source(catalog, need.as_ref()), &scope, pattern, query, from.as_ref(), cancel)?;
+        let found = scan::run(&*self.source(catalog, need), &scope, pattern, query, from.as_ref(), cancel)?;
         let is_indexable = catalog.is_some() || !scope.ignored && !self.is_ignored(&query.path, true);
         let work = if is_indexable { found.work } else { 0 };
         Ok((hits::in_folder(found, &*all, &scope, query, cancel)?, work))

@@ -7,9 +7,10 @@ use grep_matcher::{LineMatchKind, Matcher};
 use grep_regex::{ErrorKind, RegexMatcher, RegexMatcherBuilder};
 use regex::bytes::{Regex, RegexBuilder};
 use regex_syntax::ParserBuilder;
-use regex_syntax::hir::Hir;
 
 use super::SearchQuery;
+use super::index::Need;
+use super::runs::Runs;
 use super::syntax::{has_large_class, is_ascii, loosened};
 use crate::failure::{Failure, Result};
 use crate::limits::MIB;
@@ -25,7 +26,9 @@ pub struct Pattern {
     finder: RegexMatcher,
     /// The exact pattern, if `finder` has a looser one.
     judge: Option<Regex>,
-    pub syntax: Hir,
+    runs: Option<Runs>,
+    /// `None` if it has no literal text to look up.
+    pub need: Option<Need>,
     /// It matches nothing but runs of ASCII, whatever stands beside them. Such a run has the same bytes in every
     /// encoding but UTF-16, so finding none in a file's bytes proves that its text has none.
     pub is_ascii: bool,
@@ -43,19 +46,24 @@ impl Pattern {
         let syntax = parser.build().parse(&source).map_err(bad_regex)?;
         let mut builder = RegexMatcherBuilder::new();
         builder.multi_line(true).crlf(true).size_limit(REGEX_BYTES).dfa_size_limit(REGEX_BYTES);
-        let (finder, judge) = if has_large_class(&syntax) {
-            let mut judge = RegexBuilder::new(&source);
-            judge.multi_line(true).crlf(true).case_insensitive(query.ignore_case).size_limit(REGEX_BYTES);
-            (builder.build(&loosened(&syntax).to_string()), Some(judge.build().map_err(bad_regex)?))
+        let finder = if query.regex {
+            builder.build(&loosened(&syntax).to_string())
         } else {
-            (builder.case_insensitive(query.ignore_case).fixed_strings(!query.regex).build(&query.pattern), None)
+            builder.case_insensitive(query.ignore_case).fixed_strings(true).build(&query.pattern)
         };
         let finder = finder.map_err(|error| match error.kind() {
             ErrorKind::NotAllowed(_) => spans_lines(),
             _ => bad_regex(error),
         })?;
+        let mut exact = RegexBuilder::new(&source);
+        exact.multi_line(true).crlf(true).case_insensitive(query.ignore_case).size_limit(REGEX_BYTES);
+        let judge = has_large_class(&syntax).then(|| exact.build()).transpose().map_err(bad_regex)?;
+        let need = Need::of(&syntax);
+        let can_match = |byte| finder.non_matching_bytes().is_none_or(|others| !others.contains(byte));
+        let length = syntax.properties().minimum_len().filter(|_| need.is_none());
+        let runs = length.and_then(|length| Runs::new(can_match, length));
         let is_anchored = syntax.properties().look_set().contains_anchor_haystack();
-        Ok(Self { finder, judge, is_ascii: is_ascii(&syntax), is_literal: !query.regex, is_anchored, syntax })
+        Ok(Self { finder, judge, is_ascii: is_ascii(&syntax), is_literal: !query.regex, is_anchored, runs, need })
     }
 
     /// A place in, or at the end of, the first of `lines` that may match.
@@ -63,6 +71,18 @@ impl Pattern {
         if self.is_anchored {
             return Some(0);
         }
+        let Some(runs) = &self.runs else { return self.ask_finder(lines) };
+        let mut from = 0;
+        loop {
+            let stretch = runs.stretch(lines, from)?;
+            from = stretch.end;
+            if let Some(place) = self.ask_finder(&lines[stretch.clone()]) {
+                return Some(stretch.start + place);
+            }
+        }
+    }
+
+    fn ask_finder(&self, lines: &[u8]) -> Option<usize> {
         match self.finder.find_candidate_line(lines).ok()?? {
             LineMatchKind::Confirmed(place) | LineMatchKind::Candidate(place) => Some(place),
         }

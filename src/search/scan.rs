@@ -26,9 +26,11 @@ pub const OPEN_BYTES: u64 = 16 * 1024;
 
 pub static THREADS: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, |n| n.get().min(12)));
 
+pub type FileLines = (Arc<RelPath>, Vec<Line>);
+
 pub struct Found {
     /// In walk order. Past the end of the page there may be gaps.
-    pub files: Vec<(Arc<RelPath>, Vec<Line>)>,
+    pub files: Vec<FileLines>,
     pub skipped: Skipped,
     /// What it cost, as a number of bytes.
     pub work: u64,
@@ -42,7 +44,7 @@ struct Scan<'a> {
     /// The walk, and how many files it has handed out.
     walk: Mutex<(Walk<'a>, usize)>,
     /// By the file's turn in the walk.
-    found: Mutex<BTreeMap<usize, (Arc<RelPath>, Vec<Line>, Load)>>,
+    found: Mutex<BTreeMap<usize, (FileLines, Load)>>,
     /// Files from this turn on are past the page. Zero after a cancel.
     end: AtomicUsize,
     work: AtomicU64,
@@ -73,7 +75,7 @@ pub fn run(
     if scan.end.load(Relaxed) == 0 {
         return Err(cancelled());
     }
-    let files = std::mem::take(&mut *locked(&scan.found)).into_values().map(|(path, lines, _)| (path, lines)).collect();
+    let files = std::mem::take(&mut *locked(&scan.found)).into_values().map(|(file, _)| file).collect();
     Ok(Found { files, skipped: std::mem::take(&mut locked(&scan.walk).0.skipped), work: scan.work.load(Relaxed) })
 }
 
@@ -131,9 +133,9 @@ impl Scan<'_> {
     fn record(&self, turn: usize, path: Arc<RelPath>, gather: Gather) {
         let load = Load { bytes: gather.load.bytes + gather.lines.len() * (path.as_str().len() - 1), ..gather.load };
         let mut found = locked(&self.found);
-        found.insert(turn, (path, gather.lines, load));
+        found.insert(turn, ((path, gather.lines), load));
         let (mut total, mut count) = (Load::default(), 0);
-        let last = found.iter().find(|(_, (_, lines, load))| {
+        let last = found.iter().find(|(_, ((_, lines), load))| {
             total = Load { hits: total.hits + load.hits, bytes: total.bytes + load.bytes };
             count += lines.len();
             total.overfills(self.query) && count > 1

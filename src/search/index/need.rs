@@ -11,7 +11,7 @@ const MAX_STRING_BYTES: usize = 128;
 /// More than this many copies of a repeated part tell nothing new.
 const MAX_REPEATS: u32 = 8;
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone)]
 pub enum Need {
     Bits(Vec<u32>),
     All(Vec<Need>),

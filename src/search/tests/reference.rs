@@ -75,7 +75,8 @@ fn expression() -> impl Strategy<Value = String> {
 }
 
 pub fn query() -> impl Strategy<Value = SearchQuery> {
-    let pattern = prop_oneof![literal().prop_map(|text| search(&text)), expression().prop_map(|text| regex(&text))];
+    let runs = select(&[r"\w{8}", "^.{9,}$", r"\p{Greek}", "[a-z_]{8}", r"\b\w{3}\W+\w{4}", "[^o]{20}"][..]);
+    let pattern = prop_oneof![4 => literal().prop_map(|text| search(&text)), 4 => expression().prop_map(|text| regex(&text)), 1 => runs.prop_map(regex)];
     (pattern, any::<bool>(), 0..3usize, prop::bool::weighted(0.2), 1..20usize, 600..2000usize).prop_map(
         |(query, ignore_case, context, files_only, max, max_bytes)| SearchQuery {
             ignore_case,
@@ -127,11 +128,12 @@ proptest! {
         hits in prop::collection::btree_set(2040..2056usize, 1..5),
         context in 0..6usize,
         max in 1..3usize,
+        pattern in select(&["hit", "[a-z]{8}"][..]),
     ) {
         // The first piece ends after line 2048.
-        let line = |n| format!("{:127}\n", if hits.contains(&n) { "hit" } else { "miss" });
+        let line = |n| format!("{:127}\n", if hits.contains(&n) { "longhitword" } else { "miss" });
         let text: String = (0..4200).map(line).collect();
-        let query = SearchQuery { context, max, max_bytes: 1024, ..search("hit") };
+        let query = SearchQuery { context, max, max_bytes: 1024, ..regex(pattern) };
         let sample = Sample::new(&[("f", &text)]);
         prop_assert_eq!(joined(&sample.plain().search_pages(&query)), naive("f", text.as_bytes(), &query));
     }

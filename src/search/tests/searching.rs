@@ -38,6 +38,7 @@ fn line_ends_are_not_part_of_a_line() {
     let found = |pattern| sample.plain().found(&SearchQuery { path: path("f"), ..regex(pattern) }).output;
     assert_eq!(found("e$"), "1:one\n4:three\n");
     assert_eq!(found(r"\s$"), "3:two \n");
+    assert_eq!(found("(?x) e $ # a comment"), found("e$"));
     assert_eq!(found("^$"), "2:\n");
     assert_eq!(found(r"\At.*e\z"), "4:three\n");
     assert_eq!(found(r"e\s+t"), "");
