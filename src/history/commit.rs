@@ -7,7 +7,8 @@ use super::Store;
 use super::journal::Journal;
 use super::observe::observe;
 use super::record::{Commit, Entry, FORMAT_VERSION, Intent};
-use super::swap::{RemovedAt, Swap, SwapError};
+use super::stage::RemovedAt;
+use super::swap::{Swap, SwapError};
 use crate::change::Node;
 use crate::digest::Digest;
 use crate::failure::{Code, Failure, Result};
@@ -45,28 +46,33 @@ impl Committer {
         self.store_contents(&commit, contents)?;
         self.note_removals(&commit);
         let swap = Swap { jail: &self.jail, store: &self.store, commit: &commit };
-        let Err(failure) = self.carry_out(&swap, turn, journal, entry) else {
-            // If this fails, the next turn finds the entry in the journal and clears the intent.
-            let _ = turn.clear();
-            return Ok(());
+        swap.check_folders()?;
+        let taken_back = match self.prepare(&swap, turn, journal.length(), entry) {
+            Err(failure) => Some((failure, swap.remove_staged())),
+            Ok(()) => finish(&swap, journal, entry).err().map(|failure| (failure, swap.roll_back().map(drop))),
         };
-        let outcome = match swap.roll_back() {
-            Ok(_) => {
-                let _ = turn.clear();
-                "Nothing was changed.".to_owned()
-            }
-            Err(error) => format!("Rolling back failed too ({error}); it is tried again before the next change."),
-        };
-        Err(Failure::new(failure.code, format!("{failure} {outcome}")))
+        if let Some((failure, Err(error))) = &taken_back {
+            let outcome = format!("Rolling back failed too ({error}); it is tried again before the next change.");
+            return Err(Failure::new(failure.code, format!("{failure} {outcome}")));
+        }
+        // If this fails, the next turn finds nothing left to do, and clears the intent.
+        let _ = turn.clear();
+        taken_back
+            .map_or(Ok(()), |(failure, _)| Err(Failure::new(failure.code, format!("{failure} Nothing was changed."))))
     }
 
-    fn carry_out(&self, swap: &Swap, turn: &Turn, journal: &mut Journal, entry: &mut Entry) -> Result<()> {
-        let (session, journal_length) = (self.session.clone(), journal.length());
-        let intent = serde_json::to_vec(&Intent { version: FORMAT_VERSION, session, journal_length, entry: &*entry });
-        let unrecorded = |error| Failure::io("record the change in the state folder", error);
-        turn.declare(&intent.map_err(|error| unrecorded(error.into()))?).map_err(unrecorded)?;
+    /// Everything short of touching a path of the user's.
+    fn prepare(&self, swap: &Swap, turn: &Turn, journal_length: u64, entry: &mut Entry) -> Result<()> {
+        let intent = Intent { version: FORMAT_VERSION, session: self.session.clone(), journal_length, entry: &*entry };
+        turn.declare(&serde_json::to_vec(&intent).map_err(|error| unrecorded(error.into()))?).map_err(unrecorded)?;
 
         let modes = swap.stage_all(&self.removed)?;
+        for (step, mode) in entry.commit.iter_mut().flat_map(|commit| &mut commit.steps).zip(modes) {
+            if let (Node::File(file), Some(mode)) = (&mut step.after, mode) {
+                file.mode = mode;
+            }
+        }
+        turn.mark_swapping().map_err(unrecorded)?;
         // Editors and other programs take no turn, so look again at the last moment.
         for step in &swap.commit.steps {
             let now = observe(&self.jail, &step.path)
@@ -75,14 +81,7 @@ impl Committer {
                 return Err(changed_meanwhile(&step.path));
             }
         }
-        swap.swap_in()?;
-
-        for (step, mode) in entry.commit.iter_mut().flat_map(|commit| &mut commit.steps).zip(modes) {
-            if let (Node::File(file), Some(mode)) = (&mut step.after, mode) {
-                file.mode = mode;
-            }
-        }
-        journal.append_durably(entry).map_err(unrecorded)
+        Ok(())
     }
 
     /// Makes both sides of every step durable: the old for undo and roll-back, the new for staging and `diff`.
@@ -120,6 +119,15 @@ impl From<SwapError> for Failure {
     fn from(SwapError { path, error }: SwapError) -> Self {
         Failure::io(format_args!("change {path}"), error)
     }
+}
+
+fn finish(swap: &Swap, journal: &mut Journal, entry: &Entry) -> Result<()> {
+    swap.swap_in()?;
+    journal.append_durably(entry).map_err(unrecorded)
+}
+
+fn unrecorded(error: std::io::Error) -> Failure {
+    Failure::io("record the change in the state folder", error)
 }
 
 fn changed_meanwhile(path: &RelPath) -> Failure {

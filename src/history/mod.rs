@@ -8,6 +8,7 @@ pub mod preview;
 pub mod record;
 mod recover;
 pub mod seen;
+mod stage;
 mod store;
 mod swap;
 

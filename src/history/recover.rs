@@ -22,19 +22,19 @@ pub fn recover(jail: &Jail, state: &StateFolder, turn: &Turn) -> Result<()> {
 }
 
 fn settle_intent(jail: &Jail, state: &StateFolder, turn: &Turn) -> io::Result<()> {
-    let bytes = turn.intent()?;
+    let (bytes, is_swapping) = turn.intent()?;
     if bytes.is_empty() {
         return Ok(());
     }
     // A torn intent was never durable, so its commit had not begun.
     if let Ok(header) = serde_json::from_slice::<Header>(&bytes) {
         header.check()?;
-        finish_or_roll_back(jail, state, &serde_json::from_slice(&bytes)?)?;
+        finish_or_roll_back(jail, state, &serde_json::from_slice(&bytes)?, is_swapping)?;
     }
     turn.clear()
 }
 
-fn finish_or_roll_back(jail: &Jail, state: &StateFolder, intent: &Intent<Entry>) -> io::Result<()> {
+fn finish_or_roll_back(jail: &Jail, state: &StateFolder, intent: &Intent<Entry>, is_swapping: bool) -> io::Result<()> {
     let Some(commit) = &intent.entry.commit else { return Ok(()) };
     let folder = state.session(&intent.session);
     let recorded = match folder.read_journal() {
@@ -46,6 +46,9 @@ fn finish_or_roll_back(jail: &Jail, state: &StateFolder, intent: &Intent<Entry>)
     }
 
     let swap = Swap { jail, store: &Store::new(folder.clone()), commit };
+    if !is_swapping {
+        return swap.remove_staged().map_err(io::Error::other);
+    }
     // People may have built on a change that looked whole, so that one is kept. But a session that is live, or has
     // gone on, has already reported this change as failed.
     if swap.is_complete().map_err(io::Error::other)?

@@ -7,6 +7,7 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use camino::Utf8Path;
+use serde::Deserialize;
 
 use super::state::{JOURNAL, SessionName, StateFolder, lock, private_file};
 
@@ -16,7 +17,7 @@ const GRACE: Duration = Duration::from_secs(3600);
 /// A pass reads every session's folder, which thousands of short-lived shells must not each do.
 const INTERVAL: Duration = Duration::from_secs(60);
 
-#[derive(serde::Deserialize)]
+#[derive(Deserialize)]
 struct IntentOwner {
     session: SessionName,
 }
@@ -66,7 +67,9 @@ impl StateFolder {
         for entry in self.location().join("workspaces").read_dir_utf8()?.flatten() {
             let path = entry.path();
             let (true, Ok(file)) = (path.extension() == Some("intent"), fs::File::open(path)) else { continue };
-            if let Ok(intent) = serde_json::from_reader::<_, IntentOwner>(io::BufReader::new(&file)) {
+            if let Ok(intent) =
+                IntentOwner::deserialize(&mut serde_json::Deserializer::from_reader(io::BufReader::new(&file)))
+            {
                 owners.push(intent.session);
             } else if age(path).is_some_and(|age| age > GRACE) && lock(&file, path)? && file.metadata()?.len() == 0 {
                 fs::remove_file(path)?;

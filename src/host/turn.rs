@@ -13,6 +13,7 @@ use crate::cancel::Cancel;
 use crate::digest::Digest;
 use crate::failure::{Code, Failure, Result};
 
+const SWAPPING: &[u8] = b"\nswapping";
 const PATIENCE: Duration = Duration::from_secs(120);
 
 pub struct Turn {
@@ -51,17 +52,26 @@ impl Turn {
         &self.path
     }
 
-    pub fn intent(&self) -> io::Result<Vec<u8>> {
+    /// The intent's text, and whether its commit had begun to swap.
+    pub fn intent(&self) -> io::Result<(Vec<u8>, bool)> {
         let (mut file, mut intent) = (&self.file, Vec::new());
         file.rewind()?;
         file.read_to_end(&mut intent)?;
-        Ok(intent)
+        let is_swapping = intent.ends_with(SWAPPING);
+        intent.truncate(memchr::memchr(b'\n', &intent).unwrap_or(intent.len()));
+        Ok((intent, is_swapping))
     }
 
     pub fn declare(&self, intent: &[u8]) -> io::Result<()> {
         self.file.write_all_at(intent, 0)?;
         self.file.sync_data()?;
         File::open(self.path.parent().unwrap_or(&self.path))?.sync_all()
+    }
+
+    /// Until this is durable, whatever differs in the workspace is someone else's doing.
+    pub fn mark_swapping(&self) -> io::Result<()> {
+        self.file.write_all_at(SWAPPING, self.file.metadata()?.len())?;
+        self.file.sync_data()
     }
 
     /// Needs no sync: recovering a change that has ended does nothing.

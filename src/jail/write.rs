@@ -4,7 +4,7 @@ use std::io;
 
 use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt};
 use cap_std::fs::{File, OpenOptions, OpenOptionsExt};
-use rustix::fs::{AtFlags, Gid, Mode, RenameFlags, Timespec, Timestamps, Uid, XattrFlags};
+use rustix::fs::{Access, AtFlags, Gid, Mode, RenameFlags, Timespec, Timestamps, Uid, XattrFlags};
 use rustix::io::Errno;
 
 use super::{Jail, Stat};
@@ -70,6 +70,11 @@ impl Jail {
 
     pub fn make_folder(&self, path: &RelPath, mode: u32) -> io::Result<()> {
         self.in_parent(path, |folder| Ok(rustix::fs::mkdirat(&folder.dir, path.name(), as_mode(mode))?))
+    }
+
+    /// Whether names may be made and removed in a folder.
+    pub fn check_writable(&self, folder: &RelPath) -> io::Result<()> {
+        Ok(rustix::fs::accessat(&self.folder(folder)?.dir, ".", Access::WRITE_OK, AtFlags::EACCESS)?)
     }
 
     /// A folder as a file, to sync it or set its mode.

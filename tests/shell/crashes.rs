@@ -158,3 +158,20 @@ fn a_recovery_spares_what_someone_changed_in_between() {
     crate::assert_has(&String::from_utf8(stderr).unwrap(), "left edited as it is");
     assert_eq!(bench.tree(), expected);
 }
+
+#[test]
+fn a_recovery_spares_the_same_change_made_by_someone_else() {
+    if !has_program("strace") {
+        return;
+    }
+    // While staging, and with the swap just begun.
+    for call in ["linkat", "unlinkat"] {
+        let bench = bench();
+        assert!(run_with_fault(&bench, request(), call, "signal=KILL", 1).1);
+        bench.put("edited", "new\n");
+        bench.put("new/moved", "moved\n");
+        bench.pipe(&[], "");
+        assert_eq!((bench.text("edited"), bench.text("new/moved")), ("new\n".into(), "moved\n".into()), "{call}");
+        assert!(bench.tree().keys().all(|path| !path.contains(".action-shell")));
+    }
+}

@@ -1,0 +1,105 @@
+//! Makes each new file whole under a temporary name, ready to be renamed in.
+
+use std::collections::HashMap;
+use std::io;
+
+use super::swap::{Result, Swap, at};
+use crate::change::{FileNode, Node, Step, step_at};
+use crate::jail::{Stat, write};
+use crate::path::RelPath;
+
+/// The second in which each path that this session removed was last modified.
+pub type RemovedAt = HashMap<RelPath, i64>;
+
+/// A roll-back stages under names of its own, since the commit's names show how far that got.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Way {
+    Forward,
+    Back,
+}
+
+impl Swap<'_> {
+    /// Returns the modes that the staged files really got, which some file systems choose themselves.
+    pub fn stage_all(&self, removed: &RemovedAt) -> Result<Vec<Option<u32>>> {
+        let stage = |step: &Step| self.stage(step, removed.get(&step.path).copied(), Way::Forward).map_err(at(step));
+        self.commit.steps.iter().map(stage).collect()
+    }
+
+    pub(super) fn stage(&self, step: &Step, removed_at: Option<i64>, way: Way) -> io::Result<Option<u32>> {
+        let staged = self.staging_path(step, way);
+        match &step.after {
+            Node::Symlink { target, owner } => self.jail.make_symlink(&staged, target, *owner).map(|()| None),
+            Node::File(_) if removed_at.is_none() && self.stage_by_link(step, &staged) => Ok(None),
+            Node::File(content) => self.stage_file(step, content, &staged, removed_at, way).map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    /// A file that only moves keeps its inode, and with it its times and other names.
+    fn stage_by_link(&self, step: &Step, staged: &RelPath) -> bool {
+        let source = step.moved_from.as_ref().and_then(|from| step_at(&self.commit.steps, from));
+        source.is_some_and(|source| {
+            source.before == step.after
+                && step.before == Node::Absent
+                && self.jail.hard_link(&source.path, staged).is_ok()
+        })
+    }
+
+    fn stage_file(
+        &self,
+        step: &Step,
+        content: &FileNode,
+        staged: &RelPath,
+        removed_at: Option<i64>,
+        way: Way,
+    ) -> io::Result<u32> {
+        let mut file = self.jail.create(staged)?;
+        self.store.copy(content, &mut file)?;
+        let replaced = self.jail.file(&step.path).ok();
+        if let Err(error) = write::set_owner(&file, content.owner)
+            && way == Way::Forward
+            && replaced.is_some()
+        {
+            return Err(io::Error::new(
+                error.kind(),
+                "it belongs to another user or group, and its owner could not be kept",
+            ));
+        }
+        if let Some((old, _)) = &replaced {
+            write::copy_attributes(old, &file);
+        }
+        write::set_mode(&file, content.mode)?;
+        // Python trusts cached bytecode while a source's size and whole second of modification are the same.
+        let stat = Stat::of(&file)?;
+        if let Some(old) = replaced.map(|(_, old)| old.modified.0).or(removed_at).filter(|&old| stat.modified.0 <= old)
+        {
+            write::set_modified(&file, old.saturating_add(1))?;
+        }
+        file.sync_all()?;
+        Ok(stat.mode)
+    }
+
+    /// All that there is to take back of a commit that had not begun to swap.
+    pub fn remove_staged(&self) -> Result<()> {
+        for (step, way) in self.commit.steps.iter().flat_map(|step| [(step, Way::Forward), (step, Way::Back)]) {
+            // Looking first spares a read-only file system, which refuses even to remove nothing.
+            if self.is_staged(step, way)? {
+                self.jail.remove_file(&self.staging_path(step, way)).map_err(at(step))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn is_staged(&self, step: &Step, way: Way) -> Result<bool> {
+        Ok(self.jail.stat(&self.staging_path(step, way)).map_err(at(step))?.is_some())
+    }
+
+    /// In the nearest folder that stands both before and after the commit.
+    pub(super) fn staging_path(&self, step: &Step, way: Way) -> RelPath {
+        let steps = &self.commit.steps;
+        let folder = step.path.folders_above().find(|folder| step_at(steps, folder).is_none()).unwrap_or_default();
+        let index = steps.partition_point(|other| other.path < step.path);
+        let suffix = if way == Way::Back { "-back" } else { "" };
+        folder.join(&format!(".action-shell-{}-{index}{suffix}", self.commit.token))
+    }
+}
