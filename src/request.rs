@@ -7,6 +7,9 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::failure::Failure;
+use crate::reply::clipped;
+
+const MAX_DEPTH: usize = 32;
 
 /// A non-empty string or an integer of any size, kept as JSON text.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -68,6 +71,28 @@ pub enum Body {
 pub struct Request {
     pub id: Id,
     pub body: Body,
+}
+
+impl Request {
+    /// A journal wraps a request in more levels, and a JSON parser takes only so many.
+    pub fn check_depth(self) -> Incoming {
+        let (Body::Call(call) | Body::Host(call)) = &self.body else { return Ok(self) };
+        if fits_depth(&call.arguments, MAX_DEPTH) {
+            return Ok(self);
+        }
+        let failure =
+            Failure::arguments(format!("the arguments are nested over {MAX_DEPTH} levels deep. Send plain values."));
+        Err(BadLine { excerpt: clipped(&call.arguments.to_string(), 1024), id: Some(self.id), failure })
+    }
+}
+
+fn fits_depth(value: &Value, levels: usize) -> bool {
+    let fits = |inner| levels > 0 && fits_depth(inner, levels - 1);
+    match value {
+        Value::Array(items) => items.iter().all(fits),
+        Value::Object(fields) => fields.values().all(fits),
+        _ => true,
+    }
 }
 
 /// A line that is no request. It still gets its event.

@@ -37,6 +37,9 @@ impl<'a> Draft<'a> {
     /// forbidden path is refused for that, not for some lesser fault.
     pub fn locate(&mut self, spelled: &str, final_link: FinalLink) -> Result<RelPath> {
         let view = &self.context.view;
+        if spelled.starts_with("log://") {
+            return Err(Failure::arguments("a log can only be read and searched. Name a file in the workspace."));
+        }
         // Once the draft has removed a symlink, the workspace's idea of where that name leads is out of date.
         let is_unlinked = |path: &RelPath| {
             self.steps

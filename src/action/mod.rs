@@ -25,15 +25,15 @@ use serde::de::DeserializeOwned;
 pub use self::table::{Definition, TOOLS, Tool, definitions};
 pub use self::view::View;
 use crate::cancel::Cancel;
-use crate::change::ChangeSet;
+use crate::change::{ChangeSet, FileNode, Step};
 use crate::command::{Commands, Invocation};
 use crate::failure::Result;
 use crate::history::seen::{Seen, Sight};
 use crate::history::{ChangeLog, Store};
 use crate::host::commands::CommandSettings;
 use crate::host::state::SessionName;
-use crate::policy::Policy;
-use crate::reply::Reply;
+use crate::policy::{Access, Policy};
+use crate::reply::{Reply, clipped, counted};
 
 trait Action: DeserializeOwned + JsonSchema {
     fn plan(self, context: &Context) -> Result<Plan>;
@@ -57,14 +57,33 @@ impl Context<'_> {
     }
 
     /// The change as a diff to read. If it is longer than the output cap, it is not whole.
-    pub fn preview(&self, change: &ChangeSet) -> String {
-        let fetch = |path: &_, content: &crate::change::FileNode| {
+    fn preview(&self, change: &ChangeSet) -> String {
+        self.preview_of(change, &change.steps)
+    }
+
+    /// If the diff will be cut, this first names every file, then shows those that an ask rule is about.
+    pub fn preview_for_approval(&self, change: &ChangeSet, room: usize) -> String {
+        let whole = self.preview(change);
+        if whole.len() <= room {
+            return whole;
+        }
+        let files = change.steps.iter().filter(|step| step.has_content()).cloned();
+        let (asked, others): (Vec<_>, Vec<_>) =
+            files.partition(|step| matches!(self.view.rules.access(&step.path, false), Access::Ask(_)));
+        let names: Vec<_> = asked.iter().chain(&others).map(|step| step.path.to_string()).collect();
+        let overview =
+            format!("A change to {}: {}\n", counted(names.len(), "file"), clipped(&names.join(", "), room / 2));
+        overview + &self.preview_of(change, &asked) + &self.preview_of(change, &others)
+    }
+
+    fn preview_of(&self, change: &ChangeSet, steps: &[Step]) -> String {
+        let fetch = |path: &_, content: &FileNode| {
             let planned = change.contents.get(&content.digest).cloned();
             planned
                 .or_else(|| self.store.read(content).ok())
                 .or_else(|| self.view.load(path).ok().map(|(bytes, _)| bytes))
         };
-        crate::history::preview::preview(&change.steps, &fetch, self.max_output())
+        crate::history::preview::preview(steps, &fetch, self.max_output())
     }
 }
 

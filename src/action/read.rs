@@ -52,6 +52,9 @@ impl Action for Read {
         let part = source.part(&page).map_err(unreadable)?;
         let next = page.next.map(|position| format!("{}:{position}", source.version()));
         let mut reply = Reply::new(page.output).notes(page.notes).data("encoding", page.charset.name());
+        if self.cursor.is_some() && (self.line.is_some() || self.lines.is_some()) {
+            reply = reply.note("This goes on from `cursor`; to read from another `line`, leave that out.");
+        }
         if let (Some(first), Some(last), Some(_)) = (page.first_line, page.last_line, &next) {
             reply = reply.note(format!("This page has lines {first} to {last} of a file of {} bytes.", source.size()));
         }

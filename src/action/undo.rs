@@ -62,10 +62,12 @@ impl Action for Undo {
 
 fn take_back(draft: &mut Draft, number: u64, steps: &[Step], context: &Context) -> Result<()> {
     let stale = |path: &RelPath| {
-        let cause = format!("someone else has changed {path} since change {number}, and undoing would lose their work");
+        let cause = format!("someone else has changed {path} since change {number} was made");
         Failure::new(
             Code::Stale,
-            format!("{cause}. Nothing was changed. Use `diff` and `patch` to take back your part."),
+            format!(
+                "{cause}. Nothing was changed. Put that file back as the change left it, or reverse the change by editing."
+            ),
         )
     };
     for step in steps.iter().rev() {

@@ -52,7 +52,10 @@ impl<'a> View<'a> {
         let found = self.locate(spelled, FinalLink::Follow)?;
         match found.stat {
             Some(stat) => Ok((found, stat)),
-            None => Err(self.not_found(&found.path)),
+            None => Err(match found.aliases.first() {
+                Some(link) => self.not_found(&found.path).within(format_args!("{link} leads through a symlink")),
+                None => self.not_found(&found.path),
+            }),
         }
     }
 

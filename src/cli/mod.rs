@@ -154,8 +154,8 @@ pub fn main() -> u8 {
 
 fn run(cli: Cli) -> Result<(), Stop> {
     match cli.command {
-        None => Ok(jsonl::serve(Session::open(cli.serve.setup(Front::Jsonl)?)?)?),
-        Some(Command::Mcp(options)) => Ok(mcp::serve(Session::open(options.setup(Front::Mcp)?)?)?),
+        None => Ok(jsonl::serve(open(&cli.serve, Front::Jsonl)?)?),
+        Some(Command::Mcp(options)) => Ok(mcp::serve(open(&options, Front::Mcp)?)?),
         Some(Command::Schema { options, format }) => {
             let setup = options.setup(Front::Jsonl)?;
             print(format_args!("{:#}", schema::render(&definitions(&setup.policy, &setup.commands), format)))
@@ -176,6 +176,14 @@ fn run(cli: Cli) -> Result<(), Stop> {
             Ok(stdio::write(&script)?)
         }
     }
+}
+
+fn open(options: &WorkspaceOptions, front: Front) -> Result<Session, Stop> {
+    let session = Session::open(options.setup(front)?)?;
+    if session.has_new_rules {
+        stdio::tell("this session last had other file rules or tool permissions; only those given now apply");
+    }
+    Ok(session)
 }
 
 fn doctor(options: &WorkspaceOptions, json: bool) -> Result<(), Stop> {

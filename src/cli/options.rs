@@ -10,6 +10,7 @@ use crate::action::{TOOLS, Tool};
 use crate::host::commands::{CommandSettings, NamedCommand, SandboxMode, TEST};
 use crate::host::config::{Argv, Config, Limit, OutputCap, Seconds};
 use crate::host::state::{SessionName, StateFolder};
+use crate::host::{links_on_the_way, spellings};
 use crate::jail::Jail;
 use crate::limits::{DEFAULT_OUTPUT_BYTES, MIB};
 use crate::path::RelPath;
@@ -59,7 +60,7 @@ pub struct Options {
     write: Vec<String>,
     /// Let no action or command change the workspace
     #[arg(long)]
-    read_only: bool,
+    pub read_only: bool,
     /// How commands are confined [default: auto]
     #[arg(long, value_name = "MODE")]
     sandbox: Option<SandboxMode>,
@@ -103,7 +104,9 @@ impl WorkspaceOptions {
         let mut config = options.load_config()?;
         let state = options.state.open()?;
         let mut files = options.file_settings(&mut config, &jail);
-        files.state_folder = inside(&jail, state.as_named());
+        files.state_folder = inside(&jail, spellings(state.as_named()));
+        let links = options.config.as_deref().into_iter().chain([state.as_named()]).flat_map(links_on_the_way);
+        files.config_file.extend(inside(&jail, links.collect()).into_iter().filter(|link| !link.is_root()));
         if files.state_folder.iter().any(RelPath::is_root)
             || jail.location().starts_with(state.location().join("sessions"))
         {
@@ -164,7 +167,7 @@ impl Options {
             hide: globs(file.hide),
             ask: globs(file.ask),
             read_only: self.read_only,
-            config_file: self.config.iter().flat_map(|path| inside(jail, path)).collect(),
+            config_file: self.config.iter().flat_map(|path| inside(jail, spellings(path))).collect(),
             state_folder: Vec::new(),
         }
     }
@@ -203,13 +206,13 @@ pub fn open_workspace(workspace: &Utf8Path) -> Result<Jail, Stop> {
     })
 }
 
-/// Each spelling of one of the operator's paths that lies in the workspace.
-fn inside(jail: &Jail, path: &Utf8Path) -> Vec<RelPath> {
+/// Those of the operator's absolute paths that lie in the workspace.
+fn inside(jail: &Jail, paths: Vec<Utf8PathBuf>) -> Vec<RelPath> {
     let within = |spelling: &Utf8PathBuf| {
         let rest = jail.spellings().iter().find_map(|root| spelling.strip_prefix(root).ok())?;
         rest.iter().collect::<Vec<_>>().join("/").parse().ok()
     };
-    let mut paths: Vec<RelPath> = crate::host::spellings(path).iter().filter_map(within).collect();
+    let mut paths: Vec<RelPath> = paths.iter().filter_map(within).collect();
     paths.dedup();
     paths
 }

@@ -14,6 +14,7 @@ use crate::event::Event;
 use crate::failure::{Code, Failure};
 use crate::history::record::{Commit, Entry, Record, Start};
 use crate::host::state::SessionName;
+use crate::host::stdio;
 use crate::reply::{clipped, counted};
 use crate::request::{BadLine, Body, Call};
 use crate::session::{Served, Session, Setup};
@@ -63,6 +64,16 @@ impl Replay<'_> {
     fn start(&mut self, Start { mut rules, workspace, .. }: Start) -> Result<(), Stop> {
         self.session = None;
         let setup = self.options.setup(Front::Jsonl)?;
+        let own = &setup.policy.rules.files;
+        if own.read_only && !rules.files.read_only {
+            let cause = "a replay takes its file rules from the journal, and this session could change files";
+            return Err(Stop::Usage(format!("{cause}; replay it on a copy, without --read-only")));
+        }
+        let has_rules =
+            own.write.is_some() || [&own.protect, &own.hide, &own.ask].iter().any(|globs| !globs.is_empty());
+        if has_rules && self.compared == 0 {
+            stdio::tell("a replay takes its file rules from the journal, not from these options");
+        }
         // These two depend on timings and log text.
         (rules.limits.milliseconds, rules.limits.total_output_bytes) = (None, None);
         rules.files.state_folder.extend(setup.policy.rules.files.state_folder);

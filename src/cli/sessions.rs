@@ -19,6 +19,8 @@ pub fn list(state: &StateFolder) -> Result<(), Stop> {
     let mut sessions = Vec::new();
     for name in state.session_names()? {
         match summarise(&name, state) {
+            // Its shell could not even record its start.
+            Ok(summary) if summary.workspace.is_empty() => {}
             Ok(summary) => sessions.push((name, summary)),
             Err(Stop::Failed(message)) => stdio::tell(message),
             Err(stop) => return Err(stop),

@@ -14,9 +14,10 @@ use crate::request::{Body, Call, Id, Request};
 use crate::session::{Session, Setup};
 
 pub fn undo(name: &SessionName, state: StateFolder) -> Result<(), Stop> {
-    let mut workspace = None;
+    let (mut workspace, mut exceptions) = (None, Vec::new());
     each_record(name, &state, |record| {
         if let Record::Start(start) = record {
+            exceptions.extend(start.rules.files.hide.into_iter().filter(|glob| glob.starts_with('!')));
             workspace = start.workspace.into_iter().next();
         }
         Ok(())
@@ -29,7 +30,7 @@ pub fn undo(name: &SessionName, state: StateFolder) -> Result<(), Stop> {
     let setup = WorkspaceOptions { workspace, options }.setup(Front::Jsonl)?;
     // The model's rules do not bind its operator, and the session may have been allowed to change `.env` files.
     let mut rules = setup.policy.rules;
-    rules.files.hide = vec!["!*".to_owned()];
+    rules.files.hide = exceptions;
     let mut session = Session::open(Setup { policy: policy(rules)?, state_cap_bytes: None, ..setup })?;
 
     let body = Body::Host(Call { tool: "undo".to_owned(), arguments: json!({"to": 0}) });

@@ -34,6 +34,24 @@ pub fn spellings(path: &Utf8Path) -> Vec<Utf8PathBuf> {
     [named, beside, path.canonicalize_utf8().ok()].into_iter().flatten().collect()
 }
 
+/// The real place of each symlink that `path` leads through.
+pub fn links_on_the_way(path: &Utf8Path) -> Vec<Utf8PathBuf> {
+    let mut waiting = Vec::from_iter(camino::absolute_utf8(path));
+    let mut links = Vec::new();
+    while let Some(path) = waiting.pop() {
+        for step in path.ancestors() {
+            if let (Ok(target), Some(Ok(folder)), Some(name)) =
+                (step.read_link_utf8(), step.parent().map(Utf8Path::canonicalize_utf8), step.file_name())
+                && !links.contains(&folder.join(name))
+            {
+                links.push(folder.join(name));
+                waiting.push(folder.join(target));
+            }
+        }
+    }
+    links
+}
+
 /// Writes a file that the operator named. It is as private as the journal that it comes from.
 pub fn save(path: &Utf8Path, content: &str) -> io::Result<()> {
     let mut file = std::fs::OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(path)?;

@@ -36,7 +36,7 @@ impl Jail {
         let mut spellings = vec![real];
         // PWD keeps the symlinks that the operator's terminal went through.
         let from_terminal = std::env::var("PWD").ok().map(|folder| Utf8Path::new(&folder).join(workspace));
-        for named in [camino::absolute_utf8(workspace).ok(), from_terminal].into_iter().flatten() {
+        for named in [camino::absolute_utf8(workspace).ok(), from_terminal].into_iter().flatten().map(without_dots) {
             let is_new = named.is_absolute() && !spellings.contains(&named);
             if is_new && named.canonicalize_utf8().is_ok_and(|real| real == spellings[0]) {
                 spellings.push(named);
@@ -92,6 +92,13 @@ impl Jail {
             _ => act(&self.root),
         }
     }
+}
+
+fn without_dots(path: Utf8PathBuf) -> Utf8PathBuf {
+    path.iter().fold(Utf8PathBuf::new(), |plain, name| match name {
+        ".." => plain.parent().map_or(plain.clone(), Utf8Path::to_owned),
+        name => plain.join(name),
+    })
 }
 
 /// Whether an open failed because nothing is or could be there, or a file or symlink stands where a folder should.

@@ -15,7 +15,7 @@ pub struct FileSettings {
     pub hide: Vec<String>,
     pub ask: Vec<String>,
     pub read_only: bool,
-    /// The spellings of the config file, if it lies in the workspace.
+    /// The spellings of the config file in the workspace, and any symlink on the way to it or to the state folder.
     pub config_file: Vec<RelPath>,
     /// The spellings of the state folder, if it lies in the workspace.
     pub state_folder: Vec<RelPath>,
@@ -96,8 +96,9 @@ impl FileRules {
         }
         match self.hide.fit(path, is_folder) {
             Fit::Matched(glob) => Some(glob),
-            Fit::Excepted => None,
-            Fit::Silent => dotenv_rule(path.name()),
+            // Only an exception that names them lifts the default, not one such as `!src/**`.
+            Fit::Excepted(glob) if glob.to_ascii_lowercase().contains(".env") => None,
+            _ => dotenv_rule(path.name()),
         }
     }
 }

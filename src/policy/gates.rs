@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Access, BadGlob, FileRules, Nature, Permission, Rules};
-use crate::change::ChangeSet;
+use crate::change::{ChangeSet, Node};
 use crate::failure::{Code, Failure, Result};
 use crate::path::RelPath;
 use crate::reply::counted;
@@ -120,6 +120,10 @@ impl Policy {
             for path in aliases.map(|(alias, real)| step.path.moved(real, alias)).chain([step.path.clone()]) {
                 if step.before.is_folder() || step.after.is_folder() {
                     reason = reason.or(check_change(&self.files, &path, true, holds_more)?);
+                }
+                // A symlink may stand for a folder that a rule such as `tests/` means.
+                if [&step.before, &step.after].iter().any(|node| matches!(node, Node::Symlink { .. })) {
+                    check_change(&self.files, &path, true, true)?;
                 }
                 if step.has_content() {
                     reason = reason.or(check_change(&self.files, &path, false, false)?);

@@ -20,7 +20,7 @@ pub struct Globs {
 /// What the last glob that fits one path says of it.
 pub(super) enum Fit<'a> {
     Matched(&'a str),
-    Excepted,
+    Excepted(&'a str),
     Silent,
 }
 
@@ -47,7 +47,7 @@ impl Globs {
     pub(super) fn fit(&self, path: &RelPath, is_folder: bool) -> Fit<'_> {
         match self.matcher.matched(path.as_str(), is_folder) {
             Match::Ignore(glob) => Fit::Matched(glob.original()),
-            Match::Whitelist(_) => Fit::Excepted,
+            Match::Whitelist(glob) => Fit::Excepted(glob.original()),
             Match::None => Fit::Silent,
         }
     }
@@ -59,7 +59,8 @@ impl Globs {
 
     /// For globs that grant: a `!` on the path or any folder above it wins.
     pub(super) fn grants(&self, path: &RelPath, is_folder: bool) -> bool {
-        self.covering(path, is_folder).is_some() && !self.fits(path, is_folder).any(|fit| matches!(fit, Fit::Excepted))
+        self.covering(path, is_folder).is_some()
+            && !self.fits(path, is_folder).any(|fit| matches!(fit, Fit::Excepted(_)))
     }
 
     fn fits(&self, path: &RelPath, is_folder: bool) -> impl Iterator<Item = Fit<'_>> {
@@ -83,8 +84,11 @@ fn as_line(glob: &str) -> Result<String, &'static str> {
     if rest.split('/').any(|name| name == "..") {
         return Err("globs are relative to the workspace and cannot hold `..`");
     }
+    if rest.contains("//") || rest.contains("/./") || rest.ends_with("/.") {
+        return Err("no path has an empty or `.` part");
+    }
     Ok(match rest {
-        "." | "./" => format!("{sign}*"),
+        "." | "./" | "/" => format!("{sign}*"),
         _ if rest.starts_with("./") => format!("{sign}{}", &rest[1..]),
         _ if rest.starts_with('#') => format!("{sign}\\{rest}"),
         _ => glob.to_owned(),

@@ -37,7 +37,7 @@ fn the_strictest_file_rule_wins() {
     let policy = policy(serde_json::json!({"files": {
         "write": ["src/**", "./docs", "*.toml", "!src/generated/"],
         "protect": ["src/vendor/**", "!src/vendor/ours.rs"],
-        "hide": ["secrets/", "!secrets/public.txt", "*.pem", "!.env.test", "#draft"],
+        "hide": ["secrets/", "!secrets/public.txt", "*.pem", "!.env.test", "!src/.*", "#draft"],
         "ask": ["*.toml", "*.pem"],
         "config_file": ["rules.toml"],
         "state_folder": ["var/state"],
@@ -74,7 +74,7 @@ fn the_strictest_file_rule_wins() {
 
 #[test]
 fn globs_that_could_never_match_are_refused() {
-    for glob in ["", "!", "../x", "src/[a", "a{b"] {
+    for glob in ["", "!", "../x", "src/[a", "a{b", "a//b", "a/./b"] {
         let settings = FileSettings { hide: vec![glob.to_owned()], ..FileSettings::default() };
         assert!(FileRules::new(&settings).is_err(), "{glob:?}");
     }

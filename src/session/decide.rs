@@ -65,7 +65,7 @@ impl Session {
         if matches!(tool.nature, Nature::Looks | Nature::Meta) {
             let ruling = self.policy.judge(attempt.bound_tool(), Effect::Look)?;
             if let (Ruling::Ask(reason), None) = (ruling, attempt.approved) {
-                return Ok(self.hold(&reason, format!("{} {arguments}", tool.name), Digest::of_json(&arguments)));
+                return Ok(self.hold(&reason, |_| format!("{} {arguments}", tool.name), Digest::of_json(&arguments)));
             }
         }
         // Planned within the turn, or another shell's change could be lost.
@@ -109,9 +109,11 @@ impl Session {
             Ruling::Ask(reason) if proposal.dry_run => {
                 answer(proposal.reply.note(format!("Dry run: nothing was changed. It would need approval: {reason}.")))
             }
-            Ruling::Ask(reason) => {
-                Ok(self.hold(&reason, self.context(attempt.cancel).preview(&proposal.change), plan()))
-            }
+            Ruling::Ask(reason) => Ok(self.hold(
+                &reason,
+                |room| self.context(attempt.cancel).preview_for_approval(&proposal.change, room),
+                plan(),
+            )),
             Ruling::Go(permit) => {
                 attempt.cancel.check()?;
                 Ok(Outcome::Commit(permit, turn, Box::new(proposal)))
@@ -123,7 +125,7 @@ impl Session {
         let effect = Effect::Command { name: &invocation.name, permission: invocation.permission };
         let plan = || Digest::of_json(&(&invocation.name, &invocation.argv));
         match attempt.confirm(self.policy.judge(attempt.bound_tool(), effect)?, plan)? {
-            Ruling::Ask(reason) => Ok(self.hold(&reason, invocation.to_string(), plan())),
+            Ruling::Ask(reason) => Ok(self.hold(&reason, |_| invocation.to_string(), plan())),
             Ruling::Go(permit) => {
                 self.run(permit, attempt, invocation).map(|reply| Outcome::Done(Done::Answer(reply, None)))
             }
@@ -164,9 +166,11 @@ impl Session {
         }
     }
 
-    fn hold(&self, reason: &str, preview: String, plan: Digest) -> Outcome {
+    fn hold(&self, reason: &str, preview: impl FnOnce(usize) -> String, plan: Digest) -> Outcome {
         let lead = format!("approval required: {}. Nothing has been done yet. The request is:\n", clipped(reason, 400));
-        let is_whole = lead.len() + preview.len() <= self.policy.rules.limits.output_bytes;
+        let room = self.policy.rules.limits.output_bytes.saturating_sub(lead.len());
+        let preview = preview(room);
+        let is_whole = preview.len() <= room;
         let advice = "Only the user can approve it, and then it runs by itself: do not send it again.";
         let reply = Reply::new(lead + &preview).note(advice).data("preview_is_whole", is_whole);
         Outcome::Done(Done::Held(Failure::with_reply(Code::ApprovalRequired, reply), plan))

@@ -144,7 +144,10 @@ impl Ledger {
 }
 
 pub fn costs_budget(body: &Body) -> bool {
-    matches!(body, Body::Call(call) if !call.tool.eq_ignore_ascii_case("quit"))
+    let is_quit = |call: &Call| {
+        Tool::named(&call.tool).is_some_and(|tool| tool.name == "quit" && tool.normalise(&call.arguments).is_ok())
+    };
+    matches!(body, Body::Call(call) if !is_quit(call))
 }
 
 /// The same for calls that differ only in spelling.

@@ -45,6 +45,11 @@ pub struct Session {
     committer: Committer,
     ledger: Ledger,
     seq: u64,
+    /// Where no id can be resent, a read need not wait for its journal entry.
+    records_reads_late: bool,
+    late: Option<Entry>,
+    /// Whether the session was resumed under other file rules than it last had.
+    pub has_new_rules: bool,
     /// Nobody could resume it, so it is not kept unless something happens.
     is_unnamed: bool,
     pruning: Option<JoinHandle<()>>,
@@ -74,8 +79,9 @@ impl Session {
     }
 
     pub fn serve(&mut self, incoming: Incoming, cancel: &dyn Cancel) -> Served {
+        self.catch_up();
         self.seq += 1;
-        let mut entry = match incoming {
+        let entry = match incoming.and_then(Request::check_depth) {
             Ok(request) => match self.guarded(|session| session.decide(&request, cancel)) {
                 Ok(Outcome::Commit(permit, turn, proposal)) => match self.commit(request, permit, turn, *proposal) {
                     Ok(served) => return served,
@@ -89,6 +95,23 @@ impl Session {
                 Entry { bad_line: Some(bad.excerpt), ..self.entry(bad.id, Err(failure)) }
             }
         };
+        let is_read = !entry.seen.is_empty();
+        if is_read && self.records_reads_late {
+            let event = entry.event.clone();
+            self.late = Some(entry);
+            return Served { event, commit: None };
+        }
+        self.record(entry)
+    }
+
+    /// Records a read that was answered first. A front calls it once the answer is on its way.
+    pub fn catch_up(&mut self) {
+        if let Some(entry) = self.late.take() {
+            self.record(entry);
+        }
+    }
+
+    fn record(&mut self, mut entry: Entry) -> Served {
         let offset = self.journal.length();
         let recorded = self.journal.append_entry(&entry);
         if let Err(error) = &recorded {
@@ -189,6 +212,7 @@ impl Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
+        self.catch_up();
         if self.is_unnamed && self.seq == 0 {
             let _ = self.folder.remove();
         }

@@ -57,9 +57,12 @@ impl Session {
         let unusable = |error| OpenError::Unusable { name: name.clone(), error };
         let folder = state.session(&name);
         let mut ledger = Ledger::new(ids_may_repeat);
-        let (mut workspace, mut unfinished) = (None, None);
+        let (mut workspace, mut has_new_rules, mut unfinished) = (None, false, None);
         let journal = Journal::resume(folder.claim().map_err(unusable)?, |offset, record| match record {
-            Record::Start(start) => workspace = start.workspace.into_iter().next(),
+            Record::Start(start) => {
+                has_new_rules = (&start.rules.files, &start.rules.tools) != (&policy.rules.files, &policy.rules.tools);
+                workspace = start.workspace.into_iter().next();
+            }
             Record::Launch(launch) => (ledger.logs, unfinished) = (launch.log, Some(launch)),
             Record::Entry(entry) => {
                 unfinished = None;
@@ -79,6 +82,9 @@ impl Session {
             pruning: state_cap_bytes.and_then(|cap| state.prune(cap)),
             name: name.clone(),
             seq: 0,
+            records_reads_late: !ids_may_repeat,
+            late: None,
+            has_new_rules,
             jail,
             policy,
             state,

@@ -70,3 +70,13 @@ fn the_oldest_held_request_gives_way() {
     assert_eq!(approve(&mut shell, "first", &held[0])["code"], "invalid_request");
     assert_eq!(approve(&mut shell, "second", &held[1])["kind"], "ok");
 }
+
+#[test]
+fn a_cut_preview_still_shows_the_file_that_needs_approval() {
+    let bench = Bench::with(&[("big", "a\n"), ("z.toml", "a\n")]);
+    let edits = json!([{"path": "big", "old": "a", "new": "x\n".repeat(20_000)}, {"path": "z.toml", "old": "a", "new": "risky"}]);
+    let held = bench.shell_with("[files]\nask = ['*.toml']").call("patch", json!({"edits": edits}));
+    assert_has(&shown(&held), "2 files: z.toml, big");
+    assert_has(&shown(&held), "+risky");
+    assert_eq!(held["data"]["preview_is_whole"], false);
+}

@@ -14,7 +14,7 @@ fn every_honest_spelling_works() {
     bench.link("absolute", bench.path("d/e/a.txt"));
     bench.link("d/round", "../../ws/d/e/a.txt");
     bench.link("by-name", named.join("d"));
-    let mut shell = bench.shell(&[named.to_str().unwrap()]);
+    let mut shell = bench.shell(&["../named"]);
     let absolute = [bench.path("d/e/a.txt"), named.join("d/e/a.txt"), bench.path("../ws/absolute")];
     let relative = [
         "d//e/./a.txt",

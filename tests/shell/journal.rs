@@ -132,3 +132,12 @@ fn a_session_stored_in_format_1_opens_whole() {
     assert_eq!(bench.tree().keys().collect::<Vec<_>>(), ["a.txt", "b.txt", "link"]);
     assert_eq!(bench.text("link"), "one\n");
 }
+
+#[test]
+fn no_nesting_makes_a_journal_unreadable() {
+    let bench = Bench::new();
+    let nested =
+        |depth| format!("{{\"id\":{depth},\"tool\":\"read\",\"path\":{}1{}}}\n", "[".repeat(depth), "]".repeat(depth));
+    bench.pipe(&["--session", "s", "--limit", "none"], (25..135).map(nested).collect::<String>());
+    bench.run(&["--session", "s"], "").success();
+}

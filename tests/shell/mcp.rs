@@ -120,3 +120,18 @@ fn without_a_handshake_an_approval_needs_the_state_that_was_given_for_that_call(
     assert_eq!(delete("f", state)["error"]["code"], -32602);
     assert_eq!(bench.tree().keys().collect::<Vec<_>>(), ["g"]);
 }
+
+#[test]
+fn a_later_call_of_a_running_batch_can_be_cancelled() {
+    let bench = Bench::new();
+    let mut shell =
+        greeted(&bench, "[commands.test]\nargv = 'sleep 600'\n[sandbox]\nmode = 'none'", "2025-03-26", json!({}));
+    let test = rpc(1, "tools/call", json!({"name": "test", "_meta": {"progressToken": 1}}));
+    let write = rpc(2, "tools/call", json!({"name": "write", "arguments": {"path": "a", "content": ""}}));
+    shell.ask(json!([test, write]));
+    [2, 1].iter().for_each(|id| {
+        shell.send(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}}))
+    });
+    shell.close();
+    assert!(bench.tree().is_empty());
+}

@@ -141,3 +141,14 @@ fn the_time_budget_ends_a_command_and_carries_over() {
     assert_eq!(events[0]["code"], "timeout");
     assert_has(&bench.shell(&options).fails("budget_exhausted", "pwd", json!({})), "time");
 }
+
+#[test]
+fn a_symlink_that_guards_depend_on_cannot_be_removed() {
+    let bench = Bench::with(&[("shared/rules.toml", "[files]\nprotect = ['tests/']"), ("t/a", "")]);
+    [("cfg", "hop"), ("hop", "shared"), ("tests", "t")].iter().for_each(|(name, target)| bench.link(name, target));
+    let mut shell = bench.shell(&["--config", "cfg/rules.toml"]);
+    for path in ["cfg", "hop", "tests"] {
+        shell.fails("policy_denied", "delete", json!({"path": path}));
+    }
+    shell.ok("write", json!({"path": "cfg/other", "content": ""}));
+}

@@ -88,6 +88,7 @@ fn a_replay_works_elsewhere_under_the_recorded_rules_and_names_the_first_differe
         change.into_iter().for_each(|(file, content)| fs::write(copy.join(file), content).unwrap());
         bench.run(&[&["replay", "s", copy.to_str().unwrap()], options].concat(), "")
     };
+    replay("read-only", None, &["--read-only"]).code(2);
     replay("same", None, &test).success();
     assert_eq!(tree(&bench.root.join("same")), bench.tree());
     assert_has(&stdout(replay("read", Some(("big", "other\n")), &test).code(1)), "(read), number 1");

@@ -1,5 +1,6 @@
 //! The connection to the client: queues its requests, and handles what cannot wait for a running one.
 
+use std::collections::VecDeque;
 use std::io;
 use std::time::{Duration, Instant};
 
@@ -14,9 +15,9 @@ use crate::front::send;
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
 /// One line's requests. A message that was invalid has its answer already.
-pub struct Queued {
-    pub messages: Vec<Result<Rpc, Answer>>,
-    pub is_batch: bool,
+struct Queued {
+    messages: VecDeque<Result<Rpc, Answer>>,
+    is_batch: bool,
 }
 
 struct Running {
@@ -29,6 +30,8 @@ struct Running {
 
 pub struct Link {
     inbox: Inbox<Queued>,
+    /// What is left of the line in hand. It stays here so that it can be cancelled.
+    line: VecDeque<Result<Rpc, Answer>>,
     running: Option<Running>,
     /// The id of our request that awaits the client's answer, and that answer.
     awaited: Option<(Value, Option<Value>)>,
@@ -36,10 +39,11 @@ pub struct Link {
 
 impl Link {
     pub fn new() -> Self {
-        Self { inbox: Inbox::new(), running: None, awaited: None }
+        Self { inbox: Inbox::new(), line: VecDeque::new(), running: None, awaited: None }
     }
 
-    pub fn next(&mut self) -> io::Result<Option<Queued>> {
+    /// Takes up the next line that has requests, and says whether it is a batch. `None` at the end of input.
+    pub fn next_line(&mut self) -> io::Result<Option<bool>> {
         self.running = None;
         while self.inbox.is_empty() {
             let Some(line) = self.inbox.wait_for_line() else { return Ok(None) };
@@ -48,7 +52,14 @@ impl Link {
         while let Some(line) = self.inbox.buffered_line() {
             self.accept(&line)?;
         }
-        Ok(self.inbox.pop())
+        Ok(self.inbox.pop().map(|Queued { messages, is_batch }| {
+            self.line = messages;
+            is_batch
+        }))
+    }
+
+    pub fn next_message(&mut self) -> Option<Result<Rpc, Answer>> {
+        self.line.pop_front()
     }
 
     pub fn close(self) -> io::Result<()> {
@@ -139,7 +150,7 @@ impl Link {
             }
         }
         if !queued.is_empty() {
-            self.inbox.push(Queued { messages: queued, is_batch }, line);
+            self.inbox.push(Queued { messages: queued.into(), is_batch }, line);
         }
         Ok(())
     }
@@ -148,7 +159,7 @@ impl Link {
         if let Some(running) = self.running.as_mut().filter(|running| running.id == *id) {
             running.cancelled = true;
         }
-        let queued = self.inbox.queued().flat_map(|queued| queued.messages.iter_mut().flatten());
+        let queued = self.inbox.queued().flat_map(|queued| &mut queued.messages).chain(&mut self.line).flatten();
         queued.filter(|rpc| rpc.id == *id && rpc.method != "initialize").for_each(|rpc| rpc.cancelled = true);
     }
 }

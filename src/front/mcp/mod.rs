@@ -11,7 +11,7 @@ use std::io;
 use serde_json::{Map, Value, json};
 
 use self::calls::Question;
-use self::link::{Link, Queued};
+use self::link::Link;
 use self::rpc::{Answer, Fault, Rpc};
 use crate::action::Definition;
 use crate::host::random_token;
@@ -48,7 +48,7 @@ pub fn serve(session: Session) -> io::Result<()> {
     let id_prefix = format!("mcp-{}", random_token::<4>());
     let mut server =
         Server { session, link: Link::new(), client: None, id_prefix, id_count: 0, questions: VecDeque::new() };
-    while let Some(Queued { messages, is_batch }) = server.link.next()? {
+    while let Some(is_batch) = server.link.next_line()? {
         let allows_batches = server.client.is_some_and(|client| client.version == WITH_BATCHES);
         if is_batch && !allows_batches {
             let fault = Fault::invalid_request(format!(
@@ -58,7 +58,7 @@ pub fn serve(session: Session) -> io::Result<()> {
             continue;
         }
         let mut answers = Vec::new();
-        for message in messages {
+        while let Some(message) = server.link.next_message() {
             answers.extend(match message {
                 Ok(rpc) => server.answer(rpc)?,
                 Err(answer) => Some(answer),
@@ -69,6 +69,7 @@ pub fn serve(session: Session) -> io::Result<()> {
             [answer] if !is_batch => super::send(answer)?,
             batch => super::send(&batch)?,
         }
+        server.session.catch_up();
     }
     server.link.close()
 }

@@ -66,6 +66,8 @@ impl From<Value> for Message {
 #[derive(Serialize)]
 pub struct Answer {
     jsonrpc: &'static str,
+    /// MCP leaves out an id that could not be read, where plain JSON-RPC has null.
+    #[serde(skip_serializing_if = "Option::is_none")]
     id: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     result: Option<Value>,
