@@ -6,7 +6,7 @@ use crate::cancel::Cancel;
 use crate::failure::{Code, Failure, Result};
 use crate::jail::{Jail, Kind};
 use crate::path::RelPath;
-use crate::policy::{Access, FileRules, is_git};
+use crate::policy::{Access, CONFIG_FILE_RULE, FileRules, is_git};
 use crate::sandbox::Cover;
 use crate::search::{Seen, Tree};
 
@@ -20,7 +20,7 @@ const CACHES: [&str; 6] = ["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff
 const ANY_NAME: &str = "\u{1}";
 /// What git runs or obeys, in a git folder.
 const GIT_TRUSTS: [&str; 4] = ["config", "config.worktree", "commondir", "hooks"];
-const CONFIG_FILE: Access = Access::Protected("the config file");
+const CONFIG_FILE: Access = Access::Protected(CONFIG_FILE_RULE);
 
 /// Remembers enough of earlier runs that a command cannot widen the scope of the next.
 #[derive(Default)]

@@ -155,6 +155,9 @@ impl Commands {
             let xml = run.outcome.collected.take().map_or_else(|| report.read(), |text| Ok(text.into_bytes()));
             xml.and_then(|xml| verdict::junit(&xml, self.jail.location().as_str(), &mut run.findings)).err()
         });
+        if exit == Exit::Code(0) {
+            run.findings.require_report(&invocation.argv);
+        }
         let reply = verdict::test_reply(&run.findings, exit, &invocation.select, &mut self.memory, max_output);
         reply.notes(unused.map(|why| format!("The JUnit file was not used: {why}.")))
     }

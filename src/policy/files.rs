@@ -31,7 +31,7 @@ pub enum Access<'a> {
     Open,
 }
 
-pub const STATE_FOLDER_RULE: &str = "the state folder";
+pub const CONFIG_FILE_RULE: &str = "the config file";
 
 pub struct FileRules {
     write: Option<Globs>,
@@ -71,7 +71,7 @@ impl FileRules {
         } else if path.names().any(is_git) {
             Access::Protected(".git")
         } else if self.config_file.iter().any(|file| same_but_for_case(file, path)) {
-            Access::Protected("the config file")
+            Access::Protected(CONFIG_FILE_RULE)
         } else if let Some(glob) = self.protect.covering(path, is_folder) {
             Access::Protected(glob)
         } else if self.write.as_ref().is_some_and(|scope| !scope.grants(path, is_folder)) {
@@ -92,7 +92,7 @@ impl FileRules {
 
     fn rule_hiding_entry(&self, path: &RelPath, is_folder: bool) -> Option<&str> {
         if self.state_folder.iter().any(|folder| same_but_for_case(folder, path)) {
-            return Some(STATE_FOLDER_RULE);
+            return Some("the state folder");
         }
         match self.hide.fit(path, is_folder) {
             Fit::Matched(glob) => Some(glob),

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::files::{Access, FileRules, FileSettings, is_git};
+pub use self::files::{Access, CONFIG_FILE_RULE, FileRules, FileSettings, is_git};
 pub use self::gates::{Effect, Permit, Policy, Ruling, Spent, check_change, check_sight};
 pub use self::globs::BadGlob;
 use crate::limits::DEFAULT_OUTPUT_BYTES;

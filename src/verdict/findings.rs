@@ -29,6 +29,23 @@ pub struct Findings {
 }
 
 impl Findings {
+    /// For a run that exited with 0. Python's runners print no heading when quiet, so a test that ends the process
+    /// leaves nothing to recognise; but if `argv` names one of them, its report is owed.
+    pub fn require_report(&mut self, argv: &[String]) {
+        let module = argv.windows(2).find(|words| words[0] == "-m").map(|words| words[1].as_str());
+        let program = argv.first().and_then(|program| program.rsplit('/').next());
+        let named = program.into_iter().chain(module).find(|name| matches!(*name, "pytest" | "unittest"));
+        // At its quietest, pytest has only its progress to show.
+        let is_silent = self.runners.is_empty()
+            && self.results.counts.total() == 0
+            && !self.log.within(usize::MAX / 2).contains("[100%]");
+        if let Some(runner) = named.filter(|_| is_silent) {
+            self.results.counts.failed += 1;
+            self.results.stopped = true;
+            self.results.fail(Failed::unfinished(runner));
+        }
+    }
+
     /// Completes the paths that Go prints without their folder. `is_file` takes a path from the workspace's root.
     pub fn locate(&mut self, is_file: impl Fn(&str) -> bool) {
         for failure in &mut self.results.failures {

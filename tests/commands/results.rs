@@ -152,3 +152,11 @@ fn a_failure_that_the_sandbox_caused_names_the_setting() {
     let (_bench, mut shell) = running("open('missing.txt')", "");
     assert!(!shown(&shell.ok("test", json!({}))).contains("sandbox"));
 }
+
+#[test]
+fn a_test_that_ends_the_process_with_status_0_is_no_pass() {
+    let bench = Bench::with(&[("test_a.py", "import os\nos._exit(0)\n")]);
+    let event = bench.shell(&["--sandbox", "none", "--test", "python3 -m unittest"]).ok("test", json!({}));
+    assert_eq!(event["data"]["status"], "failed");
+    assert!(event["output"].as_str().unwrap().contains("before its summary"), "{event}");
+}
