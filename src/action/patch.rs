@@ -17,6 +17,8 @@ use crate::reply::prefix;
 use crate::splice::Splice;
 use crate::text::Document;
 
+const UNSAVED: &str = " (its text and line numbers here are as the earlier edits would leave them, not as saved)";
+
 /// Change files by exact text. Give path, old and new; or edits; or diff. All of it applies, or none. Gives the
 /// resulting diff.
 #[derive(Deserialize, JsonSchema)]
@@ -116,6 +118,7 @@ fn apply_edits(draft: &mut Draft, edits: &[Edit], outer_path: Option<&str>, cont
     let mut open = BTreeMap::new();
     for (index, (edit, path)) in edits.iter().zip(&paths).enumerate() {
         context.cancel.check()?;
+        let unsaved = if open.contains_key(path) { UNSAVED } else { "" };
         let (_, document) = match open.entry(path) {
             Entry::Occupied(file) => file.into_mut(),
             Entry::Vacant(place) => {
@@ -128,7 +131,8 @@ fn apply_edits(draft: &mut Draft, edits: &[Edit], outer_path: Option<&str>, cont
         // Checked first, or a short request could ask for terabytes.
         check_editable(path, growth as u64)
             .and_then(|()| {
-                edit::replace(document.text(), &edit.old, &edit.new, count).map_err(|failure| failure.within(path))
+                edit::replace(document.text(), &edit.old, &edit.new, count)
+                    .map_err(|failure| failure.within(format_args!("{path}{unsaved}")))
             })
             .and_then(|splices| splice(path, document, &splices))
             .map_err(in_edit(index))?;
@@ -146,7 +150,10 @@ pub(super) fn as_document(path: &RelPath, bytes: Vec<u8>) -> Result<Document> {
 }
 
 pub(super) fn splice(path: &RelPath, document: &mut Document, splices: &[Splice]) -> Result<()> {
-    document.splice(splices).map_err(|failure| failure.within(path))?;
+    document
+        .splice(splices)
+        .and_then(|()| document.check_reads_back(splices))
+        .map_err(|failure| failure.within(path))?;
     check_editable(path, document.bytes().len() as u64)
 }
 

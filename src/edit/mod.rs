@@ -17,9 +17,9 @@ mod replace;
 #[cfg(test)]
 mod tests;
 
-pub use parse::parse;
-pub use patch::{Body, FilePatch, Mode};
-pub use place::place;
+pub use parse::{parse, parse_for};
+pub use patch::{Body, Diff, Doubt, FilePatch, Mode};
+pub use place::{Shifts, place, place_after};
 pub use render::{Side, git_diff, readable_diff};
 pub use replace::replace;
 

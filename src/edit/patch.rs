@@ -29,6 +29,16 @@ pub struct FilePatch {
     /// never hold the mark; those of an added file do, as the first character.
     pub mark: Option<bool>,
     pub body: Body,
+    /// What the headers leave for the workspace to settle.
+    pub doubt: Option<Doubt>,
+}
+
+#[derive(Debug)]
+pub enum Doubt {
+    /// The headers gave these two paths, and the end that they share was taken.
+    SharedTail([String; 2]),
+    /// The path starts with `a/` or `b/`, which may be a prefix or a folder.
+    Prefix,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,7 +58,7 @@ pub enum Body {
 
 impl FilePatch {
     pub(super) fn new(from: Option<String>, to: Option<String>, body: Body) -> Self {
-        Self { from, to, copy: false, mode: None, is_symlink: false, mark: None, body }
+        Self { from, to, copy: false, mode: None, is_symlink: false, mark: None, body, doubt: None }
     }
 
     /// True for a lone `@@ -0,0` hunk under headers that name one file, which is how some tools and models add a file.

@@ -47,19 +47,20 @@ fn one_file((from, old): (&RelPath, &Node), (to, new): (&RelPath, &Node), fetch:
         return shown;
     }
     let (old_name, new_name) = (old.has_content().then_some(from), new.has_content().then_some(to));
-    let diff = as_text(from, old, fetch).zip(as_text(to, new, fetch));
+    let diff = content(from, old, fetch).zip(content(to, new, fetch));
+    let diff = diff.and_then(|(old, new)| text::decode_versions(&old, &new));
     match diff.filter(|(old, new)| old != new).map(|(old, new)| edit::readable_diff(old_name, new_name, &old, &new)) {
         Some(diff) if !diff.is_empty() => shown + &diff,
         _ => shown + &format!("{to}: {} to {}\n", size_of(old), size_of(new)),
     }
 }
 
-fn as_text(path: &RelPath, node: &Node, fetch: Fetch) -> Option<String> {
+fn content(path: &RelPath, node: &Node, fetch: Fetch) -> Option<Vec<u8>> {
     match node {
         Node::File(file) if file.size > EDIT_FILE_BYTES => None,
-        Node::File(file) => fetch(path, file).and_then(|bytes| Some(text::detect(&bytes)?.decode(&bytes).into_owned())),
-        Node::Symlink { target, .. } => Some(format!("symlink to {target}\n")),
-        _ => Some(String::new()),
+        Node::File(file) => fetch(path, file),
+        Node::Symlink { target, .. } => Some(format!("symlink to {target}\n").into_bytes()),
+        _ => Some(Vec::new()),
     }
 }
 

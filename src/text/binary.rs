@@ -8,6 +8,7 @@ use crate::failure::{Code, Failure};
 /// Only this much decides, so a stray NUL or a hole further in does not make a file unreadable.
 pub const HEAD_BYTES: usize = 8192;
 const NUL_FREE_BYTES: usize = 512;
+const SOURCE_MIN_BYTES: usize = 32;
 const STRAY_NULS: usize = 4;
 const UNMARKED_UTF16_MIN_BYTES: usize = 16;
 
@@ -79,7 +80,7 @@ pub fn classify(bytes: &[u8]) -> Result<Option<Charset>, Binary> {
 
 fn check_controls(head: &[u8]) -> Result<(), Binary> {
     let controls = count_controls(head);
-    if controls == 0 {
+    if controls == 0 || (controls == 1 && is_source_with_nul(head)) {
         return Ok(());
     }
     let mut nuls = memchr::memchr_iter(0, head);
@@ -89,6 +90,13 @@ fn check_controls(head: &[u8]) -> Result<(), Binary> {
     // Some text formats separate fields with control codes. In compressed data one byte in 12 is such a code.
     let one_in = if is_utf8(head) { 3 } else { 32 };
     if controls > 2 && controls * one_in > head.len() { Err(Binary::Noise) } else { Ok(()) }
+}
+
+/// A NUL in a string literal, or among lines of text. A few letters around one are not enough to tell.
+fn is_source_with_nul(head: &[u8]) -> bool {
+    let Some(at) = memchr::memchr(0, head).filter(|&at| at > 0 && is_utf8(head)) else { return false };
+    let is_quoted = b"\"'`".iter().any(|quote| head[..at].contains(quote) && head[at..].contains(quote));
+    is_quoted || (head.len() >= SOURCE_MIN_BYTES && head.contains(&b'\n'))
 }
 
 /// Leaves out what logs and old sources hold: bell to shift-in, the DOS end mark, and escape.

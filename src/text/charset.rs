@@ -21,7 +21,7 @@ pub(super) struct Span {
 }
 
 /// Every encoding that a file can be given. A cursor names one by its place here.
-pub(super) static ENCODINGS: [(&Encoding, &str); 27] = [
+pub(super) static ENCODINGS: [(&Encoding, &str); 29] = [
     (UTF_8, "utf-8"),
     (UTF_16LE, "utf-16le"),
     (UTF_16BE, "utf-16be"),
@@ -49,6 +49,8 @@ pub(super) static ENCODINGS: [(&Encoding, &str); 27] = [
     (encoding_rs::ISO_8859_13, "iso-8859-13"),
     (encoding_rs::KOI8_U, "koi8-u"),
     (encoding_rs::IBM866, "ibm866"),
+    (encoding_rs::ISO_8859_15, "iso-8859-15"),
+    (encoding_rs::KOI8_R, "koi8-r"),
 ];
 
 const SPAN_BLOCK: usize = 512;

@@ -5,6 +5,7 @@ use std::io::{self, Read, Seek};
 use encoding_rs::{Encoding, UTF_8};
 
 use super::binary::{self, Binary};
+use super::declared::Declared;
 use super::{Charset, legacy};
 use crate::cancel::{Cancel, Never};
 use crate::limits::EDIT_FILE_BYTES;
@@ -28,6 +29,14 @@ pub fn detect_stream(reader: &mut (impl Read + Seek)) -> io::Result<Option<Chars
     Ok(charset.ok())
 }
 
+/// The text of a file before and after a change. A change can sway a guess, so the first guess holds for both.
+pub fn decode_versions(old: &[u8], new: &[u8]) -> Option<(String, String)> {
+    let (before, after) = (detect(old)?, detect(new)?);
+    let is_guess = |charset: Charset, bytes| !charset.marked && !charset.is_utf16() && str::from_utf8(bytes).is_err();
+    let is_shared = is_guess(before, old) && is_guess(after, new) && Declared::find(new).is_none();
+    Some((before.decode(old).into_owned(), if is_shared { before } else { after }.decode(new).into_owned()))
+}
+
 pub(super) fn examine(bytes: &[u8]) -> Result<Charset, Binary> {
     if let Some(charset) = binary::classify(bytes)? {
         return Ok(charset);
@@ -38,7 +47,7 @@ pub(super) fn examine(bytes: &[u8]) -> Result<Charset, Binary> {
     }
     let mut sample = Sample::default();
     sample.feed(bytes);
-    Ok(sample.charset())
+    Ok(sample.charset(bytes))
 }
 
 /// A cancel ends the scan early, so the caller must check for one before it trusts the answer.
@@ -54,6 +63,7 @@ pub(super) fn examine_stream(
     }
     let mut sample = Sample::default();
     sample.feed(&block);
+    let head = block.clone();
     if block.len() == binary::HEAD_BYTES {
         let mut rest = reader.take((SCAN_BYTES - block.len()) as u64);
         block.resize(BLOCK_BYTES, 0);
@@ -66,7 +76,7 @@ pub(super) fn examine_stream(
             }
         }
     }
-    Ok(Ok(sample.charset()))
+    Ok(Ok(sample.charset(&head)))
 }
 
 /// A file with the middle of each long run of ASCII left out. How the input is split makes no difference.
@@ -98,7 +108,13 @@ impl Sample {
         }
     }
 
-    fn charset(&self) -> Charset {
+    fn charset(&self, head: &[u8]) -> Charset {
+        let is_whole = !self.is_full();
+        if str::from_utf8(&self.bytes).is_err_and(|error| is_whole || error.error_len().is_some())
+            && let Some(declared) = Declared::find(head).filter(|declared| declared.decodes(&self.bytes, is_whole))
+        {
+            return Charset::unmarked(declared.encoding);
+        }
         Charset::unmarked(if is_mostly_utf8(&self.bytes) { UTF_8 } else { legacy::guess(&self.bytes) })
     }
 }

@@ -1,5 +1,8 @@
 //! A text file in memory, edited as text and kept as bytes.
 
+use encoding_rs::WINDOWS_1252;
+
+use super::declared::Declared;
 use super::{Charset, detect, line_ends, recode};
 use crate::failure::{Code, Failure, Result};
 use crate::splice::Splice;
@@ -71,6 +74,7 @@ impl Document {
             }
             Body::Coded { bytes, text, undecodable, edited } => {
                 let expected = spliced("", text, splices)?;
+                check_latin1(charset, bytes, splices)?;
                 *bytes = recode::apply(charset, bytes, text, splices, &expected)?;
                 *text = expected;
                 *undecodable = *undecodable && charset.decode_part(&bytes[charset.mark_len()..]).1;
@@ -78,6 +82,26 @@ impl Document {
             }
         }
         Ok(())
+    }
+
+    /// Call after `splice`. New text that overturns the guess shows that it was written in a doubtful encoding.
+    /// Windows-1252 is let through with a note: a few accents sway statistics, and it is far more often right.
+    pub fn check_reads_back(&self, splices: &[Splice]) -> Result<()> {
+        let charset = self.charset;
+        let added = || splices.iter().map(|splice| splice.text.as_str()).filter(|text| !text.is_ascii());
+        if charset.is_utf8() || charset.is_utf16() || charset.encoding == WINDOWS_1252 || added().next().is_none() {
+            return Ok(());
+        }
+        let Some(next) = detect(self.bytes()).filter(|&next| next != charset) else { return Ok(()) };
+        if !added().any(|text| charset.encode(text).is_some_and(|bytes| next.decode_part(&bytes).0 != text)) {
+            return Ok(());
+        }
+        let (now, next) = (charset.name(), next.name());
+        let message = format!(
+            "the file's encoding is unsure: new text written as {now} would be read back as {next}. Use ASCII or \
+             escape sequences, or first add a comment such as `coding: {now}` at the top, if that is its encoding."
+        );
+        Err(Failure::new(Code::Encoding, message).data("encoding", now))
     }
 
     /// Replaces the text but keeps the file's encoding, mark and line ends. Returns notes on what that changed.
@@ -126,6 +150,18 @@ impl Document {
     fn replacement_characters(&self) -> usize {
         memchr::memmem::find_iter(self.text().as_bytes(), "\u{FFFD}").count()
     }
+}
+
+/// A file that declares Latin-1, and keeps to it, must not gain what only Windows-1252 has.
+fn check_latin1(charset: Charset, bytes: &[u8], splices: &[Splice]) -> Result<()> {
+    if charset.encoding == WINDOWS_1252
+        && let Some(unfit) = splices.iter().flat_map(|splice| splice.text.chars()).find(|&c| c > '\u{FF}')
+        && Declared::find(bytes).is_some_and(|declared| declared.is_latin1)
+        && !bytes.iter().any(|byte| (0x80..0xA0).contains(byte))
+    {
+        return Err(recode::cannot_hold("iso-8859-1", unfit));
+    }
+    Ok(())
 }
 
 fn spliced(mark: &str, text: &str, splices: &[Splice]) -> Result<String> {

@@ -5,6 +5,7 @@
 mod align;
 mod binary;
 mod charset;
+mod declared;
 mod detect;
 mod document;
 mod legacy;
@@ -18,7 +19,7 @@ mod source;
 mod tests;
 
 pub use charset::Charset;
-pub use detect::{detect, detect_stream};
+pub use detect::{decode_versions, detect, detect_stream};
 pub use document::Document;
 pub use page::{PageRequest, TextPage, read_page};
 pub use position::Position;

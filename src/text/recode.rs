@@ -119,14 +119,16 @@ fn encode(charset: Charset, text: &str, bytes: &mut Vec<u8>) -> Result<()> {
         return Ok(());
     }
     let unfit = text.chars().find(|c| !c.is_ascii() && charset.encode(c.encode_utf8(&mut [0; 4])).is_none());
-    let unfit = unfit.unwrap_or(char::REPLACEMENT_CHARACTER);
-    let name = charset.name();
+    Err(cannot_hold(charset.name(), unfit.unwrap_or(char::REPLACEMENT_CHARACTER)))
+}
+
+pub fn cannot_hold(name: &str, unfit: char) -> Failure {
     let message = format!(
         "the file is in {name}, which cannot hold {unfit:?} (U+{:04X}). Use another character or an escape sequence; \
          to make the file UTF-8, delete it and write it again.",
         u32::from(unfit)
     );
-    Err(Failure::new(Code::Encoding, message).data("encoding", name))
+    Failure::new(Code::Encoding, message).data("encoding", name)
 }
 
 fn fused(charset: Charset, actual: &str, expected: &str) -> Failure {

@@ -141,3 +141,63 @@ fn the_session_diff_pages_until_something_changes() {
     shell.ok("undo", json!({}));
     shell.fails("stale", "diff", next);
 }
+
+#[test]
+fn two_paths_do_not_mean_a_third_file() {
+    let bench = Bench::with(&[("f", "x\n"), ("src/f", "x\n"), ("s/f", "x\n")]);
+    let mut shell = bench.shell(&[]);
+    let git = "diff --git a/src/f b/lib/f\nindex 1234567..89abcde 100644\n--- a/src/f\n+++ b/lib/f";
+    for headers in ["--- src/f\n+++ lib/f", "--- s/f\n+++ t/f", git] {
+        let diff = format!("{headers}\n@@ -1 +1 @@\n-x\n+y\n");
+        assert_has(&shell.fails("invalid_arguments", "patch", json!({"diff": diff})), "rename from");
+    }
+    shell.ok("patch", json!({"diff": "--- v1/f\n+++ v2/f\n@@ -1 +1 @@\n-x\n+y\n"}));
+    assert_eq!(bench.text("f"), "y\n");
+}
+
+#[test]
+fn a_second_section_counts_in_the_file_before_the_diff_where_that_fits() {
+    let bench = Bench::new();
+    let mut shell = bench.shell(&[]);
+    for (line, expected) in [(4, "1\n2\na\nx\nb\ny\n"), (6, "1\n2\na\nx\nb\ny\n"), (2, "1\n2\na\ny\nb\nx\n")] {
+        bench.put("f", "a\nx\nb\nx\n");
+        let diff = format!("--- a/f\n+++ b/f\n@@ -1 +1,3 @@\n+1\n+2\n a\n--- a/f\n+++ b/f\n@@ -{line} +6 @@\n-x\n+y\n");
+        shell.ok("patch", json!({"diff": diff}));
+        assert_eq!(bench.text("f"), expected, "{line}");
+    }
+}
+
+#[test]
+fn a_diff_that_was_cut_off_is_refused_or_doubted() {
+    let bench = Bench::with(&[("f", "go()\n")]);
+    let mut shell = bench.shell(&[]);
+    let diff = |end: &str| json!({"diff": format!("--- a/f\n+++ b/f\n@@ -1 +1,5 @@\n-go()\n+{end}")});
+    assert_has(&shell.fails("invalid_arguments", "patch", diff("go(arg")), "cut off");
+    assert_has(&shell.ok("patch", diff("go(arg)")).to_string(), "may have been cut off");
+}
+
+#[test]
+fn slips_in_headers_reach_the_file_that_was_meant() {
+    let bench = Bench::new();
+    let mut shell = bench.shell(&[]);
+    let (add, change) = ("@@ -0,0 +1 @@\n+y\n", "@@ -1 +1 @@\n-x\n+y\n");
+    let block = |text: &str| format!("*** Begin Patch\n{text}*** End Patch\n");
+    let root = fs::canonicalize(bench.path(".")).unwrap();
+    for (name, diff) in [
+        ("n1", format!("--- /dev/null\n+++ b{}/n1\n{add}", root.display())),
+        ("n2", format!("--- /dev/null\n+++ a/n2\n{add}")),
+        ("n3", format!("--- a/dev/null\n+++ b/n3\n{add}")),
+        ("n4", block("*** Add File: n4 ***\n+y\n")),
+        ("f", format!("--- a/f\n+++ a/f\n{change}")),
+        ("f", format!("Here:\n```diff\n{change}```\n")),
+        ("f", block(&format!("*** Update File: f\n--- a/f\n+++ b/f\n{change}"))),
+        ("a/n5", format!("--- /dev/null\n+++ b/a/n5\n{add}")),
+        ("a/n6", format!("--- /dev/null\n+++ a/n6\n{add}")),
+    ] {
+        bench.put("f", "x\n");
+        shell.ok("patch", json!({"path": name, "diff": diff}));
+        assert_eq!(bench.text(name), "y\n", "{diff}");
+    }
+    assert_has(&shell.fails("invalid_arguments", "patch", json!({"diff": block("*** Add File: new/\n")})), "folder");
+    assert_has(&shell.fails("no_match", "patch", json!({"path": "f", "diff": "@@\n-q\n"})), "line 1 of the diff");
+}

@@ -98,3 +98,37 @@ fn each_version_of_a_file_has_a_later_second_than_the_last() {
     }
     assert!(seconds.is_sorted_by(|a, b| a < b), "{seconds:?}");
 }
+
+#[test]
+fn new_text_is_written_in_the_declared_encoding() {
+    let bench = Bench::new();
+    bench.put("gbk", b"# coding: gbk\n# \xC4\xE3\xBA\xC3\nx\n");
+    bench.put("latin", b"# coding: latin-1\n# caf\xE9\nx\n");
+    let mut shell = bench.shell(&[]);
+    shell.ok("patch", json!({"path": "gbk", "old": "x", "new": "世界"}));
+    assert!(bench.bytes("gbk").ends_with(b"\xCA\xC0\xBD\xE7\n"));
+    assert_has(&shell.fails("encoding", "patch", json!({"path": "latin", "old": "x", "new": "€"})), "iso-8859-1");
+    shell.ok("patch", json!({"path": "latin", "old": "x", "new": "ü"}));
+}
+
+#[test]
+fn a_swayed_guess_garbles_neither_the_file_nor_its_diff() {
+    let bench = Bench::new();
+    bench.put("short", b"# \xC4\xE3\xBA\xC3\nx\n");
+    bench.put("western", b"caf\xE9\nx\n");
+    let mut shell = bench.shell(&[]);
+    let event = shell.call("patch", json!({"path": "short", "old": "x", "new": "世界中文"}));
+    assert!(
+        event["code"] == "encoding" || shell.output("read", json!({"path": "short"})).contains("世界中文"),
+        "{event}"
+    );
+    let diff = shell.output("patch", json!({"path": "western", "old": "x", "new": "ïðèâåò ìèð êàê äåëà"}));
+    assert_has(&diff, " café\n-x\n+ïðèâåò");
+}
+
+#[test]
+fn a_miss_after_an_earlier_edit_says_that_its_lines_are_unsaved() {
+    let bench = Bench::with(&[("f", "one\ntwo\n")]);
+    let edits = json!([{"old": "one", "new": "zero\none"}, {"old": "Two", "new": "2"}]);
+    assert_has(&bench.shell(&[]).fails("no_match", "patch", json!({"path": "f", "edits": edits})), "not as saved");
+}

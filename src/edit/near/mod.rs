@@ -19,6 +19,8 @@ const EXCERPT_LINE_BYTES: usize = 400;
 const NAMED_DIFFERENCES: usize = 3;
 /// Shorter text may well be in the file by chance.
 const TELLING_BYTES: usize = 8;
+/// Shorter text says nothing, even as a whole line.
+const SHORTEST_LINE_BYTES: usize = 3;
 
 struct Nearest {
     start: usize,
@@ -34,14 +36,16 @@ struct Nearest {
 pub fn miss(text: &str, old: &str, new: &str, subject: &str) -> Failure {
     let mut message = format!("{ONCE}, but {subject} is not in the file.");
     let nearest = nearest(text, old);
-    if let Some(start) = already_applied(text, old, new, nearest.as_ref()) {
+    let applied = already_applied(text, old, new, nearest.as_ref());
+    if let Some(start) = applied {
         let line = line_number(text, start);
         message += &format!(
-            " The new text is already at line {line}, so this edit may be already applied. If so, \
-             go on without it.\n{}",
-            excerpt(text, start, start, count_lines(new))
+            " The new text is already at line {line}, so this edit may be already applied. If so, go on without it."
         );
-        return Failure::new(Code::NoMatch, message).data("nearest_line", line);
+        if nearest.is_none() {
+            message += &format!("\n{}", excerpt(text, start, start, count_lines(new)));
+            return Failure::new(Code::NoMatch, message).data("nearest_line", line);
+        }
     }
     let Some(nearest) = nearest else {
         message += match text {
@@ -61,7 +65,8 @@ pub fn miss(text: &str, old: &str, new: &str, subject: &str) -> Failure {
     }
     let focus = nearest.differences.last().filter(|_| nearest.shared.is_some()).or(nearest.differences.first());
     let focus = focus.map_or(nearest.start, |difference| difference.at);
-    message += &format!(" Copy the file's text exactly.\n{}", excerpt(text, nearest.start, focus, nearest.lines));
+    let advice = if applied.is_some() { "If the edit is still needed, copy" } else { "Copy" };
+    message += &format!(" {advice} the file's text exactly.\n{}", excerpt(text, nearest.start, focus, nearest.lines));
     Failure::new(Code::NoMatch, message).data("nearest_line", line)
 }
 
@@ -83,12 +88,17 @@ fn nearest(text: &str, old: &str) -> Option<Nearest> {
 /// Where `new` stands, if that explains the miss better than the nearest text does. A model that is told so moves on,
 /// so doubt counts against it.
 fn already_applied(text: &str, old: &str, new: &str, nearest: Option<&Nearest>) -> Option<usize> {
-    if new.trim().is_empty() {
+    // What an edit merely keeps is in the file both before and after it.
+    if new.trim().len() < SHORTEST_LINE_BYTES || old.contains(new.trim_matches('\n')) {
         return None;
     }
     let places = || memmem::find_iter(text.as_bytes(), new);
     let only_place = || places().next().filter(|_| places().nth(1).is_none());
-    let Some(nearest) = nearest else { return only_place() };
+    let fills_lines = |&at: &usize| {
+        let last = boundary(text, at + new.len() - 1);
+        text[line_start(text, at)..next_line(text, last)].trim() == new.trim()
+    };
+    let Some(nearest) = nearest else { return only_place().filter(fills_lines) };
     let (old_size, new_size) = (Skeleton::of(old).len(), Skeleton::of(new).len());
     let shared = nearest.shared.unwrap_or(old_size);
     if new_size < old_size && 2 * shared > old_size + new_size {
@@ -98,8 +108,7 @@ fn already_applied(text: &str, old: &str, new: &str, nearest: Option<&Nearest>) 
     let is_telling = new.trim().len() >= TELLING_BYTES;
     let (from, to) = (line_start(text, nearest.start), next_line(text, nearest.start));
     let here = places().take_while(|&at| at < to).find(|at| at + new.len() > from);
-    here.filter(|_| is_telling || 2 * new_size >= old_size)
-        .or_else(|| only_place().filter(|_| is_telling && 3 * shared < 2 * old_size))
+    here.filter(|at| is_telling || (2 * new_size >= old_size && fills_lines(at)))
 }
 
 /// The file's own text, with nothing added that could be copied by mistake. It always shows `focus`.

@@ -1,6 +1,7 @@
 //! `*** Begin Patch` blocks.
 
 use super::hunk::{self, Extent, Header, NOT_ADDED, is_hunk_line};
+use super::names::Label;
 use super::prose::{Prose, UNMARKED};
 use super::reader::{Cursor, Reader};
 use crate::edit::lines::End;
@@ -21,7 +22,8 @@ enum Marker<'a> {
 fn marker(line: &str) -> Option<Marker<'_>> {
     let words = line.trim().strip_prefix("***")?.trim_start();
     let (name, path) = words.split_once(':').unwrap_or((words.trim_end_matches(['*', ' ']), ""));
-    let path = path.trim();
+    let path = path.strip_suffix("***").unwrap_or(path).trim();
+    let path = path.strip_prefix('`').and_then(|path| path.strip_suffix('`')).unwrap_or(path);
     let markers = [
         ("Begin Patch", Marker::Begin),
         ("End Patch", Marker::End),
@@ -132,6 +134,7 @@ impl Block {
     }
 
     fn chunks(&self, reader: &mut Reader, file_header: Cursor, adds_file: bool) -> Result<Vec<Hunk>> {
+        skip_unified_headers(reader, file_header)?;
         let mut hunks: Vec<Hunk> = Vec::new();
         loop {
             let mut content = reader.at;
@@ -177,6 +180,29 @@ impl Block {
         }
         at
     }
+}
+
+/// `---` and `+++` lines that only repeat the marker's path.
+fn skip_unified_headers(reader: &mut Reader, file_header: Cursor) -> Result<()> {
+    let (at, after) = (reader.at, reader.at.next().next());
+    let Some(Marker::Add(path) | Marker::Delete(path) | Marker::Update(path)) = file_header.line().and_then(marker)
+    else {
+        return Ok(());
+    };
+    if !at.starts_with("--- ") || !at.next().starts_with("+++ ") {
+        return Ok(());
+    }
+    let is_tail = |long: &str, short: &str| long.strip_suffix(short).is_some_and(|head| head.ends_with('/'));
+    let agrees =
+        |label: Label| label.name.is_some_and(|name| name == path || is_tail(&name, path) || is_tail(path, &name));
+    if Label::pair(at, false).is_ok_and(|(old, new)| agrees(old) || agrees(new)) {
+        reader.at = after;
+    } else if at.starts_with("--- a/") && after.starts_with("@@") {
+        return Err(
+            at.refuse("this header and the `***` line above it name different files. Drop the --- and +++ lines.")
+        );
+    }
+    Ok(())
 }
 
 fn named(path: &str, header: Cursor) -> Result<Option<String>> {

@@ -19,6 +19,15 @@ use reader::Reader;
 const MAX_LINES: usize = 2_000_000;
 
 pub fn parse(diff: &str) -> Result<Diff> {
+    read(diff, None)
+}
+
+/// As `parse`, but hunks without headers are for `path`.
+pub fn parse_for(diff: &str, path: &str) -> Result<Diff> {
+    read(diff, Some(path))
+}
+
+fn read(diff: &str, path: Option<&str>) -> Result<Diff> {
     let diff = diff.strip_prefix('\u{FEFF}').unwrap_or(diff);
     // An indented closing quote in a program leaves a last line of spaces. One space alone is a context line.
     let last = line_start(diff, diff.len());
@@ -38,7 +47,7 @@ pub fn parse(diff: &str) -> Result<Diff> {
     let is_block = first.is_some_and(begin_patch::is_marker);
 
     let mut reader = Reader::new(diff);
-    let mut files = if is_block { begin_patch::files(&mut reader)? } else { unified::files(&mut reader)? };
+    let mut files = if is_block { begin_patch::files(&mut reader)? } else { unified::files(&mut reader, path)? };
     if files.is_empty() {
         return Err(Failure::arguments(
             "from line 1 on, the diff changes no file. Start each file with `--- a/PATH` and `+++ b/PATH`, \

@@ -25,7 +25,20 @@ pub struct Label {
 }
 
 impl Label {
-    pub fn read(at: Cursor) -> Result<Self> {
+    /// Both headers. Opposite another name, `a/dev/null` is a slip for /dev/null, but for a rename or copy.
+    pub fn pair(at: Cursor, is_rename: bool) -> Result<(Self, Self)> {
+        let (mut old, mut new) = (Self::read(at)?, Self::read(at.next())?);
+        let is_null = |name: &str| name.strip_prefix(['a', 'b']).unwrap_or(name).trim_start_matches('/') == "dev/null";
+        match (old.name.as_deref().map(is_null), new.name.as_deref().map(is_null)) {
+            _ if is_rename => {}
+            (Some(true), Some(false)) => old.name = None,
+            (Some(false), Some(true)) => new.name = None,
+            _ => {}
+        }
+        Ok((old, new))
+    }
+
+    fn read(at: Cursor) -> Result<Self> {
         let text = at.line().and_then(|line| line.get(4..)).unwrap_or_default();
         let text = if text.ends_with('\t') { text } else { text.trim_start_matches(' ') };
         let timestamp = TIMESTAMP.captures(text);

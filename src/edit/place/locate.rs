@@ -39,6 +39,11 @@ pub fn locate(file: &File, hunk: &Hunk, previous: Option<&Placed>) -> Result<usi
     }
 }
 
+pub fn stands_as_stated(file: &File, hunk: &Hunk) -> bool {
+    let search = Search { file, hunk, previous: None, length: hunk.old().count() };
+    hunk.stated.is_some_and(|stated| search.stands_at(stated))
+}
+
 struct Search<'a> {
     file: &'a File<'a>,
     hunk: &'a Hunk,

@@ -3,16 +3,25 @@
 mod file;
 mod locate;
 mod rewrite;
+mod shifts;
 
 use super::patch::Hunk;
 use crate::failure::Result;
 use crate::splice::Splice;
 use file::File;
 use locate::{Placed, locate};
+pub use shifts::Shifts;
 
 /// The splices that apply `hunks` to `text`, which is empty for an added file.
 pub fn place(text: &str, hunks: &[Hunk]) -> Result<Vec<Splice>> {
+    place_after(&mut Shifts::default(), text, hunks)
+}
+
+/// As `place`, for a file whose lines the diff's `earlier` sections may have moved. Adds this section to those.
+pub fn place_after(earlier: &mut Shifts, text: &str, hunks: &[Hunk]) -> Result<Vec<Splice>> {
     let file = File::new(text)?;
+    let renumbered = earlier.renumbered(&file, hunks);
+    let hunks = renumbered.as_deref().unwrap_or(hunks);
     let mut placed: Vec<Placed> = Vec::with_capacity(hunks.len());
     for (index, hunk) in hunks.iter().enumerate() {
         let start = locate(&file, hunk, placed.last()).map_err(|failure| {
@@ -21,5 +30,6 @@ pub fn place(text: &str, hunks: &[Hunk]) -> Result<Vec<Splice>> {
         })?;
         placed.push(Placed { hunk, start });
     }
+    earlier.record(&placed);
     rewrite::splices(&file, &placed)
 }

@@ -69,7 +69,19 @@ fn an_edit_that_was_made_before_is_recognised() {
     assert_miss("top\nx = 2\n", "x = 1", "x = 2", 2, "already applied");
     assert_miss("top\nblue\n", "red", "blue", 2, "already applied");
     assert_miss("top\n    go()\n", "\tgo()", "    go()", 2, "already applied");
-    assert_miss("top\nkeep(this)\nend\n", "keep(this)\ndrop(that)\n", "keep(this)\n", 2, "already applied");
+    assert_miss("top\nreturn a * b\n", "return a + b", "return a * b", 2, "where yours has");
+}
+
+#[test]
+fn weak_evidence_does_not_say_that_an_edit_was_made() {
+    for (text, old, new) in [
+        ("def f(x):\n    log(\"start\")\n    return x + 1\n", "def f(x):\n    print(\"start\")\n", "def f(x):\n"),
+        ("RETRIES = 3\n", "VERBOSE = 1", "3"),
+        ("RETRIES = 300\n", "quiet", "300"),
+    ] {
+        let failure = assert_fails(replace(text, old, new, 1), Code::NoMatch, "not in the file");
+        assert!(!failure.reply.output.contains("already"), "{failure}");
+    }
 }
 
 #[test]

@@ -1,8 +1,8 @@
 use miniz_oxide::deflate::compress_to_vec_zlib;
 
 use super::*;
-use crate::edit::binary::blob_id;
 use crate::edit::binary::BinaryPatch;
+use crate::edit::binary::blob_id;
 use crate::edit::{Side, git_diff, readable_diff};
 use crate::path::RelPath;
 

@@ -113,6 +113,20 @@ fn unicode_files_decode_without_their_mark() {
 }
 
 #[test]
+fn a_declared_encoding_is_used_if_the_file_decodes_with_it() {
+    for (bytes, expected) in [
+        (&b"# -*- coding: gbk -*-\n# \xC4\xE3\xBA\xC3\n"[..], "gbk"),
+        (b"<?xml version='1.0' encoding='ISO-8859-2'?>\n<a>\xE8as</a>\n", "iso-8859-2"),
+        (b"<html>\n<meta charset=\"koi8-r\">\xE4\xC1\n", "koi8-r"),
+        (b"# coding: gbk\ncaf\xE9\n", "windows-1252"),
+        (b"# coding: gbk\ncaf\xC3\xA9\n", "utf-8"),
+        (b"open(f, encoding='cp1251') # caf\xE9\n", "windows-1252"),
+    ] {
+        assert_eq!(name(bytes), expected, "{}", bytes.escape_ascii());
+    }
+}
+
+#[test]
 fn odd_text_is_still_text() {
     let source = b"int x = 1;\n".repeat(100);
     for bytes in [
@@ -121,6 +135,7 @@ fn odd_text_is_still_text() {
         &b"8=FIX.4.2\x019=65\x0135=A\x01\n".repeat(50),
         &[&source[..], b"\0", &source].concat(),
         &[source.repeat(9), vec![0; 4096]].concat(),
+        b"const SEP = \"\0\";",
         b"%PDF-1.4 is how such a file starts\n",
     ] {
         assert_eq!(name(bytes), "utf-8", "{}", bytes.escape_ascii());
@@ -135,6 +150,8 @@ fn a_binary_file_is_refused_with_the_cause() {
         (b"%PDF-1.7\n%\xE2\xE3\xCF\xD3\n1 0 obj\n", "PDF"),
         (b"\x1F\x8B\x08\x08name", "gzip"),
         (b"needle\0\n", "NUL"),
+        (b"\0\x01x", "NUL"),
+        (b"a\0b\0c\0", "NUL"),
         (&b"\0\x01x\xFF".repeat(900), "NUL"),
         (&b"x\0".repeat(900), "NUL"),
         (&[0; 64], "NUL"),

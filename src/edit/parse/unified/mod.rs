@@ -1,5 +1,6 @@
 //! Unified diffs, with or without git's headers.
 
+mod cut_off;
 mod extent;
 mod section;
 mod subject;
@@ -14,7 +15,7 @@ use crate::failure::Result;
 use section::Section;
 use subject::Trees;
 
-pub fn files(reader: &mut Reader) -> Result<Vec<FilePatch>> {
+pub fn files(reader: &mut Reader, mut path: Option<&str>) -> Result<Vec<FilePatch>> {
     let mut files = Vec::new();
     let mut commit = Vec::new();
     let mut prose = Prose::default();
@@ -24,6 +25,9 @@ pub fn files(reader: &mut Reader) -> Result<Vec<FilePatch>> {
         }
         if line.starts_with("diff --git ") || opens_file(reader.at) {
             commit.push(section::read(reader, &prose)?);
+            (prose.in_message, prose.follows_hunk, path) = (false, true, None);
+        } else if let Some(path) = path.filter(|_| line.starts_with("@@")) {
+            commit.push(section::read_bare(reader, &prose, path)?);
             (prose.in_message, prose.follows_hunk) = (false, true);
         } else if let Some(problem) = cannot_apply(line).filter(|_| !prose.in_message || line.starts_with(['@', 'd'])) {
             return Err(reader.at.refuse(problem));

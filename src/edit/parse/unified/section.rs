@@ -1,7 +1,7 @@
 //! One file's part of a unified or git diff.
 
 use super::subject::{Trees, belongs_to_next, name};
-use super::{cannot_apply, extent, opens_file};
+use super::{cannot_apply, cut_off, extent, opens_file};
 use crate::edit::binary::has_id;
 use crate::edit::lines::End;
 use crate::edit::parse::git::GitHeader;
@@ -23,7 +23,7 @@ pub fn read(reader: &mut Reader, prose: &Prose) -> Result<Section> {
         if opening.starts_with("diff --git ") { GitHeader::read(&mut reader.at)? } else { GitHeader::default() };
     let mut labels = None;
     if opens_file(reader.at) && !belongs_to_next(&git, reader.at)? {
-        let (old, new) = (Label::read(reader.at)?, Label::read(reader.at.next())?);
+        let (old, new) = Label::pair(reader.at, git.from.is_some())?;
         if (git.adds && new.name.is_none())
             || (git.deletes && old.name.is_none())
             || old.name.as_ref().or(new.name.as_ref()).is_none()
@@ -44,23 +44,37 @@ pub fn read(reader: &mut Reader, prose: &Prose) -> Result<Section> {
             git.adds |= old.is_dated_zero && hunk.stated == Some(0) && hunk.old().next().is_none();
             git.deletes |= new.is_dated_zero && hunk.stated == Some(0) && hunk.new_lines().next().is_none();
         }
-        if !extent::is_boundary(reader.at, prose) {
-            let expected = if hunks.is_empty() { "expected an `@@` line to open a hunk." } else { UNMARKED };
-            return Err(reader.at.refuse(reader.at.line().and_then(cannot_apply).unwrap_or(expected)));
-        }
+        check_end(reader.at, prose, &hunks)?;
         text_body(hunks, &git, opening)?
     };
 
-    let (from, to, trees) = match (git.from.clone(), git.to.clone()) {
+    let (from, to, trees, doubt) = match (git.from.clone(), git.to.clone()) {
         (Some(_), Some(_)) if git.adds || git.deletes => return Err(opening.refuse("a rename cannot use /dev/null.")),
-        (Some(from), Some(to)) => (from, to, None),
+        (Some(from), Some(to)) => (from, to, None, None),
         _ => {
-            let (name, trees) = name(reader, opening, &git, labels.as_ref())?;
-            (name.clone(), name, trees)
+            let (name, trees, doubt) = name(reader, opening, &git, labels.as_ref())?;
+            (name.clone(), name, trees, doubt)
         }
     };
     let file = FilePatch::new(Some(from).filter(|_| !git.adds), Some(to).filter(|_| !git.deletes), body);
-    Ok(Section { file: FilePatch { copy: git.copy, mode: git.mode, is_symlink: git.is_symlink, ..file }, trees })
+    Ok(Section { file: FilePatch { copy: git.copy, mode: git.mode, is_symlink: git.is_symlink, doubt, ..file }, trees })
+}
+
+/// Hunks with no header, for a file that the request names.
+pub fn read_bare(reader: &mut Reader, prose: &Prose, path: &str) -> Result<Section> {
+    let (opening, git) = (reader.at, GitHeader::default());
+    let hunks = read_hunks(reader, &git, false)?;
+    check_end(reader.at, prose, &hunks)?;
+    let file = FilePatch::new(Some(path.into()), Some(path.into()), text_body(hunks, &git, opening)?);
+    Ok(Section { file, trees: None })
+}
+
+fn check_end(at: Cursor, prose: &Prose, hunks: &[Hunk]) -> Result<()> {
+    if extent::is_boundary(at, prose) {
+        return Ok(());
+    }
+    let expected = if hunks.is_empty() { "expected an `@@` line to open a hunk." } else { UNMARKED };
+    Err(at.refuse(at.line().and_then(cannot_apply).unwrap_or(expected)))
 }
 
 fn text_body(hunks: Vec<Hunk>, git: &GitHeader, opening: Cursor) -> Result<Body> {
@@ -93,7 +107,11 @@ fn read_hunks(reader: &mut Reader, git: &GitHeader, is_crlf: bool) -> Result<Vec
         }
         let extent =
             Extent { opening, stop: stop.number, counts_are_right: counted.is_some(), is_crlf, adds_file: git.adds };
+        let unmet_counts = header.counts.filter(|_| counted.is_none());
         let hunk = hunk::read(reader, header, extent)?;
+        if let Some(counts) = unmet_counts {
+            cut_off::check(reader, opening, &hunk, counts)?;
+        }
         let old_id = git.ids.as_ref().filter(|_| hunks.is_empty()).map(|(old, _)| old.clone());
         hunks.push(Hunk { may_state_ends: !is_crlf, old_id, ..hunk });
     }

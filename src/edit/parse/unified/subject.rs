@@ -3,6 +3,7 @@
 use crate::edit::parse::git::GitHeader;
 use crate::edit::parse::names::{Label, one_file, without_prefixes};
 use crate::edit::parse::reader::{Cursor, Reader};
+use crate::edit::patch::Doubt;
 use crate::failure::Result;
 
 const HOW_TO_RENAME: &str = "the headers name two different files. Give the same path in both; to rename, put \
@@ -23,8 +24,9 @@ pub fn belongs_to_next(git: &GitHeader, at: Cursor) -> Result<bool> {
         let is_tail = |long: &str, short: &str| long.strip_suffix(short).is_some_and(|head| head.ends_with('/'));
         label.name.map(|name| name == own || is_tail(&name, own) || is_tail(own, &name))
     };
-    let old = agrees(Label::read(at)?, own_old).filter(|_| !git.adds);
-    let new = agrees(Label::read(at.next())?, own_new).filter(|_| !git.deletes);
+    let (old, new) = Label::pair(at, git.from.is_some())?;
+    let old = agrees(old, own_old).filter(|_| !git.adds);
+    let new = agrees(new, own_new).filter(|_| !git.deletes);
     let needs_no_hunks = git.from.is_some() || git.mode.is_some() || git.deletes;
     match [old, new] {
         sides if !sides.contains(&Some(false)) => Ok(false),
@@ -39,7 +41,7 @@ pub fn name(
     opening: Cursor,
     git: &GitHeader,
     labels: Option<&(Label, Label)>,
-) -> Result<(String, Option<Trees>)> {
+) -> Result<(String, Option<Trees>, Option<Doubt>)> {
     let in_labels = labels.map(|(old, new)| (old.name.as_deref(), new.name.as_deref()));
     let on_git_line = git.names.as_ref().map(|(old, new)| (Some(old.as_str()), Some(new.as_str())));
     // Only a pair of names shows whether `a/` is a prefix or a folder.
@@ -50,7 +52,16 @@ pub fn name(
         return Err(opening.refuse("expected `diff --git a/PATH b/PATH`."));
     };
     if bare_old == bare_new {
-        return Ok((bare_new.to_owned(), None));
+        let has_prefix = |name: &str| name.starts_with("a/") || name.starts_with("b/");
+        let doubt = match (old, new) {
+            (Some(old), Some(new)) if old != new && !has_prefix(old) => {
+                Some(Doubt::SharedTail([old.into(), new.into()]))
+            }
+            // git may well add a folder of that name, under `--no-prefix`.
+            _ if git.adds && git.ids.is_some() => None,
+            _ => (new.or(old) == Some(bare_new) && has_prefix(bare_new)).then_some(Doubt::Prefix),
+        };
+        return Ok((bare_new.to_owned(), None, doubt));
     }
     let name = one_file(bare_old, bare_new).ok_or_else(|| opening.refuse(HOW_TO_RENAME))?;
     let tree = |path: &str| path.strip_suffix(name).filter(|tree| tree.ends_with('/')).map(str::to_owned);
@@ -60,5 +71,6 @@ pub fn name(
         return Err(opening.refuse(HOW_TO_RENAME));
     }
     reader.note("Where two headers differ, the path that they share was taken; nothing was renamed", opening.number);
-    Ok((name.to_owned(), trees))
+    let doubt = trees.is_some().then(|| Doubt::SharedTail([bare_old.into(), bare_new.into()]));
+    Ok((name.to_owned(), trees, doubt))
 }

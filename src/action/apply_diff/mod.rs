@@ -1,13 +1,15 @@
 //! Plays a parsed diff onto a draft.
 
-use std::collections::BTreeSet;
+mod names;
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Context;
 use super::draft::Draft;
 use super::patch::{as_document, splice};
 use super::view::{not_a_directory, not_a_file};
 use crate::change::{FileNode, Node};
-use crate::edit::{self, Body, FilePatch, Mode};
+use crate::edit::{self, Body, FilePatch, Mode, Shifts};
 use crate::failure::{Code, Failure, Result};
 use crate::jail::{FinalLink, Kind};
 use crate::path::RelPath;
@@ -30,10 +32,8 @@ struct Arrival<'a> {
 
 /// `path` names the file for a diff that has hunks but no headers.
 pub fn apply_diff(draft: &mut Draft, text: &str, path: Option<&str>, context: &Context) -> Result<()> {
-    let diff = match path.filter(|path| text.trim_start().starts_with("@@") && !path.contains('\n')) {
-        Some(path) => edit::parse(&format!("--- a/{path}\n+++ b/{path}\n{text}"))?,
-        None => edit::parse(text)?,
-    };
+    let mut diff = path.map_or_else(|| edit::parse(text), |path| edit::parse_for(text, path))?;
+    names::settle(&mut diff, &context.view)?;
     let spelled = || diff.files.iter().flat_map(|file| file.from.iter().chain(&file.to));
     if let Some(path) = path {
         let place = |spelled: &str| context.view.locate(spelled, FinalLink::Keep).map(|found| found.path);
@@ -45,12 +45,12 @@ pub fn apply_diff(draft: &mut Draft, text: &str, path: Option<&str>, context: &C
         }
     }
 
-    let mut vacated = BTreeSet::new();
+    let (mut vacated, mut shifts) = (BTreeSet::new(), BTreeMap::new());
     // git sorts sections by name, so a file may arrive before what holds its place has left.
     let mut waiting = Vec::new();
     for file in &diff.files {
         context.cancel.check()?;
-        match depart(draft, file, &mut vacated, context)? {
+        match depart(draft, file, &mut vacated, &mut shifts, context)? {
             Some(arrival) if free_path(draft, arrival.to).is_ok() => arrive(draft, arrival, context)?,
             Some(blocked) => {
                 if let Product::File { bytes, .. } = &blocked.product {
@@ -80,6 +80,7 @@ fn depart<'a>(
     draft: &mut Draft,
     file: &'a FilePatch,
     vacated: &mut BTreeSet<RelPath>,
+    shifts: &mut BTreeMap<RelPath, Option<Shifts>>,
     context: &Context,
 ) -> Result<Option<Arrival<'a>>> {
     let arrival =
@@ -100,11 +101,14 @@ fn depart<'a>(
     if file.copy {
         draft.acts_as("write");
         // A copy is of the file as it was before the diff.
-        let product = edited(&mut Draft::new(context), &from, file, context)?;
+        let product = edited(&mut Draft::new(context), &from, file, &mut Shifts::default(), context)?;
         return Ok(arrival(product, None));
     }
 
-    let product = edited(draft, &from, file, context)?;
+    // A file that the diff itself brings has no earlier lines to count in.
+    let is_original = context.view.stat(&from).is_ok_and(|stat| stat.is_some());
+    let earlier = shifts.entry(from.clone()).or_insert_with(|| is_original.then(Shifts::default));
+    let product = edited(draft, &from, file, earlier.as_mut().unwrap_or(&mut Shifts::default()), context)?;
     if stays {
         return put(draft, &from, product, file.mode, context).map(|()| None);
     }
@@ -115,12 +119,19 @@ fn depart<'a>(
         return Err(Failure::new(Code::NoMatch, format!("patch must match exactly once: {message}")));
     }
     draft.acts_as(if file.to.is_some() { "move" } else { "delete" });
+    *earlier = None;
     draft.put(&from, Node::Absent)?;
     vacated.extend(from.folders_above());
     Ok(arrival(product, Some(from)))
 }
 
-fn edited(draft: &mut Draft, path: &RelPath, file: &FilePatch, context: &Context) -> Result<Product> {
+fn edited(
+    draft: &mut Draft,
+    path: &RelPath,
+    file: &FilePatch,
+    earlier: &mut Shifts,
+    context: &Context,
+) -> Result<Product> {
     let is_verbatim = match &file.body {
         Body::Hunks(hunks) => hunks.is_empty() && file.mark.is_none(),
         Body::Binary(_) => false,
@@ -144,7 +155,8 @@ fn edited(draft: &mut Draft, path: &RelPath, file: &FilePatch, context: &Context
                 Body::Binary(patch) => patch.apply(&bytes).map_err(|failure| failure.within(path))?,
                 Body::Hunks(hunks) if !is_verbatim => {
                     let mut document = as_document(path, bytes)?;
-                    let splices = edit::place(document.text(), hunks).map_err(|failure| failure.within(path))?;
+                    let splices =
+                        edit::place_after(earlier, document.text(), hunks).map_err(|failure| failure.within(path))?;
                     splice(path, &mut document, &splices)?;
                     draft.notes.extend(document.notes().into_iter().map(|note| format!("{path}: {note}")));
                     if file.to.is_none() && document.text().is_empty() {
