@@ -115,15 +115,17 @@ impl Planner {
     }
 
     fn want(&self, seen: &Seen, above: Want, ground: &Ground) -> Want {
-        let (path, is_folder) = (&seen.path, seen.kind == Kind::Folder);
+        let (path, is_folder, is_link) = (&seen.path, seen.kind == Kind::Folder, seen.kind == Kind::Symlink);
         let is_locked =
             |access| matches!(access, Access::Protected(_)) || (matches!(access, Access::Ask(_)) && !ground.approved);
         match ground.rules.access(path, is_folder) {
             Access::Hidden(_) => Want::Hidden,
             _ if ground.state_folder.as_ref() == Some(path) => Want::Hidden,
             access if is_locked(access) => Want::Locked,
+            // A symlink may stand for the folder that a rule such as `secrets/` or `tests/**` means.
+            _ if is_link && ground.rules.hides_entry(path, true) => Want::Hidden,
             // `tests/**` does not match `tests`, but no new file may appear there either.
-            _ if is_folder && is_locked(ground.rules.access(&path.join(ANY_NAME), false)) => Want::Locked,
+            _ if (is_folder || is_link) && is_locked(ground.rules.access(&path.join(ANY_NAME), false)) => Want::Locked,
             Access::OutOfScope if above == Want::Scratch || self.is_scratch(seen, ground) => Want::Scratch,
             Access::OutOfScope => Want::OutOfScope,
             _ => Want::Open,
@@ -140,6 +142,13 @@ impl Planner {
 }
 
 impl Survey {
+    /// Whether the rules wanted this existing file left as it was.
+    pub fn guards(&self, path: &RelPath) -> bool {
+        let nearest =
+            [path.clone()].into_iter().chain(path.folders_above()).find_map(|at| Some((self.wants.get(&at)?.0, at)));
+        nearest.is_some_and(|(want, at)| want == Want::Locked || (want == Want::OutOfScope && at == *path))
+    }
+
     pub fn covers(&self, rules: &FileRules) -> Result<Vec<(RelPath, Cover)>> {
         let sealed = self.folders_to_seal(rules);
         let mut covers: Vec<(RelPath, Cover)> = Vec::new();

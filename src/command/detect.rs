@@ -120,8 +120,14 @@ fn pytest_words(select: &[String], exists: impl Fn(&str) -> bool) -> Vec<String>
 fn unittest_words(select: &[String], start: Option<&str>) -> Vec<String> {
     let mut words: Vec<String> = start.into_iter().flat_map(|folder| ["-s".to_owned(), folder.to_owned()]).collect();
     for word in select {
-        // A failure is shown as `test_a (module.Class.test_a)`.
-        let word = word.split_once(" (").and_then(|(_, rest)| rest.split(')').next()).unwrap_or(word);
+        // unittest shows a failure as `test_a (module.Class.test_a)`, and we show a subtest as `module.Class.test_a (n=2)`.
+        let word = match word.split_once(' ') {
+            Some((dotted, _)) if dotted.contains('.') => dotted,
+            Some((_, rest)) => rest.strip_prefix('(').and_then(|rest| rest.split(')').next()).unwrap_or(word),
+            None => word,
+        };
+        let fixtures = [".setUpClass", ".tearDownClass", ".setUpModule", ".tearDownModule"];
+        let word = fixtures.iter().find_map(|fixture| word.strip_suffix(fixture)).unwrap_or(word);
         let (file, inside) = word.split_once("::").unwrap_or((word, ""));
         let file = file.trim_start_matches("./");
         let module = file.strip_suffix(".py").map_or(file.to_owned(), |module| format!("{module}."));
@@ -216,6 +222,8 @@ mod tests {
         assert_eq!(from(None, "tests/test_a.py"), "-ktests.test_a.");
         assert_eq!(from(None, "test_b (test_a.T.test_b)"), "-ktest_a.T.test_b");
         assert_eq!(from(Some("tests"), "./tests/test_a.py::T::test_b"), "-s tests -ktest_a.T.test_b");
+        assert_eq!(from(None, "test_a.T.test_b (n=2)"), "-ktest_a.T.test_b");
+        assert_eq!(from(None, "test_a.U.setUpClass"), "-ktest_a.U");
         assert_eq!(from(Some("tests"), "tests"), "-s tests -k*");
         assert_eq!(from(Some("test"), "test_b"), "-s test -ktest_b");
     }

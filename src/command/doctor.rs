@@ -9,8 +9,9 @@ use serde::Serialize;
 use super::Commands;
 use super::covers::{Ground, Planner};
 use crate::cancel::Never;
+use crate::failure::Code;
 use crate::host::commands::TEST;
-use crate::jail::Jail;
+use crate::jail::{FinalLink, Jail};
 use crate::limits::MIB;
 use crate::policy::{FileRules, FileSettings};
 use crate::sandbox::{Attempt, Cover, Decoys, Grant, Job, Mode, Work, landlock_abi};
@@ -74,6 +75,17 @@ pub fn doctor(commands: &mut Commands, tree: &Tree) -> Doctor {
     let test = commands.prepare(TEST, &[]).inspect_err(|_| {
         remedies.push("Set a test command with --test 'COMMAND', or `argv` under [commands.test].".to_owned());
     });
+
+    for (name, _) in commands.settings.commands.iter().filter(|(_, command)| command.network) {
+        remedies.push(format!("`{name}` has `network = true`, so the promise about the network does not hold for it."));
+    }
+    for venv in [".venv", "venv"] {
+        if commands.jail.resolve(venv, FinalLink::Follow).is_err_and(|failure| failure.code == Code::PathEscape) {
+            remedies.push(format!(
+                "{venv} links outside the workspace and is not used. Activate it before you start the shell."
+            ));
+        }
+    }
 
     let is_confined = choice.mode.is_some_and(|mode| mode != Mode::None);
     let places = if is_confined { commands.sandbox.view().places(false) } else { Default::default() };

@@ -21,13 +21,16 @@ const NO_NETWORK: [&str; 14] = [
     "enetunreach",
     "econnrefused",
     "enotcached",
-    "--offline",
-    "offline mode",
+    "--offline was specified",
+    "offline mode (--offline)",
     "goproxy=off",
 ];
 const NO_WRITE: [&str; 5] = ["read-only file system", "erofs", "resource busy", "ebusy", "invalid cross-device link"];
 const DENIED: [&str; 2] = ["permission denied", "eacces"];
 const MISSING: [&str; 5] = ["no such file", "enoent", "not found", "cannot find", "does not exist"];
+
+const TOP_FOLDERS: [&str; 14] =
+    ["home", "root", "opt", "srv", "var", "etc", "usr", "mnt", "media", "data", "run", "snap", "work", "workspace"];
 
 pub struct Scene<'a> {
     pub mode: Mode,
@@ -100,10 +103,11 @@ impl Scene<'_> {
 
     fn unseen_path(&self, line: &str) -> Option<String> {
         let is_unseen = |path: &&Utf8Path| {
-            let is_own = ["/tmp", "/proc", "/dev"].iter().any(|folder| path.starts_with(folder));
             let is_granted =
                 matches!(self.view.grant_at(path), Some(Grant::Read | Grant::Draft | Grant::Write | Grant::Link(_)));
-            !is_own && !is_granted && !path.starts_with(self.workspace)
+            // Anything else is more likely a URL's path.
+            let is_on_disk = path.iter().nth(1).is_some_and(|top| TOP_FOLDERS.contains(&top));
+            is_on_disk && !is_granted && !path.starts_with(self.workspace)
         };
         absolute_paths(line).find(is_unseen).map(|path| clipped(path.as_str(), 150))
     }

@@ -15,6 +15,7 @@ use crate::path::RelPath;
 use crate::policy::Permission;
 use crate::reply::{Reply, clipped};
 use crate::sandbox::{Cover, Ending, Job, Log, Mode, Outcome, Snapshot, Work};
+use crate::search::Tree;
 use crate::verdict::{self, Cleaner, Exit, Findings, Parser};
 
 /// How much of the log's ends is searched for signs of the sandbox.
@@ -93,12 +94,28 @@ impl Commands {
             reply.notes.extend(scene.hints(&shown));
         }
         reply.notes.extend(run.log_note(&log_name, failed, reply.output.len()));
-        let reply = wording::with_changes(reply, changed, mode, &rules);
+        let reply = wording::with_changes(reply, changed, mode, &rules, &survey);
         let reply =
             reply.data("sandbox", mode).data("duration_ms", run.duration.as_millis() as u64).data("log", log_name);
         match code {
             None => Ok(reply),
             Some(code) => Err(Failure::with_reply(code, reply)),
+        }
+    }
+
+    /// Call before an ignore file changes, or its new lines could pass existing folders off as build output.
+    pub fn note_scope(&mut self, tree: &Tree) {
+        if self.rules.write_scope().is_some() {
+            let (jail, rules) = (&*self.jail, &*self.rules);
+            let _ = self.planner.survey(&Ground {
+                jail,
+                rules,
+                tree,
+                cancel: &Never,
+                approved: false,
+                report: None,
+                state_folder: None,
+            });
         }
     }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 use camino::Utf8Path;
 
 use super::Invocation;
+use super::covers::Survey;
 use super::covers::is_cache;
 use crate::cancel::cancelled;
 use crate::failure::Code;
@@ -71,13 +72,19 @@ pub fn cut_short(
     (code, format!("{what}. {advice}."))
 }
 
-pub fn with_changes(mut reply: Reply, mut changed: Vec<RelPath>, mode: Mode, rules: &FileRules) -> Reply {
+pub fn with_changes(
+    mut reply: Reply,
+    mut changed: Vec<RelPath>,
+    mode: Mode,
+    rules: &FileRules,
+    survey: &Survey,
+) -> Reply {
     // If the list must be cut, it loses the least telling paths.
     changed.sort_by_key(|path| path.names().any(is_cache));
     // The weaker modes cannot prevent these, so they must at least not pass in silence.
     let is_breach = |path: &&RelPath| {
         let is_protected = rules.is_read_only() || matches!(rules.access(path, false), Access::Protected(_));
-        is_protected && !path.names().any(is_cache)
+        (is_protected || survey.guards(path)) && !path.names().any(is_cache)
     };
     let breaches: Vec<&RelPath> = changed.iter().filter(is_breach).collect();
     if let Some(first) = breaches.first().filter(|_| mode != Mode::Namespaces) {

@@ -116,6 +116,9 @@ impl Session {
             )),
             Ruling::Go(permit) => {
                 attempt.cancel.check()?;
+                if proposal.change.steps.iter().any(|step| matches!(step.path.name(), ".gitignore" | ".ignore")) {
+                    self.commands.note_scope(&self.tree);
+                }
                 Ok(Outcome::Commit(permit, turn, Box::new(proposal)))
             }
         }

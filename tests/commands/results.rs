@@ -160,3 +160,20 @@ fn a_test_that_ends_the_process_with_status_0_is_no_pass() {
     assert_eq!(event["data"]["status"], "failed");
     assert!(event["output"].as_str().unwrap().contains("before its summary"), "{event}");
 }
+
+#[test]
+fn a_rule_on_a_linked_folder_binds_commands_and_a_new_ignore_line_widens_nothing() {
+    if !has("namespaces") {
+        return;
+    }
+    let bench = Bench::with(&[("vault/key", "decoy"), ("real/t", "t"), ("docs/a", "a")]);
+    bench.link("secrets", "vault");
+    bench.link("tests", "real");
+    let config = "[files]\nwrite = ['.gitignore', 'tests']\nhide = ['secrets/']\nprotect = ['tests/**']\n\
+        [commands.test]\nargv = ['sh', '-c', 'cat secrets/key; rm tests; echo x > docs/a']";
+    let mut shell = bench.shell_with(config);
+    shell.ok("write", json!({"path": ".gitignore", "content": "docs/\n"}));
+    let before = bench.tree();
+    assert!(!shown(&shell.ok("test", json!({}))).contains("decoy"));
+    assert_eq!(bench.tree(), before);
+}
