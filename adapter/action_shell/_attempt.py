@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
-from ._changes import is_test_file, session_diff
+from ._changes import changed_by, is_test_file, session_diff
 from ._result import Result, ResultFile, State, Step
 from ._shell import Shell
 from ._types import Event, ShellError, StrPath, ToolCall
@@ -32,6 +32,7 @@ class Attempt:
         self.result = Result(workspace=str(shell.workspace), session=shell.session)
         self.verified = False
         """Whether the gates have run since the last action."""
+        self._unjudged: list[str] = []
         self._on_step = on_step
         self._began = time.monotonic()
         self._seconds = seconds
@@ -91,9 +92,10 @@ class Attempt:
         """Runs the gates, outside the budget, and returns those that did not pass."""
         order = sorted(gates, key=lambda name: name == "test")
         events = {name: self._gate(name) for name in order}
-        # A gate such as a formatter may have changed files that an earlier gate had already judged.
-        if all(map(passed, events.values())) and any(events[name].data.get("changed") for name in order[1:]):
+        # A gate such as a formatter may have changed files after they were judged.
+        if all(map(passed, events.values())) and any(map(changed_by, events.values())):
             events = {name: self._gate(name) for name in order}
+        self._unjudged = sorted({path for event in events.values() for path in changed_by(event)})
         failures = {name: event for name, event in events.items() if not passed(event)}
         self.verified, self.result.tests_pass = True, not failures
         return failures
@@ -122,6 +124,10 @@ class Attempt:
         remarks.append(f"Changed: {_listed(result.changed_files)}." if result.changed_files else "No file was edited.")
         if result.changed_test_files:
             remarks.append(f"Test files were changed, so check them: {_listed(result.changed_test_files)}.")
+        if any("changed_count" in data for data in facts):
+            remarks.append("A command changed more files than are listed, and test files may be among the rest.")
+        if result.tests_pass and self._unjudged:
+            remarks.append(f"The gates' last run itself changed: {_listed(self._unjudged)}.")
         result.summary = " ".join([result.summary, *remarks])
 
 

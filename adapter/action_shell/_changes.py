@@ -6,8 +6,9 @@ import codecs
 import re
 
 from ._shell import Shell
-from ._types import ShellError
+from ._types import Event, ShellError
 
+_CACHE = re.compile(r"(^|/)(__pycache__|\.\w+_cache|\.hypothesis|\.coverage)(/|$)")
 _TEST_FILE = re.compile(
     r"""(?x)
       (^|/) (?i: tests? | __tests__ | specs? | testdata | __snapshots__ | __mocks__ ) /
@@ -17,6 +18,11 @@ _TEST_FILE = re.compile(
     | \.snap $
     """
 )
+
+
+def changed_by(event: Event) -> list[str]:
+    """The files that a command changed, but for the caches that tools rewrite on every run."""
+    return [path for path in event.data.get("changed", ()) if not _CACHE.search(path)]
 
 
 def is_test_file(path: str) -> bool:

@@ -83,6 +83,10 @@ def _loop(given: Namespace, options: Options) -> int:
     with ExitStack() as stack:
         try:
             loop = _prepare(given, options)
+            if given.copy_to:  # a bad option must not leave a copy that blocks the next try
+                trial = options.copy()
+                trial["session"] = None
+                Shell(given.workspace, **trial).close()
             workspace = copy_workspace(given.workspace, given.copy_to) if given.copy_to else given.workspace
             shell = stack.enter_context(Shell(workspace, approve=ask_approval, **options))
         except _EXPECTED as error:

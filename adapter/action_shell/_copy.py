@@ -27,8 +27,11 @@ def copy_workspace(workspace: StrPath, destination: StrPath) -> Path:
         raise ValueError(f"the copy in {destination} is incomplete: {error.args[0][0][2]}") from error
     for folder, folders, files in os.walk(copy):
         for link in filter(Path.is_symlink, (Path(folder, name) for name in folders + files)):
-            target = Path(os.path.realpath(link))
-            if target.is_relative_to(source) and not target.is_relative_to(copy):
+            target, original = Path(os.path.realpath(link)), Path(os.path.realpath(source / link.relative_to(copy)))
+            if not original.is_relative_to(source) and target != original:
+                link.unlink()
+                link.symlink_to(original)
+            elif target.is_relative_to(source) and not target.is_relative_to(copy):
                 link.unlink()
                 link.symlink_to(os.path.relpath(copy / target.relative_to(source), folder))
     return copy

@@ -7,7 +7,6 @@ import logging
 import signal
 import subprocess
 import threading
-import time
 import weakref
 from collections.abc import Callable
 from contextlib import suppress
@@ -49,17 +48,19 @@ class Process:
 
     def read(self, waiting: Callable[[], None] = lambda: None) -> Event | None:
         """The next event, or None once the process has ended. Calls `waiting` now and then."""
-        deadline = time.monotonic() + self._patience
+        # Counted in polls, not by the clock, which also runs while this process is suspended.
+        silence = 0.0
         while True:
             try:
                 line = self._output.get(timeout=_POLL_SECONDS)
             except Empty:
+                silence += _POLL_SECONDS
                 waiting()
                 if self._child.poll() is not None:
                     # Its last lines may be on their way, or something that it started may hold the pipe open.
                     self._reader.join(1)
                     self._output.put(None)
-                elif time.monotonic() > deadline:
+                elif silence > self._patience:
                     self.kill()
                     raise self.fail(
                         f"gave no answer in {self._patience:g} s and was stopped (reply_timeout sets that wait)"

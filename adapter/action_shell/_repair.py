@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ._attempt import Attempt, End, Hook, passed, require_ran
+from ._changes import changed_by
 from ._result import Result
 from ._shell import Shell
 from ._types import Event, StrPath, ToolCall
@@ -46,7 +47,7 @@ def repair(
         require_ran("test", test)
         if not passed(test):
             return [test]
-        if set(shell.gates) - {"test"}:
+        if set(shell.gates) - {"test"} or (shell.gates and changed_by(test)):
             return attempt.verify(shell.gates).values()
         attempt.result.tests_pass = True
         return []

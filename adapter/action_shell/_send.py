@@ -17,6 +17,7 @@ from ._types import Event, ShellError, StrPath
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+_KINDS_OF_LINE = ("tool", "action", "name", "approve", "host", "cancel")
 _IDS_NAMED = 20
 
 
@@ -80,7 +81,9 @@ def _ids(requests: bytes) -> list[str | int]:
     ids = []
     for line in requests.decode(json.detect_encoding(requests), errors="replace").split("\n"):
         with suppress(ValueError, RecursionError, LookupError, TypeError):
-            request_id = json.loads(line)["id"]
-            if type(request_id) in (str, int) and request_id != "":
+            fields = json.loads(line)
+            request_id = fields["id"]
+            is_cancel = [key for key in _KINDS_OF_LINE if fields.get(key) is not None] == ["cancel"]
+            if type(request_id) in (str, int) and request_id != "" and not is_cancel:
                 ids.append(request_id)
     return ids

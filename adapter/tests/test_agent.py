@@ -201,3 +201,19 @@ def test_a_long_diff_of_many_files_comes_whole(workspace, tmp_path):
     outside_any_repository = os.environ | {"GIT_CEILING_DIRECTORIES": str(tmp_path)}
     subprocess.run(["git", "apply", "-R"], input=result.diff.encode(), cwd=workspace, env=outside_any_repository)
     assert ((workspace / "calc.py").read_text(), (workspace / "z").exists()) == (BUGGY, False)
+
+
+def test_a_gate_that_breaks_what_it_has_just_judged_does_not_complete(workspace):
+    spoil = python("import os, sys; broken = os.path.exists('junk'); open('junk', 'w'); sys.exit(broken)")
+    with Shell(workspace, test=spoil) as shell:
+        result = run(shell, "Fix it.", playing(DONE), caps=Caps(turns=1))
+    assert (result.state, result.tests_pass) == ("budget_exhausted", False)
+
+
+def test_the_summary_admits_what_it_could_not_check(workspace):
+    with Shell(
+        workspace, test=python("import os; [open(f'{n}.txt', 'wb').write(os.urandom(4)) for n in range(201)]")
+    ) as shell:
+        summary = run(shell, "Fix it.", playing(DONE)).summary
+    assert "more files than are listed" in summary
+    assert "last run itself changed" in summary

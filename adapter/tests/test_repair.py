@@ -131,3 +131,10 @@ def test_approval_is_asked_only_at_a_terminal(words, workspace, config, typed, c
     os.close(terminal)
     assert (workspace / "calc.py").read_text() == content
     assert (b"+    return a + b" if typed else b"no terminal") in done.stderr
+
+
+def test_a_copy_keeps_links_that_lead_out_and_waits_for_sound_options(words, workspace, tmp_path):
+    (workspace / "shared").symlink_to("../elsewhere")
+    assert cli(*words, "--copy-to", "new/copy", "--config", "absent.toml").returncode == 2
+    assert cli(*words, "--copy-to", "new/copy").returncode == 0
+    assert (tmp_path / "new/copy/shared").resolve() == (workspace / "shared").resolve()

@@ -90,3 +90,7 @@ def test_the_command_explains_bad_input(workspace, requests):
         assert cause in done.stderr
         assert "Traceback" not in done.stderr
     assert requests.read_text() == LINES
+
+
+def test_a_cancel_line_awaits_no_event(workspace):
+    assert len(send(workspace, [READS[0], {"id": "c", "cancel": "unknown"}])) == 1
