@@ -18,6 +18,8 @@ use crate::reply::clipped;
 
 const PATTERN_BYTES: usize = 16 * 1024;
 const REGEX_BYTES: usize = 32 * MIB;
+/// For each thread's lazily built automaton.
+const CACHE_BYTES: usize = 8 * MIB;
 const CONTEXT_LINES: usize = 1000;
 
 #[derive(Clone)]
@@ -45,7 +47,7 @@ impl Pattern {
         parser.utf8(false).multi_line(true).crlf(true).case_insensitive(query.ignore_case);
         let syntax = parser.build().parse(&source).map_err(bad_regex)?;
         let mut builder = RegexMatcherBuilder::new();
-        builder.multi_line(true).crlf(true).size_limit(REGEX_BYTES).dfa_size_limit(REGEX_BYTES);
+        builder.multi_line(true).crlf(true).size_limit(REGEX_BYTES).dfa_size_limit(CACHE_BYTES);
         let finder = if query.regex {
             builder.build(&loosened(&syntax).to_string())
         } else {

@@ -1,6 +1,6 @@
 //! Searches the files of a walk on several threads, and stops once the first of them overfill a page.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::io;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
@@ -18,7 +18,7 @@ use crate::failure::Result;
 use crate::jail::{Jail, is_absent};
 use crate::path::RelPath;
 
-const MAX_BATCH: usize = 32;
+const MAX_HAND: usize = 128;
 /// Less work than this is done sooner than a thread can start.
 const SOLO_BYTES: u64 = 512 * 1024;
 /// Opening a file costs about as much as searching this many bytes.
@@ -82,44 +82,50 @@ pub fn run(
 impl Scan<'_> {
     /// `on_work` is told, before each file is read, how much work this thread has then taken on.
     fn work(&self, pattern: &Pattern, on_work: &mut dyn FnMut(u64)) {
-        let (mut reader, mut batch, mut bytes) = (Reader::default(), Vec::new(), 0);
-        while let Some(first) = self.next_batch(&mut batch) {
-            for (turn, path) in (first..).zip(batch.drain(..)).take_while(|(turn, _)| !self.is_unwanted(*turn)) {
-                let from = self.from.filter(|place| place.path == *path).map_or(0, |place| place.line);
-                let is_unwanted = || self.is_unwanted(turn);
-                let mut gather = Gather::new(pattern, self.query, from, &is_unwanted);
-                let read = self.jail.file(&path).and_then(|(file, stat)| {
-                    bytes += OPEN_BYTES + stat.size;
-                    on_work(bytes);
-                    reader.read(file, stat.size, Binary::Skip, &mut gather)
-                });
-                // A file that has vanished, or is no longer a file, has nothing to find.
-                if read.is_err_and(|error| !is_absent(&error) && error.kind() != io::ErrorKind::InvalidInput) {
-                    locked(&self.walk).0.skipped.add(Reason::UnreadableFile, &path);
-                } else if gather.is_unsure {
-                    locked(&self.walk).0.skipped.add(Reason::GiantLine, &path);
-                }
-                if !gather.lines.is_empty() {
-                    self.record(turn, path, gather);
-                }
+        let (mut reader, mut hand, mut bytes) = (Reader::default(), VecDeque::new(), 0);
+        while let Some((turn, path)) = self.next_file(&mut hand).filter(|(turn, _)| !self.is_unwanted(*turn)) {
+            let from = self.from.filter(|place| place.path == *path).map_or(0, |place| place.line);
+            let is_unwanted = || self.is_unwanted(turn);
+            let mut gather = Gather::new(pattern, self.query, from, &is_unwanted);
+            let read = self.jail.file(&path).and_then(|(file, stat)| {
+                bytes += OPEN_BYTES + stat.size;
+                on_work(bytes);
+                reader.read(file, stat.size, Binary::Skip, &mut gather)
+            });
+            // A file that has vanished, or is no longer a file, has nothing to find.
+            if read.is_err_and(|error| !is_absent(&error) && error.kind() != io::ErrorKind::InvalidInput) {
+                locked(&self.walk).0.skipped.add(Reason::UnreadableFile, &path);
+            } else if gather.is_unsure {
+                locked(&self.walk).0.skipped.add(Reason::GiantLine, &path);
+            }
+            if !gather.lines.is_empty() {
+                self.record(turn, path, gather);
             }
         }
         self.work.fetch_add(bytes, Relaxed);
     }
 
-    /// Fills `batch` and gives its first file's turn. Batches start small, so that a few files are shared out too.
-    fn next_batch(&self, batch: &mut Vec<Arc<RelPath>>) -> Option<usize> {
-        let (walk, handed_out) = &mut *locked(&self.walk);
-        let first = *handed_out;
-        while batch.len() <= (first / 64).min(MAX_BATCH) && first < self.end.load(Relaxed) {
-            match walk.next_file() {
-                Ok(Some(path)) => batch.push(path),
-                Ok(None) => break,
-                Err(_) => self.end.store(0, Relaxed),
+    /// The next file in this thread's `hand`, with its turn. A hand is topped up early if the walk is free, so that a
+    /// thread seldom waits while another lists a folder. Hands start small, so that a few files are shared out too.
+    fn next_file(&self, hand: &mut VecDeque<(usize, Arc<RelPath>)>) -> Option<(usize, Arc<RelPath>)> {
+        let size = |handed_out: usize| (1 + handed_out / 64).min(MAX_HAND);
+        let walk = match hand.front() {
+            None => Some(locked(&self.walk)),
+            Some((turn, _)) if hand.len() < size(*turn) / 2 => self.walk.try_lock().ok(),
+            Some(_) => None,
+        };
+        if let Some(mut walk) = walk {
+            let (walk, handed_out) = &mut *walk;
+            while hand.len() < size(*handed_out) && *handed_out < self.end.load(Relaxed) {
+                match walk.next_file() {
+                    Ok(Some(path)) => hand.push_back((*handed_out, path)),
+                    Ok(None) => break,
+                    Err(_) => self.end.store(0, Relaxed),
+                }
+                *handed_out += 1;
             }
         }
-        *handed_out += batch.len();
-        (!batch.is_empty()).then_some(first)
+        hand.pop_front()
     }
 
     fn is_unwanted(&self, turn: usize) -> bool {

@@ -49,7 +49,7 @@ impl Sketcher {
         shrunk(
             full,
             if file_bytes < 1 << 18 {
-                0.46
+                0.5
             } else if file_bytes < 1 << 20 {
                 0.33
             } else {
