@@ -78,3 +78,16 @@ fn a_mount_over_a_folder_is_seen() {
     assert!(mount.arg(bench.root.join("mounted")).arg(bench.path("d1")).status().unwrap().success());
     assert_eq!(files_with(&mut shell, "from the mount"), "d1/f1\n");
 }
+
+#[test]
+fn a_write_under_a_name_that_is_gone_is_seen() {
+    let bench = large_tree();
+    let mut shell = bench.shell(&[]);
+    let mut file = fs::File::create(bench.path("d2/a.tmp")).unwrap();
+    fs::hard_link(bench.path("d2/a.tmp"), bench.path("d2/a.log")).unwrap();
+    fs::remove_file(bench.path("d2/a.tmp")).unwrap();
+    assert!(reads_per_search(&mut shell) < 50);
+    std::io::Write::write_all(&mut file, b"late text\n").unwrap();
+    drop(file);
+    assert_eq!(files_with(&mut shell, "late text"), "d2/a.log\n");
+}

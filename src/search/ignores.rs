@@ -88,7 +88,9 @@ impl Rules {
         let mut builder = GitignoreBuilder::new(".");
         for line in text.lines() {
             // Git passes over a malformed line too.
-            builder.add_line(None, line).ok();
+            // It takes braces literally, where the library would see alternatives.
+            let line = if line.contains('\\') { line.to_owned() } else { line.replace('{', "\\{").replace('}', "\\}") };
+            builder.add_line(None, &line).ok();
         }
         Self { matcher: builder.build().unwrap_or_else(|_| Gitignore::empty()), text }
     }

@@ -194,9 +194,11 @@ impl<'a> Gather<'a> {
 
 impl Sink for Gather<'_> {
     fn rules_out(&mut self, raw: &[u8]) -> bool {
-        let may_have_mark = raw.first().is_some_and(|&byte| byte >= 0xEF);
+        // UTF-16 has a mark, or else a NUL in each of its ASCII characters.
+        let may_be_utf16 =
+            raw.first().is_some_and(|&byte| byte >= 0xEF) || memchr(0, &raw[..raw.len().min(8192)]).is_some();
         self.skips_detection
-            && !may_have_mark
+            && !may_be_utf16
             && self.pattern.candidate(raw).is_none()
             && (self.pattern.is_ascii || is_utf8(raw))
     }

@@ -141,7 +141,7 @@ fn check(query: &SearchQuery) -> Result<()> {
 fn spans_lines() -> Failure {
     Failure::arguments(
         "`pattern` holds a line break, but a match lies within one line. Search for a single line of it, \
-         with `context` to see the lines around.",
+         with `context` to see the lines around. `$` already matches before CRLF, so leave out any `\\r`.",
     )
 }
 

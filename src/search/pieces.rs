@@ -64,7 +64,7 @@ impl Reader {
             return Ok(true);
         }
         let (head, _) = fill(&mut file, &mut self.0, 0, |_| false)?;
-        if self.0[..head].is_ascii() && text::detect(&self.0[..head]).is_some() {
+        if self.0[..head].is_ascii() && text::detect(&self.0[..head]).is_some_and(Charset::is_utf8) {
             return self.stream(Decoding::NotYet(file), head, sink).map(|()| true);
         }
         match text::detect_stream(&mut file)? {

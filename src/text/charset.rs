@@ -96,7 +96,7 @@ impl Charset {
 
     pub(super) fn guess_note(self) -> Option<String> {
         (!self.is_utf8() && !self.marked)
-            .then(|| format!("The file is not UTF-8; its encoding was guessed to be {}.", self.name()))
+            .then(|| format!("The file is not UTF-8; its encoding was declared or guessed to be {}.", self.name()))
     }
 
     /// The text of bytes that start at a character, and whether any did not decode.

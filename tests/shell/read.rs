@@ -48,3 +48,14 @@ fn the_start_of_a_huge_file_takes_little_memory() {
     let peak_kib: u64 = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap();
     assert!(peak_kib < 32 << 10, "{peak_kib} KiB");
 }
+
+#[test]
+fn search_finds_what_read_shows_in_utf16_without_a_mark() {
+    let bench = Bench::with(&[(".gitignore", "{small}\n")]);
+    for (name, lines) in [("large", 40_000), ("small", 1)] {
+        let text = "more text\r\n".repeat(lines) + "the needle\r\n";
+        bench.put(name, text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    }
+    let hits = bench.shell(&[]).output("search", json!({"pattern": "needle"}));
+    assert_eq!(hits, "large:40001:the needle\nsmall:2:the needle\n");
+}

@@ -65,6 +65,9 @@ impl Catalog {
             news.sweep |= watch != self.folders[id].watch;
             let device = handle.stat(".")?.device;
             let mut level = disk.read(handle, &old.path, &self.ignores_above(id))?;
+            // A writer's notices carry the name that it opened, even once the file lives on only under another.
+            let is_gone = |name: &str| level.entries.binary_search_by(|entry| entry.path.name().cmp(name)).is_err();
+            news.sweep |= news.names.iter().any(|(name, change)| *change != Change::Attributes && is_gone(name));
             let is_shared = |name| handle.stat(name).is_ok_and(|stat| stat.links > 1);
             polls_rules = handle.folder(".git").is_ok() || is_shared(".gitignore") || is_shared(".ignore");
             let visit = Visit { id, handle, device, news: &news, now: SystemTime::now() };
