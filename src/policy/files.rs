@@ -37,6 +37,8 @@ pub struct FileRules {
     write: Option<Globs>,
     protect: Globs,
     hide: Globs,
+    /// Only an exception that names `.env` lifts the default, not one such as `!src/**`.
+    dotenv_exceptions: Globs,
     ask: Globs,
     read_only: bool,
     config_file: Vec<RelPath>,
@@ -45,10 +47,12 @@ pub struct FileRules {
 
 impl FileRules {
     pub fn new(settings: &FileSettings) -> Result<Self, BadGlob> {
+        let names_dotenv = |glob: &&String| glob.starts_with('!') && glob.to_ascii_lowercase().contains(".env");
         Ok(Self {
             write: settings.write.as_deref().map(Globs::new).transpose()?,
             protect: Globs::new(&settings.protect)?,
             hide: Globs::new(&settings.hide)?,
+            dotenv_exceptions: Globs::new(&Vec::from_iter(settings.hide.iter().filter(names_dotenv).cloned()))?,
             ask: Globs::new(&settings.ask)?,
             read_only: settings.read_only,
             config_file: settings.config_file.clone(),
@@ -96,9 +100,8 @@ impl FileRules {
         }
         match self.hide.fit(path, is_folder) {
             Fit::Matched(glob) => Some(glob),
-            // Only an exception that names them lifts the default, not one such as `!src/**`.
-            Fit::Excepted(glob) if glob.to_ascii_lowercase().contains(".env") => None,
-            _ => dotenv_rule(path.name()),
+            _ => dotenv_rule(path.name())
+                .filter(|_| !matches!(self.dotenv_exceptions.fit(path, is_folder), Fit::Excepted)),
         }
     }
 }

@@ -20,7 +20,7 @@ pub struct Globs {
 /// What the last glob that fits one path says of it.
 pub(super) enum Fit<'a> {
     Matched(&'a str),
-    Excepted(&'a str),
+    Excepted,
     Silent,
 }
 
@@ -47,7 +47,7 @@ impl Globs {
     pub(super) fn fit(&self, path: &RelPath, is_folder: bool) -> Fit<'_> {
         match self.matcher.matched(path.as_str(), is_folder) {
             Match::Ignore(glob) => Fit::Matched(glob.original()),
-            Match::Whitelist(glob) => Fit::Excepted(glob.original()),
+            Match::Whitelist(_) => Fit::Excepted,
             Match::None => Fit::Silent,
         }
     }
@@ -59,8 +59,7 @@ impl Globs {
 
     /// For globs that grant: a `!` on the path or any folder above it wins.
     pub(super) fn grants(&self, path: &RelPath, is_folder: bool) -> bool {
-        self.covering(path, is_folder).is_some()
-            && !self.fits(path, is_folder).any(|fit| matches!(fit, Fit::Excepted(_)))
+        self.covering(path, is_folder).is_some() && !self.fits(path, is_folder).any(|fit| matches!(fit, Fit::Excepted))
     }
 
     fn fits(&self, path: &RelPath, is_folder: bool) -> impl Iterator<Item = Fit<'_>> {
