@@ -3,8 +3,9 @@
     cargo build --release && python3 benches/sandbox.py [--rounds N] [--binary PATH]
 
 Ours is the whole `test` action of a running shell, from request to event: the sandbox, the log, the verdict and
-the journal. The peer's is one `bwrap --unshare-all` process, from spawn to exit. The rows take turns, so that
-all meet the same load.
+the journal. The peer's is one `bwrap --unshare-all` process, from spawn to exit: once with the folders that our
+sandbox shows, and once with the host's whole root, which is less work. The rows take turns, so that all meet the
+same load.
 """
 
 import argparse
@@ -23,7 +24,7 @@ from pathlib import Path
 WARM_UP = 10
 # Lets the kernel finish tearing down one row's namespaces before the next row is timed.
 PAUSE_SECONDS = 0.02
-PEER = "`bwrap --unshare-all`"
+PEERS = ("`bwrap --unshare-all`, the same folders", "`bwrap --unshare-all`, the whole root")
 
 
 def spawned(*argv: str) -> Callable[[], None]:
@@ -33,6 +34,18 @@ def spawned(*argv: str) -> Callable[[], None]:
             sys.exit(f"{argv[0]} failed")
 
     return run
+
+
+def same_folders(binary: Path, folder: Path) -> list[str]:
+    """bwrap's options for the root that `doctor` says a command gets."""
+    argv = [str(binary), "doctor", str(folder / "workspace"), "--json", "--state-dir", str(folder / "state")]
+    readable = json.loads(subprocess.run(argv, check=True, capture_output=True).stdout)["readable"]
+    options = ["--tmpfs", str(Path.home()), "--tmpfs", "/var/tmp"]
+    for path in readable:
+        options += ["--ro-bind", path, path]
+    for link in filter(os.path.islink, ("/bin", "/sbin", "/lib", "/lib64")):
+        options += ["--symlink", os.readlink(link), link]
+    return options
 
 
 def action(stack: ExitStack, binary: Path, folder: Path, true: str, mode: str) -> Callable[[], None]:
@@ -68,8 +81,9 @@ def main() -> None:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         workspace = str(folder / "workspace")
         (folder / "workspace/.git").mkdir(parents=True)
-        mounts = ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"]
-        rows = {PEER: spawned(bwrap, "--unshare-all", *mounts, "--bind", workspace, workspace, true)}
+        rest = ["--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp", "--bind", workspace, workspace, true]
+        roots = (same_folders(options.binary, folder), ["--ro-bind", "/", "/"])
+        rows = {peer: spawned(bwrap, "--unshare-all", *root, *rest) for peer, root in zip(PEERS, roots, strict=True)}
         for mode in ("namespaces", "landlock", "none"):
             rows[f"`test`, sandbox `{mode}`"] = action(stack, options.binary, folder, true, mode)
         rows["`true` alone"] = spawned(true)
@@ -81,11 +95,12 @@ def main() -> None:
                 run()
                 times[name].append((time.perf_counter() - started) * 1000)
 
-    peer = statistics.median(times[PEER][WARM_UP:])
-    print("| Run | Median (ms) | 90th percentile (ms) | Median over bwrap's |\n|---|---|---|---|")
+    peers = [statistics.median(times[peer][WARM_UP:]) for peer in PEERS]
+    print("| Run | Median (ms) | 90th percentile (ms) | Over the first row | Over the second |\n|---|---|---|---|---|")
     for name, taken in times.items():
         deciles = statistics.quantiles(taken[WARM_UP:], n=10)
-        print(f"| {name} | {deciles[4]:.2f} | {deciles[8]:.2f} | {deciles[4] / peer:.2f} |")
+        figures = [deciles[4], deciles[8], *(deciles[4] / peer for peer in peers)]
+        print(f"| {name} | {' | '.join(f'{figure:.2f}' for figure in figures)} |")
 
 
 if __name__ == "__main__":

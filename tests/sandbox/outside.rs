@@ -67,12 +67,12 @@ fn system_folders_are_read_only_and_etc_is_sparse() {
 fn grants_open_only_what_they_name() {
     for mode in confined_modes() {
         let bench = Bench::new();
-        bench.put("../shared/old", "");
-        put_attempts(&bench, &[ON_FILES[0], ON_FILES[4], ("shared", "append(root + '/shared/new')")]);
+        bench.put("../granted/old", "");
+        put_attempts(&bench, &[ON_FILES[0], ON_FILES[4], ("granted", "append(root + '/granted/new')")]);
         let config =
-            bench.config(&format!("[sandbox]\nread = [{:?}]\nwrite = [{:?}]", bench.decoy, bench.root.join("shared")));
+            bench.config(&format!("[sandbox]\nread = [{:?}]\nwrite = [{:?}]", bench.decoy, bench.root.join("granted")));
         assert_eq!(worked(&mut attempting(&bench, mode, &["--config", &config])), "read shared", "{mode}");
-        assert_eq!(bench.text("../shared/new"), "x");
+        assert_eq!(bench.text("../granted/new"), "x");
     }
 }
 
@@ -94,14 +94,14 @@ fn the_state_folder_is_out_of_reach_wherever_it_lies() {
         ("carry-off", "os.rename(os.path.dirname(state), os.path.dirname(state) + '2')"),
         ("beside", "append(state + '/../beside/file')"),
     ];
-    for (mode, place) in confined_modes().flat_map(|mode| [(mode, "ws/deep"), (mode, "shared/deep")]) {
+    for (mode, place) in confined_modes().flat_map(|mode| [(mode, "ws/deep"), (mode, "granted/deep")]) {
         let mut bench = Bench::new();
         bench.state = bench.root.join(place).join("state");
-        for name in [format!("../{place}/state/mark"), format!("../{place}/beside/file"), "../shared/a".to_owned()] {
+        for name in [format!("../{place}/state/mark"), format!("../{place}/beside/file"), "../granted/a".to_owned()] {
             bench.put(&name, "text");
         }
         put_attempts(&bench, &attempts);
-        let config = bench.config(&format!("[sandbox]\nwrite = [{:?}]", bench.root.join("shared")));
+        let config = bench.config(&format!("[sandbox]\nwrite = [{:?}]", bench.root.join("granted")));
         assert_eq!(worked(&mut attempting(&bench, mode, &["--config", &config])), "beside", "{mode} {place}");
     }
 }
