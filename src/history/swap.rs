@@ -105,11 +105,14 @@ impl Swap<'_> {
     }
 
     fn swap(&self, steps: &[Step], way: Way) -> Result<()> {
-        for step in steps.iter().rev() {
-            check(step, way, self.clear(step))?;
-        }
-        for step in steps {
-            check(step, way, self.fill(step, way))?;
+        let clear = || steps.iter().rev().try_for_each(|step| check(step, way, self.clear(step)));
+        let fill = || steps.iter().try_for_each(|step| check(step, way, self.fill(step, way)));
+        // New names come first, so that a crash leaves a moved file under both names, not neither. But a file and a
+        // folder cannot share a name.
+        if steps.iter().any(|step| step.has_content() && (step.before.is_folder() || step.after.is_folder())) {
+            clear().and_then(|()| fill())?;
+        } else {
+            fill().and_then(|()| clear())?;
         }
         self.settle(steps)
     }

@@ -71,7 +71,7 @@ fn grants_open_only_what_they_name() {
         put_attempts(&bench, &[ON_FILES[0], ON_FILES[4], ("granted", "append(root + '/granted/new')")]);
         let config =
             bench.config(&format!("[sandbox]\nread = [{:?}]\nwrite = [{:?}]", bench.decoy, bench.root.join("granted")));
-        assert_eq!(worked(&mut attempting(&bench, mode, &["--config", &config])), "read shared", "{mode}");
+        assert_eq!(worked(&mut attempting(&bench, mode, &["--config", &config])), "read granted", "{mode}");
         assert_eq!(bench.text("../granted/new"), "x");
     }
 }

@@ -175,3 +175,21 @@ fn a_recovery_spares_the_same_change_made_by_someone_else() {
         assert!(bench.tree().keys().all(|path| !path.contains(".action-shell")));
     }
 }
+
+#[test]
+fn a_killed_move_never_leaves_a_file_without_a_name() {
+    if !has_program("strace") {
+        return;
+    }
+    let request = jsonl(&[json!({"id": 1, "tool": "move", "path": "d", "to": "e"})]);
+    for (call, nth) in ["mkdirat", "renameat2", "unlinkat"].into_iter().flat_map(|call| [(call, 1), (call, 2)]) {
+        let bench = Bench::with(&[("d/a", "a"), ("d/inner/b", "b")]);
+        let old = bench.tree();
+        assert!(run_with_fault(&bench, request.clone(), call, "signal=KILL", nth).1);
+        for name in ["a", "inner/b"] {
+            assert!(["d", "e"].iter().any(|folder| bench.path(folder).join(name).exists()), "{call} number {nth}");
+        }
+        bench.pipe(&[], "");
+        assert_eq!(bench.tree(), old, "{call} number {nth}");
+    }
+}
