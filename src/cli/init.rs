@@ -23,7 +23,9 @@ pub fn config_for(jail: &Jail) -> String {
     let (write, protect) = (folders(&SOURCE_FOLDERS, "src/**"), folders(&TEST_FOLDERS, "tests/**"));
     let ask = array(&MANIFESTS.into_iter().filter(exists).collect::<Vec<_>>());
     let test = match detected_test(jail) {
-        Some(argv) => format!("argv = {}", array(&argv)),
+        Some(argv) => {
+            format!("# As detected. Without this line, `select` is also fitted to the runner.\nargv = {}", array(&argv))
+        }
         None => "# No test command was detected. Name one, as words; no shell sees it.\n# argv = [\"make\", \"test\"]"
             .to_owned(),
     };
