@@ -1,6 +1,6 @@
 use std::fs;
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::time::{Duration, SystemTime};
 
 use serde_json::json;
@@ -116,7 +116,10 @@ fn a_session_stored_in_format_1_opens_whole() {
     fs::create_dir_all(&session).unwrap();
     copy_tree(&fixture, &session);
     let journal = fs::read_to_string(session.join("journal.jsonl")).unwrap();
-    fs::write(session.join("journal.jsonl"), journal.replace("/project", bench.workspace.to_str().unwrap())).unwrap();
+    let owner =
+        bench.workspace.metadata().map(|folder| format!("\"owner\":[{},{}]", folder.uid(), folder.gid())).unwrap();
+    let journal = journal.replace("/project", bench.workspace.to_str().unwrap()).replace("\"owner\":[0,0]", &owner);
+    fs::write(session.join("journal.jsonl"), journal).unwrap();
     for (name, content) in [("a.txt", "two\n"), ("new/b.txt", "moved\n")] {
         bench.put(name, content);
         bench.chmod(name, 0o644);
