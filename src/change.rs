@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 use crate::digest::Digest;
 use crate::path::RelPath;
 
+/// Starts the name of each file that a commit stages. Walks leave such names out.
+pub const STAGING_PREFIX: &str = ".action-shell-";
+
 /// User and group. `None` on a new path, which gets whatever the system gives it.
 pub type Owner = Option<(u32, u32)>;
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io;
 
 use super::swap::{Result, Swap, at};
-use crate::change::{FileNode, Node, Step, step_at};
+use crate::change::{FileNode, Node, STAGING_PREFIX, Step, step_at};
 use crate::jail::{Stat, write};
 use crate::path::RelPath;
 
@@ -100,6 +100,6 @@ impl Swap<'_> {
         let folder = step.path.folders_above().find(|folder| step_at(steps, folder).is_none()).unwrap_or_default();
         let index = steps.partition_point(|other| other.path < step.path);
         let suffix = if way == Way::Back { "-back" } else { "" };
-        folder.join(&format!(".action-shell-{}-{index}{suffix}", self.commit.token))
+        folder.join(&format!("{STAGING_PREFIX}{}-{index}{suffix}", self.commit.token))
     }
 }

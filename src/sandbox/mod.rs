@@ -24,7 +24,6 @@ mod view;
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
-use std::io::{self, Write};
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -40,6 +39,7 @@ pub use self::view::View;
 use self::{claims::Claims, plan::Plan, scratch::Scratch};
 use crate::cancel::{Cancel, Never};
 use crate::host::commands::{CommandSettings, SandboxMode};
+use crate::host::stdio;
 use crate::jail::Jail;
 use crate::limits::MIB;
 
@@ -113,10 +113,7 @@ impl Sandbox {
                 .find(|&mode| self.probe(mode).map_err(|why| refused.push((mode, why))).is_ok());
             if let (Some(mode), [(_, why)]) = (mode, &refused[..]) {
                 let advice = "`action-shell doctor` says what that leaves out, and the remedy";
-                let _ = writeln!(
-                    io::stderr(),
-                    "action-shell: no namespaces here ({why}); using the weaker {mode} sandbox. {advice}."
-                );
+                stdio::tell(format_args!("no namespaces here ({why}); using the weaker {mode} sandbox. {advice}."));
             }
             Choice { mode, refused }
         })

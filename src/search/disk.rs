@@ -6,13 +6,11 @@ use std::sync::Arc;
 use super::changes::Stamp;
 use super::ignores::{Compiled, Ignores};
 use super::walk::Source;
+use crate::change::STAGING_PREFIX;
 use crate::jail::{Folder, Jail, Kind, Listing, is_absent};
 use crate::limits::PATH_BYTES;
 use crate::path::RelPath;
 use crate::policy::{FileRules, is_git};
-
-/// How the names of a commit's staging files start.
-const STAGING: &str = ".action-shell-";
 
 pub struct Disk {
     pub jail: Arc<Jail>,
@@ -72,7 +70,9 @@ impl Disk {
         let listing = folder.list()?;
         let ignores = self.ignores_in(folder, path, &listing, above);
         let mut entries = Vec::with_capacity(listing.entries.len());
-        for (name, kind) in listing.entries.iter().filter(|(name, _)| !is_git(name) && !name.starts_with(STAGING)) {
+        for (name, kind) in
+            listing.entries.iter().filter(|(name, _)| !is_git(name) && !name.starts_with(STAGING_PREFIX))
+        {
             let (path, is_folder) = (path.join(name), *kind == Kind::Folder);
             if !self.rules.hides_entry(&path, is_folder) {
                 let ignored = ignores.matches(&path, is_folder);
