@@ -4,10 +4,10 @@ use std::sync::OnceLock;
 
 use crate::action::Tool;
 use crate::edit::{self, Body};
-use crate::failure::Code;
 use crate::front::decode::{Message, decode};
-use crate::jail::{FinalLink, Jail, Kind};
-use crate::request::{self, Request};
+use crate::jail::{FileKind, FinalLink, Jail};
+use crate::types::failure::Code;
+use crate::types::request::{self, Request};
 
 /// A request that decodes survives the journal, and normalising its arguments twice changes nothing.
 pub fn request(line: &[u8]) {
@@ -50,7 +50,7 @@ pub fn resolve(workspace: &str, spelled: &str) -> Option<String> {
     let _ = jail.resolve(spelled, FinalLink::Keep);
     let path = jail.resolve(spelled, FinalLink::Follow).ok()?.path;
     for part in path.folders_above().chain([path.clone()]) {
-        assert!(jail.stat(&part).unwrap().is_none_or(|stat| stat.kind != Kind::Symlink), "{spelled:?}");
+        assert!(jail.stat(&part).unwrap().is_none_or(|stat| stat.kind != FileKind::Symlink), "{spelled:?}");
     }
     Some(path.as_str().to_owned())
 }

@@ -4,14 +4,9 @@
 //! docs/architecture.md has the map.
 
 mod action;
-mod cancel;
-mod change;
 mod cli;
 mod command;
-mod digest;
 mod edit;
-mod event;
-mod failure;
 mod front;
 #[cfg(fuzzing)]
 #[doc(hidden)]
@@ -19,16 +14,13 @@ pub mod fuzzing;
 mod history;
 mod host;
 mod jail;
-mod limits;
-mod path;
 mod policy;
-mod reply;
-mod request;
 mod sandbox;
 mod search;
 mod session;
-mod splice;
+mod settings;
 mod text;
+mod types;
 mod verdict;
 
 /// Runs the command line and returns its exit status.

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value};
 
-use crate::failure::{Failure, Result};
-use crate::reply::clipped;
+use crate::types::failure::{Failure, Result};
+use crate::types::reply::clipped;
 
 const OTHER_NAMES: [(&str, &str); 9] = [
     ("file_path", "path"),

@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Action, Context, Plan};
-use crate::failure::Result;
-use crate::host::commands::TEST;
+use crate::settings::commands::TEST;
+use crate::types::failure::Result;
 
 /// Run the project's tests. Gives the verdict, then each failure.
 #[derive(Deserialize, JsonSchema)]

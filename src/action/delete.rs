@@ -3,10 +3,10 @@ use serde::Deserialize;
 
 use super::draft::Draft;
 use super::{Action, Context, Plan};
-use crate::change::Node;
-use crate::failure::{Code, Failure, Result};
-use crate::jail::{FinalLink, Kind};
-use crate::reply::counted;
+use crate::jail::{FileKind, FinalLink};
+use crate::types::change::Node;
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::reply::counted;
 
 /// Delete a file, symlink or folder. undo brings it back.
 #[derive(Deserialize, JsonSchema)]
@@ -26,7 +26,7 @@ impl Action for Delete {
             return Err(Failure::arguments("the workspace itself cannot be deleted. Name a file or folder inside it."));
         }
         let kind = draft.kind(&path)?;
-        if kind == Some(Kind::Folder) && !self.recursive && !draft.is_empty_folder(&path)? {
+        if kind == Some(FileKind::Folder) && !self.recursive && !draft.is_empty_folder(&path)? {
             let advice = "To delete it with all that it holds, add `recursive`: true.";
             return Err(Failure::new(Code::NotAFile, format!("{path} is a folder that is not empty. {advice}")));
         }
@@ -36,8 +36,8 @@ impl Action for Delete {
             draft.put(&doomed, Node::Absent)?;
         }
         Ok(Plan::Change(draft.finish(match kind {
-            Some(Kind::Folder) => format!("deleted {path}/ ({})", counted(files, "file")),
-            Some(Kind::Symlink) => format!("deleted the symlink {path}, not its target"),
+            Some(FileKind::Folder) => format!("deleted {path}/ ({})", counted(files, "file")),
+            Some(FileKind::Symlink) => format!("deleted the symlink {path}, not its target"),
             _ => format!("deleted {path}"),
         })))
     }

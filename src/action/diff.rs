@@ -4,14 +4,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Action, Context, Plan, given};
-use crate::change::Node;
 use crate::edit::{Side, git_diff};
-use crate::failure::{Code, Failure, Result};
 use crate::history::NetStep;
 use crate::jail::FinalLink;
-use crate::limits::{DATA_ITEMS, EDIT_FILE_BYTES};
-use crate::path::RelPath;
-use crate::reply::{Reply, prefix};
+use crate::types::change::Node;
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::limits::{DATA_ITEMS, EDIT_FILE_BYTES};
+use crate::types::path::RelPath;
+use crate::types::reply::{Reply, prefix};
 
 /// Show all that you have changed so far, as a git diff.
 #[derive(Deserialize, JsonSchema)]

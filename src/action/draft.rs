@@ -5,16 +5,16 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::view::{check_editable, not_a_directory, not_a_file};
 use super::{Context, Proposal};
-use crate::change::{ChangeSet, FileNode, Node, Step};
-use crate::digest::Digest;
-use crate::failure::{Code, Failure, Result};
 use crate::history::observe::file_node;
 use crate::history::seen::{Knowledge, Part, Sight};
-use crate::jail::{FinalLink, Kind};
-use crate::limits::{CHANGE_BYTES, CHANGE_PATHS, MIB};
-use crate::path::RelPath;
+use crate::jail::{FileKind, FinalLink};
 use crate::policy::check_change;
-use crate::reply::Reply;
+use crate::types::change::{ChangeSet, FileNode, Node, Step};
+use crate::types::digest::Digest;
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::limits::{CHANGE_BYTES, CHANGE_PATHS, MIB};
+use crate::types::path::RelPath;
+use crate::types::reply::Reply;
 
 pub struct Draft<'a> {
     context: &'a Context<'a>,
@@ -54,7 +54,7 @@ impl<'a> Draft<'a> {
             return check_change(view.rules, &path, false, false).map(|_| path);
         }
         let found = view.locate(spelled, final_link)?;
-        let is_folder = found.stat.is_some_and(|stat| stat.kind == Kind::Folder);
+        let is_folder = found.stat.is_some_and(|stat| stat.kind == FileKind::Folder);
         for path in found.aliases.iter().chain([&found.path]) {
             check_change(view.rules, path, is_folder, is_folder || found.stat.is_none())?;
         }
@@ -67,21 +67,21 @@ impl<'a> Draft<'a> {
     }
 
     /// `None` if nothing is there. Unlike `node`, it reads no content.
-    pub fn kind(&self, path: &RelPath) -> Result<Option<Kind>> {
+    pub fn kind(&self, path: &RelPath) -> Result<Option<FileKind>> {
         Ok(match self.steps.get(path).map(|step| &step.after) {
             None => self.context.view.stat(path)?.map(|stat| stat.kind),
             Some(Node::Absent) => None,
-            Some(Node::File(_)) => Some(Kind::File),
-            Some(Node::Folder { .. }) => Some(Kind::Folder),
-            Some(Node::Symlink { .. }) => Some(Kind::Symlink),
-            Some(Node::Special) => Some(Kind::Special),
+            Some(Node::File(_)) => Some(FileKind::File),
+            Some(Node::Folder { .. }) => Some(FileKind::Folder),
+            Some(Node::Symlink { .. }) => Some(FileKind::Symlink),
+            Some(Node::Special) => Some(FileKind::Special),
         })
     }
 
     /// A regular file's present content.
     pub fn read(&mut self, path: &RelPath) -> Result<(FileNode, Vec<u8>)> {
         match self.kind(path)? {
-            Some(Kind::File) => {}
+            Some(FileKind::File) => {}
             Some(kind) => return Err(not_a_file(path, kind)),
             None => return Err(self.context.view.not_found(path)),
         }
@@ -122,7 +122,7 @@ impl<'a> Draft<'a> {
         if node != Node::Absent {
             for folder in path.folders_above().collect::<Vec<_>>().iter().rev() {
                 match self.kind(folder)? {
-                    Some(Kind::Folder) => {}
+                    Some(FileKind::Folder) => {}
                     Some(_) => return Err(not_a_directory(folder)),
                     None => self.step(folder)?.after = Node::Folder { mode: None, owner: None },
                 }
@@ -148,7 +148,7 @@ impl<'a> Draft<'a> {
         if inside.any(|(path, step)| path != folder && step.after != Node::Absent) {
             return Ok(false);
         }
-        if self.context.view.stat(folder)?.is_none_or(|stat| stat.kind != Kind::Folder) {
+        if self.context.view.stat(folder)?.is_none_or(|stat| stat.kind != FileKind::Folder) {
             return Ok(true);
         }
         let listing = self.context.view.entries(folder)?;
@@ -161,7 +161,7 @@ impl<'a> Draft<'a> {
         let (mut paths, mut waiting) = (Vec::new(), vec![root.clone()]);
         while let Some(path) = waiting.pop() {
             let stat = view.stat(&path)?.ok_or_else(|| view.not_found(&path))?;
-            let is_folder = stat.kind == Kind::Folder;
+            let is_folder = stat.kind == FileKind::Folder;
             if view.rules.hiding_rule(&path, is_folder).is_some() {
                 let advice = "Name the files inside it one by one, or ask the user.";
                 return Err(Failure::new(
@@ -171,8 +171,8 @@ impl<'a> Draft<'a> {
             }
             check_change(view.rules, &path, is_folder, is_folder)?;
             match stat.kind {
-                Kind::Special => return Err(not_a_file(&path, stat.kind)),
-                Kind::Folder => {
+                FileKind::Special => return Err(not_a_file(&path, stat.kind)),
+                FileKind::Folder => {
                     let listing = view.entries(&path)?;
                     if listing.unnamed > 0 {
                         let message = format!("{path} holds a name that is not UTF-8. Ask the user to rename it.");

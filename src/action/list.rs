@@ -4,9 +4,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Action, Context, Plan, given};
-use crate::failure::{Code, Failure, Result};
-use crate::jail::Kind;
+use crate::jail::FileKind;
 use crate::search::ListQuery;
+use crate::types::failure::{Code, Failure, Result};
 
 /// List a folder, or find files by name with glob. Folders end in /.
 #[derive(Deserialize, JsonSchema)]
@@ -28,7 +28,7 @@ pub struct List {
 impl Action for List {
     fn plan(self, context: &Context) -> Result<Plan> {
         let (found, stat) = context.view.find(&self.path)?;
-        if stat.kind != Kind::Folder {
+        if stat.kind != FileKind::Folder {
             return Err(Failure::new(
                 Code::NotADirectory,
                 format!("{} is not a folder. Use `read` for a file.", found.path),

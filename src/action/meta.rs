@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Action, Context, Definition, Plan, definitions};
-use crate::failure::Result;
-use crate::reply::Reply;
+use crate::types::failure::Result;
+use crate::types::reply::Reply;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Help {}

@@ -24,16 +24,16 @@ use serde::de::DeserializeOwned;
 
 pub use self::table::{Definition, TOOLS, Tool, definitions};
 pub use self::view::View;
-use crate::cancel::Cancel;
-use crate::change::{ChangeSet, FileNode, Step};
 use crate::command::{Commands, Invocation};
-use crate::failure::Result;
 use crate::history::seen::{Seen, Sight};
 use crate::history::{ChangeLog, Store};
-use crate::host::commands::CommandSettings;
 use crate::host::state::SessionName;
 use crate::policy::{Access, Policy};
-use crate::reply::{Reply, clipped, counted};
+use crate::settings::commands::CommandSettings;
+use crate::types::cancel::Cancel;
+use crate::types::change::{ChangeSet, FileNode, Step};
+use crate::types::failure::Result;
+use crate::types::reply::{Reply, clipped, counted};
 
 trait Action: DeserializeOwned + JsonSchema {
     fn plan(self, context: &Context) -> Result<Plan>;

@@ -3,11 +3,11 @@ use serde::Deserialize;
 
 use super::draft::Draft;
 use super::{Action, Context, Plan};
-use crate::change::Node;
-use crate::failure::{Code, Failure, Result};
-use crate::jail::{FinalLink, Kind};
-use crate::limits::EDIT_FILE_BYTES;
+use crate::jail::{FileKind, FinalLink};
 use crate::policy::check_change;
+use crate::types::change::Node;
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::limits::EDIT_FILE_BYTES;
 
 /// Move or rename a file or folder. Never replaces anything.
 #[derive(Deserialize, JsonSchema)]
@@ -29,7 +29,7 @@ impl Action for Move {
         let kind = draft.kind(&from)?.ok_or_else(|| context.view.not_found(&from))?;
         let inside = to.join(from.name());
         match draft.kind(&to)? {
-            Some(Kind::Folder) => {
+            Some(FileKind::Folder) => {
                 return Err(Failure::new(
                     Code::Exists,
                     format!("{to} exists. `to` is the whole new path, such as {inside}."),
@@ -41,7 +41,7 @@ impl Action for Move {
                     format!("{to} exists. Choose another name, or `delete` it first."),
                 ));
             }
-            None if self.to.ends_with('/') && kind != Kind::Folder => {
+            None if self.to.ends_with('/') && kind != FileKind::Folder => {
                 return Err(Failure::arguments(format!(
                     "`to` ends in a slash. Give the whole new path, such as {inside}."
                 )));
@@ -56,8 +56,10 @@ impl Action for Move {
 
         for source in draft.subtree(&from)? {
             let target = source.moved(&from, &to);
-            let is_editable =
-                context.view.stat(&source)?.is_some_and(|stat| stat.kind == Kind::File && stat.size <= EDIT_FILE_BYTES);
+            let is_editable = context
+                .view
+                .stat(&source)?
+                .is_some_and(|stat| stat.kind == FileKind::File && stat.size <= EDIT_FILE_BYTES);
             // Reading carries what the session knows of a file over to its new name.
             if is_editable && context.seen.has_any(&source) {
                 draft.read(&source)?;

@@ -10,12 +10,12 @@ use super::draft::Draft;
 use super::view::check_editable;
 use super::{Action, Context, Plan, Proposal, given};
 use crate::edit;
-use crate::failure::{Code, Failure, Result};
 use crate::jail::FinalLink;
-use crate::path::RelPath;
-use crate::reply::prefix;
-use crate::splice::Splice;
 use crate::text::Document;
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::path::RelPath;
+use crate::types::reply::prefix;
+use crate::types::splice::Splice;
 
 const UNSAVED: &str = " (its text and line numbers here are as the earlier edits would leave them, not as saved)";
 

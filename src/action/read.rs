@@ -6,13 +6,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Action, Context, Plan, given};
-use crate::digest::Digest;
-use crate::failure::{Code, Failure, Result};
 use crate::history::seen::{Part, Sight};
 use crate::jail::Stat;
-use crate::limits::EDIT_FILE_BYTES;
-use crate::reply::Reply;
 use crate::text::{PageRequest, TextPage, read_page};
+use crate::types::digest::Digest;
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::limits::EDIT_FILE_BYTES;
+use crate::types::reply::Reply;
 
 /// Files up to this size are read in one call, and their cursors go by content, which no timestamp can fool.
 const SMALL_FILE_BYTES: u64 = 256 * 1024;

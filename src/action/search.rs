@@ -5,10 +5,10 @@ use serde::Deserialize;
 
 use super::view::not_a_file;
 use super::{Action, Context, Plan, given};
-use crate::failure::Result;
-use crate::jail::Kind;
-use crate::path::RelPath;
+use crate::jail::FileKind;
 use crate::search::{SearchQuery, search_file};
+use crate::types::failure::Result;
+use crate::types::path::RelPath;
 
 const DEFAULT_MAX_LINES: usize = 50;
 
@@ -63,7 +63,7 @@ impl Action for Search {
             return Ok(search_file(log?, &query, context.cancel)?.into());
         }
         let (found, stat) = context.view.find(&self.path)?;
-        if stat.kind == Kind::Special {
+        if stat.kind == FileKind::Special {
             return Err(not_a_file(&found.path, stat.kind));
         }
         (query.path, query.aliases) = (found.path, found.aliases);

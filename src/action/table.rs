@@ -8,10 +8,10 @@ use serde_json::{Map, Value, json};
 use super::{
     Action, Context, Plan, arguments, command, delete, diff, list, meta, r#move, patch, read, search, undo, write,
 };
-use crate::failure::{Failure, Result};
-use crate::host::commands::{CommandSettings, SandboxMode, TEST};
 use crate::policy::Nature::{self, Changes, Looks, Meta, Runs};
 use crate::policy::{Permission, Policy};
+use crate::settings::commands::{CommandSettings, SandboxMode, TEST};
+use crate::types::failure::{Failure, Result};
 
 pub static TOOLS: [Tool; 14] = [
     Tool::of::<read::Read>("read", Looks),

@@ -3,12 +3,12 @@ use serde::Deserialize;
 
 use super::draft::Draft;
 use super::{Action, Context, Plan, Proposal};
-use crate::change::{Node, Step};
-use crate::failure::{Code, Failure, Result};
-use crate::jail::Kind;
-use crate::path::RelPath;
+use crate::jail::FileKind;
 use crate::policy::check_change;
-use crate::reply::counted;
+use crate::types::change::{Node, Step};
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::path::RelPath;
+use crate::types::reply::counted;
 
 const NAMED_FILES: usize = 10;
 
@@ -74,7 +74,7 @@ fn take_back(draft: &mut Draft, number: u64, steps: &[Step], context: &Context) 
         let is_folder = !step.has_content();
         check_change(context.view.rules, &step.path, is_folder, is_folder)?;
         if step.after.is_folder() {
-            if draft.kind(&step.path)? == Some(Kind::Folder) && draft.is_empty_folder(&step.path)? {
+            if draft.kind(&step.path)? == Some(FileKind::Folder) && draft.is_empty_folder(&step.path)? {
                 draft.put(&step.path, Node::Absent)?;
             }
         } else if !is_folder {
@@ -86,7 +86,7 @@ fn take_back(draft: &mut Draft, number: u64, steps: &[Step], context: &Context) 
     }
     for step in steps.iter().filter(|step| step.before != Node::Absent) {
         match draft.kind(&step.path)? {
-            Some(Kind::Folder) if step.before.is_folder() => {}
+            Some(FileKind::Folder) if step.before.is_folder() => {}
             Some(_) => return Err(stale(&step.path)),
             None => draft.put(&step.path, step.before.clone()).map_err(|failure| match failure.code {
                 Code::NotADirectory => stale(&step.path),

@@ -5,16 +5,16 @@ use std::io::Read;
 use camino::Utf8Path;
 use cap_std::fs::File;
 
-use crate::change::Node;
-use crate::failure::{Code, Failure, Result};
 use crate::history::observe::observe;
 use crate::host::state::{KEPT_LOGS, SessionFolder};
-use crate::jail::{FinalLink, Jail, Kind, Listing, Resolved, Stat};
-use crate::limits::{EDIT_FILE_BYTES, MIB};
-use crate::path::RelPath;
+use crate::jail::{FileKind, FinalLink, Jail, Listing, Resolved, Stat};
 use crate::policy::{FileRules, check_sight};
-use crate::reply::clipped;
 use crate::search::Tree;
+use crate::types::change::Node;
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::limits::{EDIT_FILE_BYTES, MIB};
+use crate::types::path::RelPath;
+use crate::types::reply::clipped;
 
 pub struct View<'a> {
     jail: &'a Jail,
@@ -39,9 +39,9 @@ impl<'a> View<'a> {
     /// Where a path leads, whether or not something is there.
     pub fn locate(&self, spelled: &str, final_link: FinalLink) -> Result<Resolved> {
         let found = self.jail.resolve(spelled, final_link)?;
-        let is_folder = found.stat.is_some_and(|stat| stat.kind == Kind::Folder);
+        let is_folder = found.stat.is_some_and(|stat| stat.kind == FileKind::Folder);
         found.aliases.iter().chain([&found.path]).try_for_each(|path| check_sight(self.rules, path, is_folder))?;
-        if spelled.ends_with('/') && found.stat.is_some_and(|stat| stat.kind == Kind::File) {
+        if spelled.ends_with('/') && found.stat.is_some_and(|stat| stat.kind == FileKind::File) {
             return Err(not_a_directory(&found.path));
         }
         Ok(found)
@@ -94,7 +94,7 @@ impl<'a> View<'a> {
     /// `stat` is from a moment ago. Checking it first keeps devices from being opened at all.
     pub fn open(&self, path: &RelPath, stat: Stat) -> Result<(File, Stat)> {
         check_sight(self.rules, path, false)?;
-        if stat.kind == Kind::File {
+        if stat.kind == FileKind::File {
             self.jail.file(path).map_err(unreadable(path))
         } else {
             Err(not_a_file(path, stat.kind))
@@ -113,7 +113,7 @@ impl<'a> View<'a> {
 
     pub fn not_found(&self, path: &RelPath) -> Failure {
         let nearest = path.folders_above().find_map(|above| Some((self.jail.stat(&above).ok()??.kind, above)));
-        if let Some((Kind::File | Kind::Special, file)) = &nearest {
+        if let Some((FileKind::File | FileKind::Special, file)) = &nearest {
             return not_a_directory(file);
         }
         let similar = self.tree.similar_paths(path);
@@ -138,10 +138,10 @@ pub fn check_editable(path: &RelPath, size: u64) -> Result<()> {
     Err(Failure::new(Code::TooLarge, message))
 }
 
-pub fn not_a_file(path: &RelPath, kind: Kind) -> Failure {
+pub fn not_a_file(path: &RelPath, kind: FileKind) -> Failure {
     let message = match kind {
-        Kind::Folder => format!("{path} is a folder. Name a file; `list` shows those inside it."),
-        Kind::Symlink => format!("{path} is a symlink. Name the file that it points to."),
+        FileKind::Folder => format!("{path} is a folder. Name a file; `list` shows those inside it."),
+        FileKind::Symlink => format!("{path} is a symlink. Name the file that it points to."),
         _ => format!("{path} is a FIFO, socket or device. Only regular files can be used."),
     };
     Failure::new(Code::NotAFile, message)

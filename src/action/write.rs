@@ -3,13 +3,13 @@ use serde::Deserialize;
 
 use super::draft::Draft;
 use super::{Action, Context, Plan};
-use crate::digest::Digest;
-use crate::failure::{Code, Failure, Result};
 use crate::history::seen::Knowledge;
 use crate::jail::FinalLink;
 use crate::policy::check_change;
-use crate::reply::counted;
 use crate::text::Document;
+use crate::types::digest::Digest;
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::reply::counted;
 
 /// Create a file and its folders, or replace one that you have read whole. To change part of a file, use patch.
 #[derive(Deserialize, JsonSchema)]

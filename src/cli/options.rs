@@ -7,15 +7,15 @@ use clap::Args;
 
 use super::Stop;
 use crate::action::{TOOLS, Tool};
-use crate::host::commands::{CommandSettings, NamedCommand, SandboxMode, TEST};
-use crate::host::config::{Argv, Config, Limit, OutputCap, Seconds};
 use crate::host::state::{SessionName, StateFolder};
 use crate::host::{links_on_the_way, spellings};
 use crate::jail::Jail;
-use crate::limits::{DEFAULT_OUTPUT_BYTES, MIB};
-use crate::path::RelPath;
 use crate::policy::{FileSettings, Limits, Policy, Rules};
 use crate::session::Setup;
+use crate::settings::commands::{CommandSettings, NamedCommand, SandboxMode, TEST};
+use crate::settings::config::{Argv, Config, Limit, OutputCap, Seconds};
+use crate::types::limits::{DEFAULT_OUTPUT_BYTES, MIB};
+use crate::types::path::RelPath;
 
 const DEFAULT_ACTIONS: u64 = 50;
 const DEFAULT_REPEATS: u64 = 3;

@@ -8,16 +8,16 @@ use super::options::{Front, WorkspaceOptions, policy};
 use super::recorded::each_record;
 use super::{Stop, print};
 use crate::action::Tool;
-use crate::cancel::Cancel;
-use crate::change::{Node, Step};
-use crate::event::Event;
-use crate::failure::{Code, Failure};
 use crate::history::record::{Commit, Entry, Record, Start};
 use crate::host::state::SessionName;
 use crate::host::stdio;
-use crate::reply::{clipped, counted};
-use crate::request::{BadLine, Body, Call};
 use crate::session::{Served, Session, Setup};
+use crate::types::cancel::Cancel;
+use crate::types::change::{Node, Step};
+use crate::types::event::Event;
+use crate::types::failure::{Code, Failure};
+use crate::types::reply::{clipped, counted};
+use crate::types::request::{BadLine, Body, Call};
 
 struct Replay<'a> {
     options: &'a WorkspaceOptions,

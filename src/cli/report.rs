@@ -6,13 +6,13 @@ use serde_json::Value;
 
 use super::recorded::{each_record, timestamp};
 use super::{Stop, print};
-use crate::event::Kind;
 use crate::history::preview::preview;
 use crate::history::record::{Entry, Purpose, Record, Start};
 use crate::history::{ChangeLog, Store};
 use crate::host::state::{SessionName, StateFolder};
-use crate::reply::{clipped, counted};
-use crate::request::Body;
+use crate::types::event::EventKind;
+use crate::types::reply::{clipped, counted};
+use crate::types::request::Body;
 
 const STYLE: &str = include_str!("report.css");
 const DIFF_BYTES: usize = 256 * 1024;
@@ -55,14 +55,14 @@ impl Report {
     fn add(&mut self, entry: Entry, store: &Store) {
         let event = &entry.event;
         self.requests += 1;
-        self.rejected += usize::from(event.kind == Kind::Rejected);
-        self.errors += usize::from(event.kind == Kind::Error);
+        self.rejected += usize::from(event.kind == EventKind::Rejected);
+        self.errors += usize::from(event.kind == EventKind::Error);
         let status = event.data.get("status").and_then(Value::as_str);
         if event.data.contains_key("counts") {
             self.last_verdict = status.map(str::to_owned);
         }
         let command = self.running.take();
-        let is_notable = event.kind != Kind::Ok || status.is_some() || entry.commit.is_some();
+        let is_notable = event.kind != EventKind::Ok || status.is_some() || entry.commit.is_some();
         if !is_notable && self.rows.len() >= FULL_ROWS {
             self.left_out += 1;
             return;
@@ -73,9 +73,9 @@ impl Report {
             (Some(Purpose::Change(number)), ..) => (format!("change {number}"), "change"),
             (Some(Purpose::UndoTo(_)), ..) => ("undone".to_owned(), "change"),
             (_, Some(status), _) => (status.to_owned(), if status == "passed" { "good" } else { "bad" }),
-            (.., Kind::Ok) => (event.outcome(), "plain"),
-            (.., Kind::Error) => (event.outcome(), "bad"),
-            (.., Kind::Rejected) => (event.outcome(), "warn"),
+            (.., EventKind::Ok) => (event.outcome(), "plain"),
+            (.., EventKind::Error) => (event.outcome(), "bad"),
+            (.., EventKind::Rejected) => (event.outcome(), "warn"),
         };
         let (tool, arguments) = describe(&entry);
         let diff = entry

@@ -5,13 +5,13 @@ use serde_json::json;
 use super::options::{Front, Options, StateOption, WorkspaceOptions, policy};
 use super::recorded::each_record;
 use super::{Stop, print};
-use crate::cancel::Never;
-use crate::failure::Code;
 use crate::history::record::Record;
 use crate::host::random_token;
 use crate::host::state::{SessionName, StateFolder};
-use crate::request::{Body, Call, Id, Request};
 use crate::session::{Session, Setup};
+use crate::types::cancel::Never;
+use crate::types::failure::Code;
+use crate::types::request::{Body, Call, Id, Request};
 
 pub fn undo(name: &SessionName, state: StateFolder) -> Result<(), Stop> {
     let (mut workspace, mut exceptions) = (None, Vec::new());

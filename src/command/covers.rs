@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::cancel::Cancel;
-use crate::failure::{Code, Failure, Result};
-use crate::jail::{Jail, Kind};
-use crate::path::RelPath;
+use crate::jail::{FileKind, Jail};
 use crate::policy::{Access, CONFIG_FILE_RULE, FileRules, is_git};
 use crate::sandbox::Cover;
 use crate::search::{Seen, Tree};
+use crate::types::cancel::Cancel;
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::path::RelPath;
 
 /// Each file outside the write scope takes a mount. Past this many, whole folders are locked instead.
 const SINGLE_FILES: usize = 2000;
@@ -46,7 +46,7 @@ pub struct Ground<'a> {
 #[derive(Default)]
 pub struct Survey {
     /// Everything that is not simply open, and the exceptions inside those.
-    wants: BTreeMap<RelPath, (Want, Kind)>,
+    wants: BTreeMap<RelPath, (Want, FileKind)>,
     /// What a command could change to get code run outside the sandbox.
     pub trusted: Vec<RelPath>,
 }
@@ -76,11 +76,11 @@ impl Planner {
             let Some((_, above, has_entries)) = trail.last_mut() else { return false };
             *has_entries = true;
             let want = self.want(seen, *above, ground);
-            if want != *above || want == Want::OutOfScope || seen.kind == Kind::Special {
+            if want != *above || want == Want::OutOfScope || seen.kind == FileKind::Special {
                 survey.wants.insert(seen.path.clone(), (want, seen.kind));
             }
             survey.note_trusted(seen, want, ground.rules);
-            let enter = seen.kind == Kind::Folder
+            let enter = seen.kind == FileKind::Folder
                 && want != Want::Hidden
                 && !is_git_data(&seen.path)
                 && !ground.cancel.requested();
@@ -95,11 +95,11 @@ impl Planner {
                 Ok(listing) if listing.entries.is_empty() => {}
                 Err(error) if folder.is_root() => return Err(Failure::io("list the workspace", error)),
                 Ok(_) if folder.is_root() => return self.survey(ground),
-                _ => drop(survey.wants.insert(folder, (Want::Hidden, Kind::Folder))),
+                _ => drop(survey.wants.insert(folder, (Want::Hidden, FileKind::Folder))),
             }
         }
         survey.hide_whole_folders(ground);
-        let held = survey.wants.iter().filter(|(_, wanted)| **wanted == (Want::OutOfScope, Kind::Folder));
+        let held = survey.wants.iter().filter(|(_, wanted)| **wanted == (Want::OutOfScope, FileKind::Folder));
         self.held_folders.extend(held.map(|(folder, _)| folder.clone()));
         Ok(survey)
     }
@@ -115,7 +115,7 @@ impl Planner {
     }
 
     fn want(&self, seen: &Seen, above: Want, ground: &Ground) -> Want {
-        let (path, is_folder, is_link) = (&seen.path, seen.kind == Kind::Folder, seen.kind == Kind::Symlink);
+        let (path, is_folder, is_link) = (&seen.path, seen.kind == FileKind::Folder, seen.kind == FileKind::Symlink);
         let is_locked =
             |access| matches!(access, Access::Protected(_)) || (matches!(access, Access::Ask(_)) && !ground.approved);
         match ground.rules.access(path, is_folder) {
@@ -136,7 +136,7 @@ impl Planner {
         let is_cargo_output =
             || path.name() == "target" && matches!(ground.jail.stat(&path.join("CACHEDIR.TAG")), Ok(Some(_)));
         let is_build_folder =
-            *kind == Kind::Folder && (*ignored || is_cargo_output()) && !self.held_folders.contains(path);
+            *kind == FileKind::Folder && (*ignored || is_cargo_output()) && !self.held_folders.contains(path);
         is_build_folder || is_cache(path.name()) || self.made.contains(path) || ground.report == Some(path)
     }
 }
@@ -162,14 +162,14 @@ impl Survey {
                 _ if in_force == Cover::Hidden => continue,
                 Want::Hidden => Cover::Hidden,
                 Want::Locked => Cover::Locked,
-                Want::OutOfScope if kind != Kind::Folder || in_sealed || sealed.contains(path) => Cover::Locked,
+                Want::OutOfScope if kind != FileKind::Folder || in_sealed || sealed.contains(path) => Cover::Locked,
                 Want::OutOfScope | Want::Scratch | Want::Open => Cover::Open,
             };
             if cover != in_force {
                 covers.push((path.clone(), cover));
                 above.push((path, cover));
             }
-            if kind == Kind::Special && cover != Cover::Hidden {
+            if kind == FileKind::Special && cover != Cover::Hidden {
                 covers.push((path.clone(), Cover::Special));
             }
         }
@@ -186,7 +186,7 @@ impl Survey {
 
     /// The fullest folders that lie wholly outside the scope, until few enough single files are left.
     fn folders_to_seal(&self, rules: &FileRules) -> HashSet<&RelPath> {
-        let mut left = self.out_of_scope().filter(|(_, kind)| *kind != Kind::Folder).count();
+        let mut left = self.out_of_scope().filter(|(_, kind)| *kind != FileKind::Folder).count();
         if left <= SINGLE_FILES {
             return HashSet::new();
         }
@@ -195,8 +195,8 @@ impl Survey {
         let mut whole: Vec<(usize, &RelPath)> = Vec::new();
         for (path, kind) in self.out_of_scope() {
             match whole.last_mut().filter(|(_, folder)| path.is_within(folder)) {
-                Some((files, _)) => *files += usize::from(kind != Kind::Folder),
-                None if kind != Kind::Folder || mixed.contains(path) => {}
+                Some((files, _)) => *files += usize::from(kind != FileKind::Folder),
+                None if kind != FileKind::Folder || mixed.contains(path) => {}
                 None if rules.access(&path.join(ANY_NAME), false) == Access::OutOfScope => whole.push((0, path)),
                 None => {}
             }
@@ -210,7 +210,7 @@ impl Survey {
         whole.into_iter().take_while(is_needed).map(|(_, folder)| folder).collect()
     }
 
-    fn out_of_scope(&self) -> impl Iterator<Item = (&RelPath, Kind)> {
+    fn out_of_scope(&self) -> impl Iterator<Item = (&RelPath, FileKind)> {
         self.wants.iter().filter(|(_, (want, _))| *want == Want::OutOfScope).map(|(path, (_, kind))| (path, *kind))
     }
 
@@ -219,10 +219,11 @@ impl Survey {
         let hidden = self.wants.iter().filter(|(_, (want, _))| *want == Want::Hidden);
         let folders: HashSet<RelPath> = hidden.filter_map(|(path, _)| path.folders_above().next()).collect();
         for folder in folders.into_iter().filter(|folder| ground.rules.hides_entry(&folder.join(ANY_NAME), false)) {
-            let is_hidden =
-                |(name, kind): &(String, Kind)| ground.rules.hides_entry(&folder.join(name), *kind == Kind::Folder);
+            let is_hidden = |(name, kind): &(String, FileKind)| {
+                ground.rules.hides_entry(&folder.join(name), *kind == FileKind::Folder)
+            };
             if ground.jail.folder(&folder).and_then(|it| it.list()).is_ok_and(|it| it.entries.iter().all(is_hidden)) {
-                self.wants.insert(folder, (Want::Hidden, Kind::Folder));
+                self.wants.insert(folder, (Want::Hidden, FileKind::Folder));
             }
         }
     }
@@ -234,7 +235,7 @@ impl Survey {
         let is_submodule =
             || path.name() == "HEAD" && path.names().any(is_git) && path.names().any(|name| name == "modules");
         match path.parent() {
-            _ if is_git(path.name()) && *kind == Kind::Folder => {
+            _ if is_git(path.name()) && *kind == FileKind::Folder => {
                 self.trusted.extend(GIT_TRUSTS.map(|name| path.join(name)))
             }
             _ if is_git(path.name()) || rules.access(path, false) == CONFIG_FILE => self.trusted.push(path.clone()),

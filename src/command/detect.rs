@@ -2,9 +2,9 @@
 
 use std::io::Read;
 
-use crate::jail::{Jail, Kind};
-use crate::limits::MIB;
-use crate::path::RelPath;
+use crate::jail::{FileKind, Jail};
+use crate::types::limits::MIB;
+use crate::types::path::RelPath;
 
 /// How many folders are searched for a Python file, nearest the root first.
 const FOLDERS_SEARCHED: usize = 200;
@@ -144,7 +144,7 @@ fn unittest_words(select: &[String], start: Option<&str>) -> Vec<String> {
     words
 }
 
-fn kind(jail: &Jail, path: &str) -> Option<Kind> {
+fn kind(jail: &Jail, path: &str) -> Option<FileKind> {
     Some(jail.stat(&path.parse().ok()?).ok()??.kind)
 }
 
@@ -153,10 +153,10 @@ fn exists(jail: &Jail, path: &str) -> bool {
 }
 
 fn is_folder(jail: &Jail, path: &str) -> bool {
-    kind(jail, path) == Some(Kind::Folder)
+    kind(jail, path) == Some(FileKind::Folder)
 }
 
-fn entries(jail: &Jail, folder: &RelPath) -> Vec<(String, Kind)> {
+fn entries(jail: &Jail, folder: &RelPath) -> Vec<(String, FileKind)> {
     jail.folder(folder).and_then(|folder| folder.list()).unwrap_or_default().entries
 }
 
@@ -184,7 +184,7 @@ fn has_python_files(jail: &Jail) -> bool {
         for (name, kind) in entries(jail, &folder) {
             if name.ends_with(".py") || name == "pyproject.toml" {
                 return true;
-            } else if kind == Kind::Folder && !name.starts_with('.') && name != "node_modules" {
+            } else if kind == FileKind::Folder && !name.starts_with('.') && name != "node_modules" {
                 folders.push(folder.join(&name));
             }
         }

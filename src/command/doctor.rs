@@ -8,14 +8,14 @@ use serde::Serialize;
 
 use super::Commands;
 use super::covers::{Ground, Planner};
-use crate::cancel::Never;
-use crate::failure::Code;
-use crate::host::commands::TEST;
 use crate::jail::{FinalLink, Jail};
-use crate::limits::MIB;
 use crate::policy::{FileRules, FileSettings};
 use crate::sandbox::{Attempt, Cover, Decoys, Grant, Job, Mode, Work, landlock_abi};
 use crate::search::Tree;
+use crate::settings::commands::TEST;
+use crate::types::cancel::Never;
+use crate::types::failure::Code;
+use crate::types::limits::MIB;
 
 const PROTECTED: &str = ".git/config";
 const HIDDEN: &str = "src/.env";
@@ -124,7 +124,7 @@ pub fn doctor(commands: &mut Commands, tree: &Tree) -> Doctor {
     }
 }
 
-fn covers(jail: &Jail, rules: &FileRules, tree: &Tree) -> Result<Vec<(crate::path::RelPath, Cover)>, String> {
+fn covers(jail: &Jail, rules: &FileRules, tree: &Tree) -> Result<Vec<(crate::types::path::RelPath, Cover)>, String> {
     let ground = Ground { jail, rules, tree, cancel: &Never, approved: false, report: None, state_folder: None };
     Planner::default().survey(&ground).and_then(|survey| survey.covers(rules)).map_err(|failure| failure.to_string())
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use camino::Utf8Path;
 
-use crate::host::commands::NamedCommand;
+use crate::settings::commands::NamedCommand;
 
 /// Ours that are passed on, besides `LC_*`: locale, and where toolchains are and which version is meant.
 const PASSED: &str = "PATH HOME LANG LANGUAGE TZ LOCALE_ARCHIVE LD_LIBRARY_PATH \

@@ -2,9 +2,9 @@
 
 use camino::Utf8Path;
 
-use crate::path::RelPath;
-use crate::reply::clipped;
 use crate::sandbox::{Grant, Mode, View};
+use crate::types::path::RelPath;
+use crate::types::reply::clipped;
 
 const MAX_HINTS: usize = 2;
 /// Cargo names a path this many lines before it says what went wrong with it.

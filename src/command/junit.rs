@@ -3,9 +3,9 @@
 use std::io::Read;
 
 use crate::jail::{FinalLink, Jail, Stat};
-use crate::limits::{EDIT_FILE_BYTES, MIB};
-use crate::path::RelPath;
 use crate::policy::FileRules;
+use crate::types::limits::{EDIT_FILE_BYTES, MIB};
+use crate::types::path::RelPath;
 
 /// How the file stood before the run, so that one left by an earlier run is known.
 pub struct Report<'a> {

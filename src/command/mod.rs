@@ -19,14 +19,14 @@ use camino::Utf8Path;
 use self::covers::Planner;
 use self::detect::{Markers, Runner};
 pub use self::doctor::doctor;
-use crate::cancel::{Cancel, Never};
-use crate::failure::{Code, Failure, Result};
-use crate::host::commands::{CommandSettings, NamedCommand, TEST};
 use crate::jail::Jail;
 use crate::policy::{FileRules, Permission};
-use crate::reply::clipped;
 use crate::sandbox::{Ending, Job, Mode, Sandbox, Work};
 use crate::search::Tree;
+use crate::settings::commands::{CommandSettings, NamedCommand, TEST};
+use crate::types::cancel::{Cancel, Never};
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::reply::clipped;
 use crate::verdict::Memory;
 
 const SELECT_WORDS: usize = 500;

@@ -7,15 +7,15 @@ use super::covers::Ground;
 use super::hints::Scene;
 use super::junit::Report;
 use super::{Commands, Invocation, RunContext, environment, wording};
-use crate::cancel::{Cancel, Never};
-use crate::failure::{Code, Failure, Result};
-use crate::host::commands::{NamedCommand, TEST};
-use crate::limits::{DATA_ITEMS, LOG_BYTES};
-use crate::path::RelPath;
 use crate::policy::Permission;
-use crate::reply::{Reply, clipped};
 use crate::sandbox::{Cover, Ending, Job, Log, Mode, Outcome, Snapshot, Work};
 use crate::search::Tree;
+use crate::settings::commands::{NamedCommand, TEST};
+use crate::types::cancel::{Cancel, Never};
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::limits::{DATA_ITEMS, LOG_BYTES};
+use crate::types::path::RelPath;
+use crate::types::reply::{Reply, clipped};
 use crate::verdict::{self, Cleaner, Exit, Findings, Parser};
 
 /// How much of the log's ends is searched for signs of the sandbox.

@@ -8,14 +8,14 @@ use camino::Utf8Path;
 use super::Invocation;
 use super::covers::Survey;
 use super::covers::is_cache;
-use crate::cancel::cancelled;
-use crate::failure::Code;
-use crate::host::commands::TEST;
-use crate::limits::{DATA_ITEMS, MIB};
-use crate::path::RelPath;
 use crate::policy::{Access, FileRules};
-use crate::reply::{Reply, clipped, counted};
 use crate::sandbox::{Ending, Limits, Mode, Restored};
+use crate::settings::commands::TEST;
+use crate::types::cancel::cancelled;
+use crate::types::failure::Code;
+use crate::types::limits::{DATA_ITEMS, MIB};
+use crate::types::path::RelPath;
+use crate::types::reply::{Reply, clipped, counted};
 
 /// For a command that did not run to its end. `by_session` says that its `time` was what the session had left.
 pub fn cut_short(

@@ -3,8 +3,8 @@
 use miniz_oxide::inflate::decompress_to_vec_zlib_with_limit;
 
 use super::ONCE;
-use crate::failure::{Code, Failure, Result};
-use crate::limits::{EDIT_FILE_BYTES, MIB};
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::limits::{EDIT_FILE_BYTES, MIB};
 
 #[derive(Debug)]
 pub struct BinaryPatch {

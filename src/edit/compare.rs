@@ -7,7 +7,7 @@ use std::ops::Range;
 use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
 
 use super::lines::{boundary, line_start, next_line};
-use crate::splice::Splice;
+use crate::types::splice::Splice;
 
 /// Lines of each side that are compared at once.
 const WINDOW_LINES: usize = 50_000;

@@ -91,7 +91,7 @@ pub fn lines_down(text: &str, offset: usize, lines: usize) -> usize {
 
 /// The last character boundary at or before `offset`.
 pub fn boundary(text: &str, offset: usize) -> usize {
-    crate::reply::prefix(text, offset).len()
+    crate::types::reply::prefix(text, offset).len()
 }
 
 /// Every offset of `needle`, overlaps included. Each costs up to the needle's length, so take only a few.

@@ -7,10 +7,10 @@ use memchr::{memchr_iter, memmem, memrchr};
 use super::compare::{changes, narrowed};
 use super::lines::{End, Unfold, count_ends, fold, listed, next_line, overlapping};
 use super::{LISTED_PLACES, ONCE, near};
-use crate::failure::{Code, Failure, Result};
-use crate::limits::{EDIT_FILE_BYTES, MIB};
-use crate::reply::counted;
-use crate::splice::Splice;
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::limits::{EDIT_FILE_BYTES, MIB};
+use crate::types::reply::counted;
+use crate::types::splice::Splice;
 
 const MAX_COUNT: usize = 1_000_000;
 

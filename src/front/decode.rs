@@ -8,11 +8,11 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use crate::action::Tool;
-use crate::failure::{Code, Failure, Result};
-use crate::limits::{MIB, REQUEST_BYTES};
 use crate::policy::Nature;
-use crate::reply::clipped;
-use crate::request::{BadLine, Body, Call, Id, Incoming, Request};
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::limits::{MIB, REQUEST_BYTES};
+use crate::types::reply::clipped;
+use crate::types::request::{BadLine, Body, Call, Id, Incoming, Request};
 
 const SHAPE: &str = r#"Send one object per line, such as {"id": "r1", "tool": "read", "arguments": {"path": "a.txt"}}"#;
 const TOOL_KEYS: [&str; 3] = ["tool", "action", "name"];

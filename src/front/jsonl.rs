@@ -7,9 +7,9 @@ use super::inbox::Inbox;
 use super::lines::Line;
 use super::send;
 use super::watch::Watch;
-use crate::event::Kind;
-use crate::request::{Id, Incoming};
 use crate::session::Session;
+use crate::types::event::EventKind;
+use crate::types::request::{Id, Incoming};
 
 struct Queued {
     incoming: Incoming,
@@ -40,7 +40,7 @@ pub fn serve(mut session: Session) -> io::Result<()> {
         });
         let event = session.serve(incoming, &watch).event;
         send(&event)?;
-        if event.terminal && event.kind == Kind::Ok {
+        if event.terminal && event.kind == EventKind::Ok {
             return Ok(());
         }
     }

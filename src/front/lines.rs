@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use encoding_rs::{Decoder, UTF_16BE, UTF_16LE};
 
-use crate::limits::REQUEST_BYTES;
+use crate::types::limits::REQUEST_BYTES;
 
 /// Enough of an overlong line to find its id.
 const KEPT_BYTES: usize = 4096;

@@ -6,8 +6,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Instant;
 
-use crate::cancel::Cancel;
 use crate::host::stdio;
+use crate::types::cancel::Cancel;
 
 const INTERVAL_MS: u64 = 10;
 

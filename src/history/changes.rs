@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::record::{Commit, Purpose};
-use crate::change::{Node, Step};
-use crate::path::RelPath;
+use crate::types::change::{Node, Step};
+use crate::types::path::RelPath;
 
 #[derive(Default)]
 pub struct ChangeLog {

@@ -9,14 +9,14 @@ use super::observe::observe;
 use super::record::{Commit, Entry, FORMAT_VERSION, Intent};
 use super::stage::RemovedAt;
 use super::swap::{Swap, SwapError};
-use crate::change::Node;
-use crate::digest::Digest;
-use crate::failure::{Code, Failure, Result};
 use crate::host::state::{SessionFolder, SessionName};
 use crate::host::turn::Turn;
 use crate::jail::Jail;
-use crate::path::RelPath;
 use crate::policy::Permit;
+use crate::types::change::Node;
+use crate::types::digest::Digest;
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::path::RelPath;
 
 pub struct Committer {
     pub store: Store,

@@ -2,19 +2,19 @@
 
 use std::io;
 
-use crate::change::{FileNode, Node};
-use crate::digest::Digest;
-use crate::jail::{Jail, Kind, Stat};
-use crate::path::RelPath;
+use crate::jail::{FileKind, Jail, Stat};
+use crate::types::change::{FileNode, Node};
+use crate::types::digest::Digest;
+use crate::types::path::RelPath;
 
 pub fn observe(jail: &Jail, path: &RelPath) -> io::Result<Node> {
     let Some(stat) = jail.stat(path)? else { return Ok(Node::Absent) };
     let owner = Some(stat.owner);
     Ok(match stat.kind {
-        Kind::Folder => Node::Folder { mode: Some(stat.mode), owner },
-        Kind::Symlink => Node::Symlink { target: jail.link_target(path)?, owner },
-        Kind::Special => Node::Special,
-        Kind::File => {
+        FileKind::Folder => Node::Folder { mode: Some(stat.mode), owner },
+        FileKind::Symlink => Node::Symlink { target: jail.link_target(path)?, owner },
+        FileKind::Special => Node::Special,
+        FileKind::File => {
             let (file, stat) = jail.file(path)?;
             let mut hasher = blake3::Hasher::new();
             hasher.update_reader(file)?;

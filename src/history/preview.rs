@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use crate::change::{FileNode, Node, Step, step_at};
-use crate::limits::EDIT_FILE_BYTES;
-use crate::path::RelPath;
+use crate::types::change::{FileNode, Node, Step, step_at};
+use crate::types::limits::EDIT_FILE_BYTES;
+use crate::types::path::RelPath;
 use crate::{edit, text};
 
 /// Finds the bytes of a content that `path` has or had.

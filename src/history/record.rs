@@ -5,12 +5,12 @@ use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::seen::Sight;
-use crate::change::Step;
-use crate::digest::Digest;
-use crate::event::Event;
 use crate::host::state::SessionName;
 use crate::policy::Rules;
-use crate::request::Request;
+use crate::types::change::Step;
+use crate::types::digest::Digest;
+use crate::types::event::Event;
+use crate::types::request::Request;
 
 pub const FORMAT_VERSION: u64 = 1;
 

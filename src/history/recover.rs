@@ -6,11 +6,11 @@ use super::Store;
 use super::journal::{Journal, entry_at};
 use super::record::{Entry, Header, Intent};
 use super::swap::Swap;
-use crate::failure::{Code, Failure, Result};
 use crate::host::state::StateFolder;
 use crate::host::stdio::tell;
 use crate::host::turn::Turn;
 use crate::jail::Jail;
+use crate::types::failure::{Code, Failure, Result};
 
 pub fn recover(jail: &Jail, state: &StateFolder, turn: &Turn) -> Result<()> {
     settle_intent(jail, state, turn).map_err(|error| {

@@ -4,8 +4,8 @@ use std::collections::{HashMap, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
-use crate::digest::Digest;
-use crate::path::RelPath;
+use crate::types::digest::Digest;
+use crate::types::path::RelPath;
 
 /// Enough for the largest editable file at the default page size. Older sights are forgotten.
 const SIGHTS_PER_FILE: usize = 8192;

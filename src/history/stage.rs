@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::io;
 
 use super::swap::{Result, Swap, at};
-use crate::change::{FileNode, Node, STAGING_PREFIX, Step, step_at};
 use crate::jail::{Stat, write};
-use crate::path::RelPath;
+use crate::types::change::{FileNode, Node, STAGING_PREFIX, Step, step_at};
+use crate::types::path::RelPath;
 
 /// The second in which each path that this session removed was last modified.
 pub type RemovedAt = HashMap<RelPath, i64>;

@@ -7,9 +7,9 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 
 use cap_std::fs::{File, FileExt};
 
-use crate::change::FileNode;
-use crate::digest::Digest;
 use crate::host::state::SessionFolder;
+use crate::types::change::FileNode;
+use crate::types::digest::Digest;
 
 const HEAD: u64 = 40;
 

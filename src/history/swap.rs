@@ -8,9 +8,9 @@ use super::Store;
 use super::observe::observe;
 use super::record::Commit;
 use super::stage::Way;
-use crate::change::{Node, Step};
 use crate::jail::{Jail, is_absent, write};
-use crate::path::RelPath;
+use crate::types::change::{Node, Step};
+use crate::types::path::RelPath;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{path}: {error}")]

@@ -2,8 +2,6 @@
 
 #![allow(clippy::disallowed_methods, clippy::disallowed_types)]
 
-pub mod commands;
-pub mod config;
 mod prune;
 pub mod state;
 pub mod stdio;

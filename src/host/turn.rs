@@ -9,9 +9,9 @@ use std::time::{Duration, Instant};
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::state::{StateFolder, lock, private_file};
-use crate::cancel::Cancel;
-use crate::digest::Digest;
-use crate::failure::{Code, Failure, Result};
+use crate::types::cancel::Cancel;
+use crate::types::digest::Digest;
+use crate::types::failure::{Code, Failure, Result};
 
 const SWAPPING: &[u8] = b"\nswapping";
 const PATIENCE: Duration = Duration::from_secs(120);

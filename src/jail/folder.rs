@@ -8,7 +8,7 @@ use cap_fs_ext::DirExt;
 use cap_std::fs::{Dir, File};
 use rustix::fs::{AtFlags, FileType, Mode, OFlags};
 
-use crate::path::RelPath;
+use crate::types::path::RelPath;
 
 /// Non-blocking, or opening a FIFO would wait for a writer.
 const READ: OFlags =
@@ -16,7 +16,7 @@ const READ: OFlags =
 const LIST: OFlags = OFlags::RDONLY.union(OFlags::DIRECTORY).union(OFlags::NOFOLLOW).union(OFlags::CLOEXEC);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum FileKind {
     File,
     Folder,
     Symlink,
@@ -26,7 +26,7 @@ pub enum Kind {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stat {
-    pub kind: Kind,
+    pub kind: FileKind,
     pub size: u64,
     /// Permission bits alone.
     pub mode: u32,
@@ -43,7 +43,7 @@ pub struct Stat {
 #[derive(Debug, Default)]
 pub struct Listing {
     /// Sorted by name.
-    pub entries: Vec<(String, Kind)>,
+    pub entries: Vec<(String, FileKind)>,
     /// How many names were left out because they are not UTF-8.
     pub unnamed: usize,
 }
@@ -156,12 +156,12 @@ fn each_entry(folder: OwnedFd, mut take: impl FnMut(&CStr, FileType)) -> io::Res
 fn regular(opened: OwnedFd) -> io::Result<(File, Stat)> {
     let file = File::from(opened);
     match Stat::of(&file)? {
-        stat if stat.kind == Kind::File => Ok((file, stat)),
+        stat if stat.kind == FileKind::File => Ok((file, stat)),
         _ => Err(io::Error::new(io::ErrorKind::InvalidInput, "not a regular file")),
     }
 }
 
-impl From<FileType> for Kind {
+impl From<FileType> for FileKind {
     fn from(kind: FileType) -> Self {
         match kind {
             FileType::RegularFile => Self::File,

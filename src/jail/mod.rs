@@ -18,7 +18,7 @@ use cap_std::fs::{Dir, File};
 
 pub use self::folder::*;
 pub use self::resolve::{FinalLink, Resolved};
-use crate::path::RelPath;
+use crate::types::path::RelPath;
 
 static UMASK: OnceLock<u32> = OnceLock::new();
 

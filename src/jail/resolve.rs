@@ -4,11 +4,11 @@
 
 use std::collections::VecDeque;
 
-use super::{Jail, Kind, Stat};
-use crate::failure::{Code, Failure, Result};
-use crate::limits::PATH_BYTES;
-use crate::path::RelPath;
-use crate::reply::clipped;
+use super::{FileKind, Jail, Stat};
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::limits::PATH_BYTES;
+use crate::types::path::RelPath;
+use crate::types::reply::clipped;
 
 /// The kernel's own limit.
 const MAX_LINKS: usize = 40;
@@ -49,7 +49,7 @@ impl Jail {
             }
             let next = here.join(&name);
             let stat = self.stat(&next).map_err(unreadable)?;
-            let is_link = stat.is_some_and(|stat| stat.kind == Kind::Symlink);
+            let is_link = stat.is_some_and(|stat| stat.kind == FileKind::Symlink);
             if ahead.is_empty() && (!is_link || final_link == FinalLink::Keep) {
                 return Ok(Resolved { path: next, aliases, stat });
             }

@@ -8,8 +8,8 @@ use rustix::fs::{Access, AtFlags, Gid, Mode, RenameFlags, Timespec, Timestamps, 
 use rustix::io::Errno;
 
 use super::{Jail, Stat};
-use crate::change::Owner;
-use crate::path::RelPath;
+use crate::types::change::Owner;
+use crate::types::path::RelPath;
 
 impl Jail {
     /// Private until `set_mode` says otherwise.

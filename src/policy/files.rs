@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::globs::{BadGlob, Fit, Globs, lineage};
-use crate::path::RelPath;
+use crate::types::path::RelPath;
 
 /// The operator's file rules as written. A journal stores them, for replay.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

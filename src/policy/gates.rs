@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Access, BadGlob, FileRules, Nature, Permission, Rules};
-use crate::change::{ChangeSet, Node};
-use crate::failure::{Code, Failure, Result};
-use crate::path::RelPath;
-use crate::reply::counted;
+use crate::types::change::{ChangeSet, Node};
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::path::RelPath;
+use crate::types::reply::counted;
 
 pub struct Policy {
     pub rules: Rules,

@@ -3,7 +3,7 @@
 use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::path::RelPath;
+use crate::types::path::RelPath;
 
 #[derive(Debug, thiserror::Error)]
 #[error("bad glob {glob:?}: {cause}")]

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use self::files::{Access, CONFIG_FILE_RULE, FileRules, FileSettings, is_git};
 pub use self::gates::{Effect, Permit, Policy, Ruling, Spent, check_change, check_sight};
 pub use self::globs::BadGlob;
-use crate::limits::DEFAULT_OUTPUT_BYTES;
+use crate::types::limits::DEFAULT_OUTPUT_BYTES;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -1,9 +1,9 @@
 use std::time::Duration;
 
 use super::*;
-use crate::change::{ChangeSet, Node, Step};
-use crate::failure::Code;
-use crate::path::RelPath;
+use crate::types::change::{ChangeSet, Node, Step};
+use crate::types::failure::Code;
+use crate::types::path::RelPath;
 
 fn path(text: &str) -> RelPath {
     text.parse().unwrap()

@@ -4,8 +4,8 @@ use std::io::Read;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::host::commands::CommandSettings;
 use crate::jail::Jail;
+use crate::settings::commands::CommandSettings;
 
 const HEAD_BYTES: u64 = 4096;
 

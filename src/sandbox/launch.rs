@@ -14,7 +14,7 @@ use wait_timeout::ChildExt;
 
 use super::helper;
 use super::plan::{Ending, Plan, Report};
-use crate::cancel::Cancel;
+use crate::types::cancel::Cancel;
 
 /// How often a cancel is looked for.
 const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 10_000_000 };

@@ -37,11 +37,11 @@ pub use self::sys::landlock_abi;
 pub use self::tamper::{Restored, Snapshot};
 pub use self::view::View;
 use self::{claims::Claims, plan::Plan, scratch::Scratch};
-use crate::cancel::{Cancel, Never};
-use crate::host::commands::{CommandSettings, SandboxMode};
 use crate::host::stdio;
 use crate::jail::Jail;
-use crate::limits::MIB;
+use crate::settings::commands::{CommandSettings, SandboxMode};
+use crate::types::cancel::{Cancel, Never};
+use crate::types::limits::MIB;
 
 const DEFAULT_PROCESSES: u64 = 2048;
 const PROBE_TIME: Duration = Duration::from_secs(20);

@@ -8,8 +8,8 @@ use camino::Utf8Path;
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, OpenOptions, Permissions, PermissionsExt};
 
-use crate::limits::EDIT_FILE_BYTES;
-use crate::path::RelPath;
+use crate::types::limits::EDIT_FILE_BYTES;
+use crate::types::path::RelPath;
 
 /// Bounds the recursion into a folder that a command made.
 const MAX_DEPTH: usize = 16;

@@ -7,7 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::claims::{Claims, head, python_home, setting};
 use super::plan::Grant;
 use super::view::{Trace, View, entries};
-use crate::host::commands::CommandSettings;
+use crate::settings::commands::CommandSettings;
 
 /// Version managers and package caches, which hold no credentials.
 const IN_HOME: &str = ".rustup .pyenv .local/share/uv/python .nvm .volta .local/share/fnm .cache/node/corepack .asdf \

@@ -7,8 +7,8 @@ use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 use super::claims::Claims;
 use super::plan::Grant;
 use super::toolchains;
-use crate::host::commands::CommandSettings;
-use crate::path::RelPath;
+use crate::settings::commands::CommandSettings;
+use crate::types::path::RelPath;
 
 const SYSTEM: &str = "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store /gnu/store /sys/devices/system/cpu";
 /// Only these, since root reads its own 0600 files even without capabilities.

@@ -7,8 +7,8 @@ use std::time::{Duration, SystemTime};
 
 use super::disk::{Disk, Entry, Level};
 use crate::jail::Stat;
-use crate::limits::MIB;
-use crate::path::RelPath;
+use crate::types::limits::MIB;
+use crate::types::path::RelPath;
 
 /// A write within the same tick of the file system's clock leaves the times as they were.
 const FINE_TICK: Duration = Duration::from_millis(50);

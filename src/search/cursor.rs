@@ -5,9 +5,9 @@
 
 use super::SearchQuery;
 use super::walk::{Scope, Source, Walk};
-use crate::cancel::Cancel;
-use crate::failure::{Code, Failure, Result};
-use crate::path::RelPath;
+use crate::types::cancel::Cancel;
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::path::RelPath;
 
 const SPELLED_BYTES: usize = 200;
 

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use super::changes::Stamp;
 use super::ignores::{Compiled, Ignores};
 use super::walk::Source;
-use crate::change::STAGING_PREFIX;
-use crate::jail::{Folder, Jail, Kind, Listing, is_absent};
-use crate::limits::PATH_BYTES;
-use crate::path::RelPath;
+use crate::jail::{FileKind, Folder, Jail, Listing, is_absent};
 use crate::policy::{FileRules, is_git};
+use crate::types::change::STAGING_PREFIX;
+use crate::types::limits::PATH_BYTES;
+use crate::types::path::RelPath;
 
 pub struct Disk {
     pub jail: Arc<Jail>,
@@ -31,7 +31,7 @@ pub struct Level {
 #[derive(Clone)]
 pub struct Entry {
     pub path: Arc<RelPath>,
-    pub kind: Kind,
+    pub kind: FileKind,
     pub ignored: bool,
     /// Only where changes are tracked, and never for a folder or an ignored entry.
     pub stamp: Option<Stamp>,
@@ -73,7 +73,7 @@ impl Disk {
         for (name, kind) in
             listing.entries.iter().filter(|(name, _)| !is_git(name) && !name.starts_with(STAGING_PREFIX))
         {
-            let (path, is_folder) = (path.join(name), *kind == Kind::Folder);
+            let (path, is_folder) = (path.join(name), *kind == FileKind::Folder);
             if !self.rules.hides_entry(&path, is_folder) {
                 let ignored = ignores.matches(&path, is_folder);
                 entries.push(Entry { path: Arc::new(path), kind: *kind, ignored, stamp: None, id: 0 });
@@ -160,7 +160,7 @@ impl Level {
 
 impl Entry {
     pub fn is_folder(&self) -> bool {
-        self.kind == Kind::Folder
+        self.kind == FileKind::Folder
     }
 
     pub fn is_tracked(&self) -> bool {

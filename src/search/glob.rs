@@ -4,9 +4,9 @@ use camino::Utf8Path;
 use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::failure::{Failure, Result};
-use crate::path::RelPath;
-use crate::reply::clipped;
+use crate::types::failure::{Failure, Result};
+use crate::types::path::RelPath;
+use crate::types::reply::clipped;
 
 const GLOB_BYTES: usize = 4096;
 

@@ -10,11 +10,11 @@ use super::scan::Found;
 use super::skipped::{Reason, Skipped};
 use super::walk::{Scope, Source, Walk};
 use super::{Page, SearchQuery};
-use crate::cancel::Cancel;
-use crate::failure::{Code, Failure, Result};
 use crate::jail::{Jail, Stat};
-use crate::path::RelPath;
-use crate::reply::counted;
+use crate::types::cancel::Cancel;
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::path::RelPath;
+use crate::types::reply::counted;
 
 /// Searches a file that is not in the workspace, such as a log, whatever it holds.
 pub fn search_file(file: File, query: &SearchQuery, cancel: &dyn Cancel) -> Result<Page> {

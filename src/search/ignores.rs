@@ -9,9 +9,9 @@ use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::jail::{Folder, Stat};
-use crate::limits::MIB;
-use crate::path::RelPath;
 use crate::text;
+use crate::types::limits::MIB;
+use crate::types::path::RelPath;
 
 const FILE_BYTES: u64 = 4 * MIB as u64;
 const CACHE_BYTES: usize = MIB;

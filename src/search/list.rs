@@ -4,9 +4,9 @@ use super::cursor::Cursors;
 use super::glob::Glob;
 use super::walk::{Scope, Source, Walk};
 use super::{ListQuery, Page};
-use crate::cancel::Cancel;
-use crate::failure::Result;
-use crate::jail::Kind;
+use crate::jail::FileKind;
+use crate::types::cancel::Cancel;
+use crate::types::failure::Result;
 
 const LONG_PATH_NOTE: &str = "A path too long for a page is shown without its start.";
 
@@ -17,7 +17,7 @@ pub fn page(source: &dyn Source, scope: &Scope, query: &ListQuery, cancel: &dyn 
     let mut page = Page::default();
     let mut end = None;
     while let Some((path, kind)) = walk.next_entry()? {
-        if !page.add(&format!("{path}{}\n", if kind == Kind::Folder { "/" } else { "" }), query.max_bytes) {
+        if !page.add(&format!("{path}{}\n", if kind == FileKind::Folder { "/" } else { "" }), query.max_bytes) {
             end = Some(path);
             break;
         }

@@ -35,11 +35,11 @@ use self::index::{Catalog, Index, Need, Settings};
 use self::pattern::Pattern;
 pub use self::survey::Seen;
 use self::walk::{Scope, Source};
-use crate::cancel::{Cancel, Never};
-use crate::failure::{Code, Failure, Result};
-use crate::jail::{Jail, Kind};
-use crate::path::RelPath;
+use crate::jail::{FileKind, Jail};
 use crate::policy::FileRules;
+use crate::types::cancel::{Cancel, Never};
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::path::RelPath;
 
 #[derive(Clone, Debug, Default)]
 pub struct ListQuery {
@@ -95,7 +95,7 @@ impl Tree {
         if query.depth == Some(0) {
             return Err(Failure::arguments("`depth` starts at 1, which lists the folder's own entries."));
         }
-        if self.kind_of(&query.path)? != Kind::Folder {
+        if self.kind_of(&query.path)? != FileKind::Folder {
             let message = format!("{} is not a folder. Use `read` for a file, or list its folder.", query.path);
             return Err(Failure::new(Code::NotADirectory, message));
         }
@@ -109,7 +109,7 @@ impl Tree {
 
     pub fn search(&self, query: &SearchQuery, cancel: &dyn Cancel) -> Result<Page> {
         let pattern = Pattern::new(query)?;
-        if self.kind_of(&query.path)? != Kind::Folder {
+        if self.kind_of(&query.path)? != FileKind::Folder {
             return hits::in_named_file(&self.disk.jail, &pattern, query, cancel);
         }
         let (page, work) = self.search_folder(&pattern, query, cancel)?;
@@ -147,7 +147,7 @@ impl Tree {
         self.disk.is_ignored(path, is_folder)
     }
 
-    fn kind_of(&self, path: &RelPath) -> Result<Kind> {
+    fn kind_of(&self, path: &RelPath) -> Result<FileKind> {
         match self.disk.jail.stat(path).map_err(|error| Failure::io(format_args!("look up {path}"), error))? {
             Some(stat) => Ok(stat.kind),
             None => Err(Failure::new(Code::NotFound, format!("{path} does not exist. `list` shows what does."))),

@@ -12,9 +12,9 @@ use super::SearchQuery;
 use super::index::Need;
 use super::runs::Runs;
 use super::syntax::{has_large_class, is_ascii, loosened};
-use crate::failure::{Failure, Result};
-use crate::limits::MIB;
-use crate::reply::clipped;
+use crate::types::failure::{Failure, Result};
+use crate::types::limits::MIB;
+use crate::types::reply::clipped;
 
 const PATTERN_BYTES: usize = 16 * 1024;
 const REGEX_BYTES: usize = 32 * MIB;

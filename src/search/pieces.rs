@@ -7,8 +7,8 @@ use std::ops::ControlFlow;
 use cap_std::fs::File;
 use memchr::{memchr, memrchr};
 
-use crate::limits::MIB;
 use crate::text::{self, Charset};
+use crate::types::limits::MIB;
 
 /// Small enough to stay in the processor's cache between the read and the search.
 const PIECE_BYTES: usize = 256 * 1024;

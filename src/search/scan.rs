@@ -13,10 +13,10 @@ use super::pattern::Pattern;
 use super::pieces::{Binary, Reader};
 use super::skipped::{Reason, Skipped};
 use super::walk::{Scope, Source, Walk};
-use crate::cancel::{Cancel, cancelled};
-use crate::failure::Result;
 use crate::jail::{Jail, is_absent};
-use crate::path::RelPath;
+use crate::types::cancel::{Cancel, cancelled};
+use crate::types::failure::Result;
+use crate::types::path::RelPath;
 
 const MAX_HAND: usize = 128;
 /// Less work than this is done sooner than a thread can start.

@@ -7,7 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::disk::{Disk, Entry, Level};
 use super::walk::Source;
-use crate::path::RelPath;
+use crate::types::path::RelPath;
 
 const SUGGESTIONS: usize = 3;
 /// How many entries are looked at for the same name in another folder, shallowest first.

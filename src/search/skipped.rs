@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::disk::Flaw;
-use crate::limits::PATH_BYTES;
-use crate::path::RelPath;
-use crate::reply::clipped;
+use crate::types::limits::PATH_BYTES;
+use crate::types::path::RelPath;
+use crate::types::reply::clipped;
 
 const EXAMPLES: usize = 3;
 

@@ -2,13 +2,13 @@
 
 use super::disk::Disk;
 use super::ignores::Ignores;
-use crate::jail::Kind;
-use crate::path::RelPath;
+use crate::jail::FileKind;
+use crate::types::path::RelPath;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Seen {
     pub path: RelPath,
-    pub kind: Kind,
+    pub kind: FileKind,
     /// Ignore rules match it or a folder above it.
     pub ignored: bool,
 }
@@ -16,12 +16,12 @@ pub struct Seen {
 struct Frame {
     folder: Seen,
     ignores: Ignores,
-    ahead: std::vec::IntoIter<(String, Kind)>,
+    ahead: std::vec::IntoIter<(String, FileKind)>,
 }
 
 /// A folder that cannot be listed is visited, and seems empty.
 pub fn run(disk: &Disk, visit: &mut dyn FnMut(&Seen) -> bool) {
-    let root = Seen { path: RelPath::root(), kind: Kind::Folder, ignored: false };
+    let root = Seen { path: RelPath::root(), kind: FileKind::Folder, ignored: false };
     let mut stack = Vec::from_iter(open(disk, root, &Ignores::default()));
     while let Some(frame) = stack.last_mut() {
         let Some((name, kind)) = frame.ahead.next() else {
@@ -29,9 +29,9 @@ pub fn run(disk: &Disk, visit: &mut dyn FnMut(&Seen) -> bool) {
             continue;
         };
         let path = frame.folder.path.join(&name);
-        let ignored = frame.folder.ignored || frame.ignores.matches(&path, kind == Kind::Folder);
+        let ignored = frame.folder.ignored || frame.ignores.matches(&path, kind == FileKind::Folder);
         let seen = Seen { path, kind, ignored };
-        if visit(&seen) && kind == Kind::Folder {
+        if visit(&seen) && kind == FileKind::Folder {
             let below = open(disk, seen, &frame.ignores);
             stack.extend(below);
         }

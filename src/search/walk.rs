@@ -5,10 +5,10 @@ use std::sync::Arc;
 use super::disk::{Disk, Entry, Level};
 use super::glob::Glob;
 use super::skipped::{Reason, Skipped};
-use crate::cancel::Cancel;
-use crate::failure::Result;
-use crate::jail::Kind;
-use crate::path::RelPath;
+use crate::jail::FileKind;
+use crate::types::cancel::Cancel;
+use crate::types::failure::Result;
+use crate::types::path::RelPath;
 
 /// Where a walk gets its folders.
 pub trait Source: Sync {
@@ -72,7 +72,7 @@ impl<'a> Walk<'a> {
         walk
     }
 
-    pub fn next_entry(&mut self) -> Result<Option<(Arc<RelPath>, Kind)>> {
+    pub fn next_entry(&mut self) -> Result<Option<(Arc<RelPath>, FileKind)>> {
         loop {
             let depth = self.stack.len();
             let Some(frame) = self.stack.last_mut() else { return Ok(None) };
@@ -111,7 +111,7 @@ impl<'a> Walk<'a> {
 
     pub fn next_file(&mut self) -> Result<Option<Arc<RelPath>>> {
         while let Some((path, kind)) = self.next_entry()? {
-            if kind == Kind::File {
+            if kind == FileKind::File {
                 return Ok(Some(path));
             }
         }

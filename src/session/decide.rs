@@ -5,15 +5,15 @@ use serde_json::Value;
 use super::ledger::{MAX_HELD, costs_budget, is_same_call};
 use super::{Done, Outcome, Session};
 use crate::action::{Context, Plan, Proposal, Tool, View};
-use crate::cancel::Cancel;
 use crate::command::{Invocation, RunContext};
-use crate::digest::Digest;
-use crate::failure::{Code, Failure, Result};
 use crate::history::record::{Launch, Record};
 use crate::host::turn::Turn;
 use crate::policy::{Effect, Nature, Permit, Ruling};
-use crate::reply::{Reply, clipped};
-use crate::request::{Body, Id, Request};
+use crate::types::cancel::Cancel;
+use crate::types::digest::Digest;
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::reply::{Reply, clipped};
+use crate::types::request::{Body, Id, Request};
 
 /// One pass of a call through the pipeline.
 #[derive(Clone, Copy)]

@@ -8,15 +8,15 @@ use serde_json::Value;
 
 use super::Served;
 use crate::action::Tool;
-use crate::digest::Digest;
-use crate::event::Event;
-use crate::failure::{Code, Failure, Result};
 use crate::history::ChangeLog;
 use crate::history::journal::Journal;
 use crate::history::record::Entry;
 use crate::history::seen::Seen;
 use crate::policy::Spent;
-use crate::request::{Body, Call, Id, Request};
+use crate::types::digest::Digest;
+use crate::types::event::Event;
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::request::{Body, Call, Id, Request};
 
 pub const MAX_HELD: usize = 32;
 /// While the journal cannot be written, this many entries stay in memory to answer repeats.

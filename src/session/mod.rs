@@ -12,25 +12,25 @@ use self::ledger::Ledger;
 pub use self::ledger::MAX_HELD;
 pub use self::open::{OpenError, Setup};
 use crate::action::{Definition, Proposal, definitions};
-use crate::cancel::{Cancel, Never};
 use crate::command::Commands;
-use crate::digest::Digest;
-use crate::event::Event;
-use crate::failure::{Code, Failure, Result};
 use crate::history::journal::Journal;
 use crate::history::record::{Commit, Entry, Purpose};
 use crate::history::seen::Sight;
 use crate::history::{Committer, recover};
-use crate::host::commands::CommandSettings;
 use crate::host::state::{SessionFolder, SessionName, StateFolder};
 use crate::host::turn::Turn;
 use crate::host::{random_token, stdio, unix_milliseconds};
 use crate::jail::Jail;
-use crate::limits::DATA_ITEMS;
 use crate::policy::{Permit, Policy};
-use crate::reply::Reply;
-use crate::request::{Id, Incoming, Request};
 use crate::search::Tree;
+use crate::settings::commands::CommandSettings;
+use crate::types::cancel::{Cancel, Never};
+use crate::types::digest::Digest;
+use crate::types::event::Event;
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::limits::DATA_ITEMS;
+use crate::types::reply::Reply;
+use crate::types::request::{Id, Incoming, Request};
 
 pub struct Session {
     name: SessionName,
@@ -200,8 +200,10 @@ impl Session {
             }
             let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
             // The rest of a panic's message may quote a file.
-            let cause =
-                crate::reply::clipped(cause.and_then(|cause| cause.split(['`', '"']).next()).unwrap_or_default(), 100);
+            let cause = crate::types::reply::clipped(
+                cause.and_then(|cause| cause.split(['`', '"']).next()).unwrap_or_default(),
+                100,
+            );
             Err(Failure::new(
                 Code::Internal,
                 format!("action-shell met a bug of its own ({cause}). Try another way, and tell the user."),

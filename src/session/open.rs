@@ -6,18 +6,18 @@ use camino::Utf8PathBuf;
 
 use super::Session;
 use super::ledger::Ledger;
-use crate::cancel::Never;
 use crate::command::Commands;
-use crate::failure::{Code, Failure};
 use crate::history::journal::Journal;
 use crate::history::record::{Launch, Record, Start};
 use crate::history::{Committer, recover};
-use crate::host::commands::CommandSettings;
 use crate::host::state::{SessionName, StateFolder};
 use crate::host::{stdio, unix_milliseconds};
 use crate::jail::Jail;
 use crate::policy::Policy;
 use crate::search::Tree;
+use crate::settings::commands::CommandSettings;
+use crate::types::cancel::Never;
+use crate::types::failure::{Code, Failure};
 
 pub struct Setup {
     pub jail: Jail,

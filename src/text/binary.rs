@@ -3,7 +3,7 @@
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
 use super::Charset;
-use crate::failure::{Code, Failure};
+use crate::types::failure::{Code, Failure};
 
 /// Only this much decides, so a stray NUL or a hole further in does not make a file unreadable.
 pub const HEAD_BYTES: usize = 8192;

@@ -7,8 +7,8 @@ use encoding_rs::{Encoding, UTF_8};
 use super::binary::{self, Binary};
 use super::declared::Declared;
 use super::{Charset, legacy};
-use crate::cancel::{Cancel, Never};
-use crate::limits::EDIT_FILE_BYTES;
+use crate::types::cancel::{Cancel, Never};
+use crate::types::limits::EDIT_FILE_BYTES;
 
 /// Covers every file that can be edited.
 const SCAN_BYTES: usize = EDIT_FILE_BYTES as usize;

@@ -4,8 +4,8 @@ use encoding_rs::WINDOWS_1252;
 
 use super::declared::Declared;
 use super::{Charset, detect, line_ends, recode};
-use crate::failure::{Code, Failure, Result};
-use crate::splice::Splice;
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::splice::Splice;
 
 const MARK: char = '\u{FEFF}';
 

@@ -9,10 +9,10 @@ use encoding_rs::UTF_8;
 use super::position::unknown_cursor;
 use super::source::{Line, Source};
 use super::{Charset, Position};
-use crate::cancel::Cancel;
-use crate::failure::Result;
-use crate::limits::MIB;
-use crate::reply::{counted, prefix};
+use crate::types::cancel::Cancel;
+use crate::types::failure::Result;
+use crate::types::limits::MIB;
+use crate::types::reply::{counted, prefix};
 
 /// Room for the longest line number and a character, so that every page moves on.
 const MIN_PAGE_BYTES: usize = 32;

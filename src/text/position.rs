@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use super::Charset;
 use super::charset::ENCODINGS;
-use crate::failure::Failure;
+use crate::types::failure::Failure;
 
 /// Holds the charset and the line number too, so that going on costs the same anywhere in a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,8 +8,8 @@ use std::ops::Range;
 
 use super::Charset;
 use super::align::Aligner;
-use crate::failure::{Code, Failure, Result};
-use crate::splice::Splice;
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::splice::Splice;
 
 const MAX_SPARES: usize = 1 << 16;
 

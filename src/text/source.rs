@@ -3,8 +3,8 @@
 use std::io::{self, Read, Seek, SeekFrom};
 
 use super::{Charset, detect};
-use crate::cancel::Cancel;
-use crate::failure::{Code, Failure, Result};
+use crate::types::cancel::Cancel;
+use crate::types::failure::{Code, Failure, Result};
 
 /// Even, so that blocks split no UTF-16 code unit.
 const BLOCK_BYTES: u64 = 128 * 1024;

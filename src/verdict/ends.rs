@@ -1,6 +1,6 @@
 //! The first and last lines of a text of any length.
 
-use crate::reply::{counted, prefix};
+use crate::types::reply::{counted, prefix};
 
 const HEAD_BYTES: usize = 64 * 1024;
 const TAIL_BYTES: usize = 192 * 1024;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::reply::Reply;
+use crate::types::reply::Reply;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {

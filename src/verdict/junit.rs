@@ -10,7 +10,7 @@ use super::clean::cleaned;
 use super::findings::{Counts, Failed, Findings, NAMED_FAILURES, Results, Runner};
 use super::pattern;
 use super::place::{Place, Root};
-use crate::reply::{clipped, prefix};
+use crate::types::reply::{clipped, prefix};
 
 /// How much of a failure's text is searched for its message and place.
 const TRACE_BYTES: usize = 64 * 1024;

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::reply::{Reply, clipped, counted};
+use crate::types::reply::{Reply, clipped, counted};
 
 /// Items that are shown with their whole message, and the bytes that those messages share. Later items get a line each.
 const DETAILED: usize = 5;

@@ -8,7 +8,7 @@ use super::findings::Findings;
 use super::place::Root;
 use super::runners::{self, Reader, Scan};
 use super::runs::Runs;
-use crate::reply::prefix;
+use crate::types::reply::prefix;
 
 /// A longer line loses its middle.
 const LINE_BYTES: usize = 16 * 1024;

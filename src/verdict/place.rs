@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::pattern;
-use crate::limits::PATH_BYTES;
+use crate::types::limits::PATH_BYTES;
 
 /// Code in these folders is someone else's, even inside the workspace.
 const FOREIGN: [&str; 6] = ["site-packages", "dist-packages", "node_modules", ".cargo", ".rustup", ".."];

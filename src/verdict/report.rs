@@ -10,8 +10,8 @@ use super::findings::{Counts, Diagnostic, Failed, Findings, Kind, Runner};
 use super::memory::Memory;
 use super::page::Page;
 use super::place::Place;
-use crate::limits::DATA_ITEMS;
-use crate::reply::{Reply, clipped, counted};
+use crate::types::limits::DATA_ITEMS;
+use crate::types::reply::{Reply, clipped, counted};
 
 /// For what the tests printed, in a green run and beside failures.
 const GREEN_PRINTED_BYTES: usize = 240;

@@ -8,12 +8,12 @@ use super::Context;
 use super::draft::Draft;
 use super::patch::{as_document, splice};
 use super::view::{not_a_directory, not_a_file};
-use crate::change::{FileNode, Node};
 use crate::edit::{self, Body, FilePatch, Mode, Shifts};
-use crate::failure::{Code, Failure, Result};
-use crate::jail::{FinalLink, Kind};
-use crate::path::RelPath;
+use crate::jail::{FileKind, FinalLink};
 use crate::policy::check_change;
+use crate::types::change::{FileNode, Node};
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::path::RelPath;
 
 const UTF8_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -63,7 +63,7 @@ pub fn apply_diff(draft: &mut Draft, text: &str, path: Option<&str>, context: &C
     }
     if diff.removes_empty_folders {
         for folder in vacated.iter().rev() {
-            if draft.kind(folder)? == Some(Kind::Folder) && draft.is_empty_folder(folder)? {
+            if draft.kind(folder)? == Some(FileKind::Folder) && draft.is_empty_folder(folder)? {
                 draft.put(folder, Node::Absent)?;
             }
         }
@@ -139,17 +139,17 @@ fn edited(
     };
     match draft.kind(path)? {
         None => Err(context.view.not_found(path)),
-        Some(Kind::Symlink) => match draft.node(path)? {
+        Some(FileKind::Symlink) => match draft.node(path)? {
             link if is_verbatim => Ok(Product::Node(link)),
             Node::Symlink { target, .. } if file.is_symlink => {
                 fresh(file, &target).map_err(|failure| failure.within(path))
             }
-            _ => Err(not_a_file(path, Kind::Symlink)),
+            _ => Err(not_a_file(path, FileKind::Symlink)),
         },
-        Some(Kind::File) if file.is_symlink => Err(Failure::arguments(format!(
+        Some(FileKind::File) if file.is_symlink => Err(Failure::arguments(format!(
             "the diff takes {path} for a symlink, but it is a regular file. Correct its mode."
         ))),
-        Some(Kind::File) => {
+        Some(FileKind::File) => {
             let (old, bytes) = draft.read(path)?;
             let bytes = match &file.body {
                 Body::Binary(patch) => patch.apply(&bytes).map_err(|failure| failure.within(path))?,
@@ -216,7 +216,7 @@ fn free_path(draft: &mut Draft, spelled: &str) -> Result<RelPath> {
         ));
     }
     for folder in path.folders_above() {
-        if draft.kind(&folder)?.is_some_and(|kind| kind != Kind::Folder) {
+        if draft.kind(&folder)?.is_some_and(|kind| kind != FileKind::Folder) {
             return Err(not_a_directory(&folder));
         }
     }

@@ -2,8 +2,8 @@
 
 use crate::action::view::View;
 use crate::edit::{Diff, Doubt};
-use crate::failure::{Failure, Result};
 use crate::jail::FinalLink;
+use crate::types::failure::{Failure, Result};
 
 pub fn settle(diff: &mut Diff, view: &View) -> Result<()> {
     let find = |name: &str| view.locate(name, FinalLink::Keep).ok().filter(|found| found.stat.is_some());

@@ -6,7 +6,7 @@ use unicode_normalization::char::is_combining_mark;
 use super::skeleton::{is_invisible, is_quote, reduce};
 use crate::edit::compare::common_prefix;
 use crate::edit::lines::{boundary, count_ends, line_start, lines_up};
-use crate::reply::{clipped, counted};
+use crate::types::reply::{clipped, counted};
 
 const QUOTED_BYTES: usize = 60;
 /// A hint needs the first few differences only.

@@ -8,8 +8,8 @@ use memchr::memmem;
 
 use super::ONCE;
 use super::lines::{boundary, count_lines, line_number, line_start, lines_up, next_line};
-use crate::failure::{Code, Failure};
-use crate::reply::clipped;
+use crate::types::failure::{Code, Failure};
+use crate::types::reply::clipped;
 use difference::{Difference, differences};
 use skeleton::Skeleton;
 

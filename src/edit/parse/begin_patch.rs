@@ -6,7 +6,7 @@ use super::prose::{Prose, UNMARKED};
 use super::reader::{Cursor, Reader};
 use crate::edit::lines::End;
 use crate::edit::patch::{Body, FilePatch, Hunk};
-use crate::failure::{Failure, Result};
+use crate::types::failure::{Failure, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Marker<'a> {

@@ -5,7 +5,7 @@ use super::reader::Cursor;
 use crate::edit::base85;
 use crate::edit::binary::BinaryPatch;
 use crate::edit::patch::Mode;
-use crate::failure::Result;
+use crate::types::failure::Result;
 
 pub const SUBMODULE: &str = "a submodule cannot be changed here. Leave it out of the diff.";
 const SHA1_DIGITS: usize = 40;

@@ -3,7 +3,7 @@
 use super::reader::{Cursor, Reader};
 use crate::edit::lines::End;
 use crate::edit::patch::{Hunk, Kind, Line};
-use crate::failure::Result;
+use crate::types::failure::Result;
 
 pub const NOT_ADDED: &str = "each line of a new file must start with +.";
 

@@ -13,7 +13,7 @@ mod unified;
 
 use super::lines::{count_lines, line_start};
 use super::patch::Diff;
-use crate::failure::{Code, Failure, Result};
+use crate::types::failure::{Code, Failure, Result};
 use reader::Reader;
 
 const MAX_LINES: usize = 2_000_000;

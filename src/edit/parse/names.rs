@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::reader::Cursor;
 use crate::edit::quote::unquote;
-use crate::failure::Result;
+use crate::types::failure::Result;
 
 static TIMESTAMP: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?-u)\s(\d{4}-\d\d-\d\d) (\d\d):(\d\d):(\d\d(?:\.\d+)?)(?: ([-+]\d\d):?(\d\d))?\s*$";

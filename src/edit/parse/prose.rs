@@ -1,7 +1,7 @@
 //! The text around a diff: explanations, code fences, heredocs and commit messages.
 
 use super::reader::Reader;
-use crate::failure::Result;
+use crate::types::failure::Result;
 
 const SKIPPED: &str = "Skipped text that is not part of any change";
 /// What `git format-patch` puts after the last hunk.

@@ -1,8 +1,8 @@
 //! A place in a diff's text, and the record of what was forgiven on the way there.
 
 use crate::edit::lines::{End, next_line, split_end};
-use crate::failure::Failure;
-use crate::reply::clipped;
+use crate::types::failure::Failure;
+use crate::types::reply::clipped;
 
 const QUOTED_BYTES: usize = 80;
 const LISTED_RANGES: usize = 8;

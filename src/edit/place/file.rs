@@ -7,7 +7,7 @@ use memchr::{memchr_iter, memmem};
 
 use crate::edit::LISTED_PLACES;
 use crate::edit::lines::{End, fold, overlapping, split_end};
-use crate::failure::{Code, Failure, Result};
+use crate::types::failure::{Code, Failure, Result};
 
 /// Each hunk that is not at its stated line is looked for in the rest of the file, so their sum needs a bound.
 const SEARCH_BYTES: u64 = 4 << 30;

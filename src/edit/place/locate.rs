@@ -4,8 +4,8 @@ use super::file::{File, Fit};
 use crate::edit::lines::{line_number, line_start, listed};
 use crate::edit::patch::{Hunk, Kind, Line};
 use crate::edit::{ONCE, near};
-use crate::failure::{Code, Failure, Result};
-use crate::reply::{clipped, counted};
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::reply::{clipped, counted};
 
 const QUOTED_BYTES: usize = 100;
 /// git cuts a hint at 80 bytes, then drops white space and any part of a character.

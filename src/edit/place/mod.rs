@@ -6,8 +6,8 @@ mod rewrite;
 mod shifts;
 
 use super::patch::Hunk;
-use crate::failure::Result;
-use crate::splice::Splice;
+use crate::types::failure::Result;
+use crate::types::splice::Splice;
 use file::File;
 use locate::{Placed, locate};
 pub use shifts::Shifts;

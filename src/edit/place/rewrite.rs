@@ -8,8 +8,8 @@ use crate::edit::binary::has_id;
 use crate::edit::compare::{changes, narrowed};
 use crate::edit::lines::End;
 use crate::edit::patch::{Hunk, Kind, Line};
-use crate::failure::{Failure, Result};
-use crate::splice::Splice;
+use crate::types::failure::{Failure, Result};
+use crate::types::splice::Splice;
 
 /// Changed lines with no context between them.
 struct Run<'a> {

@@ -7,7 +7,7 @@ use super::label;
 use crate::edit::base85;
 use crate::edit::binary::blob_id;
 use crate::edit::quote::quote;
-use crate::path::RelPath;
+use crate::types::path::RelPath;
 
 const FILE_TYPE_BITS: u32 = 0o170000;
 const SHORT_ID: usize = 7;

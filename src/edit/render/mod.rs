@@ -6,7 +6,7 @@ mod hunks;
 pub use git::{Side, git_diff};
 
 use super::quote::quote;
-use crate::path::RelPath;
+use crate::types::path::RelPath;
 use hunks::{LongLines, write_hunks};
 
 /// A unified diff of decoded text, with very long lines clipped. Empty if neither the path nor the text differs.

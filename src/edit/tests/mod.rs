@@ -7,8 +7,8 @@ mod properties;
 mod rendering;
 
 use super::{Body, FilePatch, parse, place, replace};
-use crate::failure::{Code, Failure, Result};
-use crate::splice::Splice;
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::splice::Splice;
 
 fn spliced(text: &str, splices: &[Splice]) -> String {
     let (mut result, mut kept_from) = (String::new(), 0);

@@ -5,7 +5,7 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::edit::{Side, git_diff, readable_diff};
-use crate::path::RelPath;
+use crate::types::path::RelPath;
 
 const PLAIN: &[&str] = &["a", "b", "é", "\n", "\r\n", "\r"];
 const LOOK_ALIKE: &[&str] = &[

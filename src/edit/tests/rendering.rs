@@ -4,7 +4,7 @@ use super::*;
 use crate::edit::binary::BinaryPatch;
 use crate::edit::binary::blob_id;
 use crate::edit::{Side, git_diff, readable_diff};
-use crate::path::RelPath;
+use crate::types::path::RelPath;
 
 fn git(old: Option<(&str, u32, &[u8])>, new: Option<(&str, u32, &[u8])>) -> String {
     let [old, new] =

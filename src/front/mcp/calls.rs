@@ -7,13 +7,13 @@ use serde_json::{Map, Value, json};
 use super::rpc::Fault;
 use super::{Client, STATELESS, Server};
 use crate::action::Tool;
-use crate::event::{Event, Kind};
-use crate::failure::Code;
 use crate::front::watch::Watch;
 use crate::host::random_token;
 use crate::policy::Nature;
-use crate::request::{Body, Call, Id, Request};
 use crate::session::MAX_HELD;
+use crate::types::event::{Event, EventKind};
+use crate::types::failure::Code;
+use crate::types::request::{Body, Call, Id, Request};
 
 const QUESTION_KEY: &str = "approval";
 
@@ -111,7 +111,7 @@ fn elicitation(held: &Event) -> Value {
 }
 
 fn event_result(event: &Event) -> Value {
-    tool_result(event.text(), event.kind != Kind::Ok)
+    tool_result(event.text(), event.kind != EventKind::Ok)
 }
 
 /// Text alone: given `structuredContent` too, some clients would show a model only that.

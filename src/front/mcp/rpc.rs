@@ -92,7 +92,7 @@ pub struct Fault {
 
 impl Fault {
     pub fn new(code: i32, message: impl Into<String>) -> Self {
-        Self { code, message: crate::reply::clipped(&message.into(), 1024), data: Value::Null }
+        Self { code, message: crate::types::reply::clipped(&message.into(), 1024), data: Value::Null }
     }
 
     pub fn invalid_request(message: impl Into<String>) -> Self {

@@ -22,8 +22,8 @@ use super::plan::{Grant, Plan, Report, Step};
 use super::scratch::Scratch;
 use super::{helper, sys};
 use crate::jail::{Jail, Stat};
-use crate::limits::EDIT_FILE_BYTES;
-use crate::path::RelPath;
+use crate::types::limits::EDIT_FILE_BYTES;
+use crate::types::path::RelPath;
 
 /// Three processes: the helper, which stays outside; process 1, which builds the root and supervises; the command.
 pub fn run_in_namespaces(mut plan: Plan, control: &UnixStream) -> Result<(), String> {

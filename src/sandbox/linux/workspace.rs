@@ -9,9 +9,9 @@ use rustix::fs::{CWD, FileType};
 use super::landlock::NAMED_SOCKETS_ABI;
 use super::mounts::{self, BACKSTAGE, READ_ONLY, WRITABLE, attach, attach_at, blank_out, copy, locate};
 use super::root::inside;
-use crate::path::RelPath;
 use crate::sandbox::plan::{Cover, Plan, Step};
 use crate::sandbox::sys;
+use crate::types::path::RelPath;
 
 /// Returns whether the workspace takes writes, lasting or not.
 pub fn add(plan: &Plan) -> Result<bool, String> {

@@ -9,9 +9,9 @@ use super::Settings;
 use super::library::Library;
 use super::notices::News;
 use crate::jail::watch::{WatchId, Watcher};
-use crate::path::RelPath;
 use crate::search::disk::Level;
 use crate::search::ignores::Ignores;
+use crate::types::path::RelPath;
 
 const ROOT: u32 = 0;
 /// Audits are at least this far apart, and further in a large tree, so that they take a few percent of one core.

@@ -8,9 +8,9 @@ use super::grams::Sketch;
 use super::need::Need;
 use super::shelf::{Owner, Shelf};
 use super::worker;
-use crate::cancel::Cancel;
 use crate::search::disk::{Disk, Entry, Level};
 use crate::search::scan::{THREADS, locked};
+use crate::types::cancel::Cancel;
 
 const MAX_WORKERS: usize = 4;
 /// Fewer orphans than this are not worth looking for.

@@ -21,10 +21,10 @@ pub use self::catalog::Catalog;
 use self::library::Library;
 pub use self::need::Need;
 use super::disk::Disk;
-use crate::cancel::Cancel;
-use crate::failure::Result;
-use crate::limits::MIB;
-use crate::path::RelPath;
+use crate::types::cancel::Cancel;
+use crate::types::failure::Result;
+use crate::types::limits::MIB;
+use crate::types::path::RelPath;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -130,7 +130,7 @@ impl Index {
     pub fn settle(&self) -> Option<usize> {
         let is_building = || matches!(&*self.state.borrow(), State::Building(..));
         loop {
-            match self.current(&RelPath::root(), &crate::cancel::Never).unwrap() {
+            match self.current(&RelPath::root(), &crate::types::cancel::Never).unwrap() {
                 Some(catalog) => {
                     catalog.library.start(None);
                     while catalog.library.is_busy() {

@@ -3,7 +3,7 @@
 use regex_syntax::hir::{Class, Hir, HirKind};
 
 use super::grams::{SHORT_GRAM, fold, hashes};
-use crate::reply::prefix;
+use crate::types::reply::prefix;
 
 /// How many alternative strings are followed at once, and how long they may grow.
 const MAX_STRINGS: usize = 32;

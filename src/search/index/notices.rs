@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::catalog::Catalog;
 use crate::jail::watch::{Change, Notice};
-use crate::path::RelPath;
 use crate::search::changes::Stamp;
 use crate::search::disk::{Disk, Entry, Level};
+use crate::types::path::RelPath;
 
 /// Why a folder is to be read again.
 #[derive(Default)]

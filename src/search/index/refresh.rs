@@ -9,13 +9,13 @@ use std::time::SystemTime;
 
 use super::catalog::{Catalog, FileRecord, FolderRecord};
 use super::notices::News;
-use crate::cancel::Cancel;
-use crate::failure::Result;
 use crate::jail::watch::{Change, WatchId, Watcher};
-use crate::jail::{Folder, Kind};
-use crate::path::RelPath;
+use crate::jail::{FileKind, Folder};
 use crate::search::changes::{COARSE_TICK, Stamp};
 use crate::search::disk::{Entry, Level};
+use crate::types::cancel::Cancel;
+use crate::types::failure::Result;
+use crate::types::path::RelPath;
 
 /// Roughly what an entry costs in the catalog and the library, apart from its path.
 const ENTRY_BYTES: usize = 200;
@@ -131,7 +131,7 @@ impl Catalog {
         }
         entry.id = before.map_or_else(|| self.files.insert(record), |before| before.id);
         self.files[entry.id] = record;
-        if entry.kind == Kind::File && !(is_same && old.is_settled && !old.is_open && change.is_none()) {
+        if entry.kind == FileKind::File && !(is_same && old.is_settled && !old.is_open && change.is_none()) {
             self.library.stock().renew(entry.id, (!record.is_open).then_some(entry));
         }
     }

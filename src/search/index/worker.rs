@@ -6,9 +6,9 @@ use std::thread::{self, JoinHandle};
 use super::grams::{Sketch, Sketcher};
 use super::library::{Library, Task};
 use super::notices::differing;
-use crate::cancel::Cancel;
-use crate::limits::MIB;
 use crate::search::pieces::{Binary, Piece, Reader, Sink};
+use crate::types::cancel::Cancel;
+use crate::types::limits::MIB;
 
 /// A larger text is searched every time: its sketches would crowd out those of thousands of files.
 const FILE_BYTES: u64 = 64 * MIB as u64;

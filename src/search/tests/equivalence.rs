@@ -96,7 +96,7 @@ proptest! {
             let marks = (indexed.mark(), plain.mark());
             steps.iter().for_each(|step| drop(take(step, &sample, &indexed)));
             let stat = plain.disk.jail.stat(&query.path).unwrap();
-            if stat.is_some_and(|stat| stat.kind == crate::jail::Kind::Folder) {
+            if stat.is_some_and(|stat| stat.kind == crate::jail::FileKind::Folder) {
                 prop_assert_eq!(indexed.search_pages(&query), plain.search_pages(&query));
                 let listing = ListQuery { path: query.path, glob: query.glob, max_bytes: 40, ..list("") };
                 prop_assert_eq!(indexed.list_pages(&listing), plain.list_pages(&listing));

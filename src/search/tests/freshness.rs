@@ -4,10 +4,10 @@ use std::io::Write;
 use std::time::Duration;
 
 use super::*;
-use crate::cancel::Cancel;
-use crate::failure::Code;
 use crate::search::changes::COARSE_TICK;
 use crate::search::pattern::Pattern;
+use crate::types::cancel::Cancel;
+use crate::types::failure::Code;
 
 const FILES: usize = 200;
 

@@ -1,5 +1,5 @@
 use super::*;
-use crate::failure::Code;
+use crate::types::failure::Code;
 
 fn names(tree: &Tree, query: &ListQuery) -> String {
     tree.listed(query).output.trim_end().replace('\n', " ")

@@ -18,10 +18,10 @@ use tempfile::TempDir;
 
 use super::index::{Index, Settings};
 use super::{Disk, ListQuery, Page, SearchQuery, Tree};
-use crate::cancel::Never;
 use crate::jail::Jail;
-use crate::path::RelPath;
 use crate::policy::{FileRules, FileSettings};
+use crate::types::cancel::Never;
+use crate::types::path::RelPath;
 
 /// A workspace, with room beside it for what lies outside.
 struct Sample {

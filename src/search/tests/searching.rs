@@ -3,10 +3,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use encoding_rs::{SHIFT_JIS, WINDOWS_1252};
 
 use super::*;
-use crate::cancel::Cancel;
-use crate::failure::Code;
-use crate::limits::MIB;
 use crate::search::search_file;
+use crate::types::cancel::Cancel;
+use crate::types::failure::Code;
+use crate::types::limits::MIB;
 
 const JAPANESE: &str = "これは日本語のテキストです。name を検索します。ソースを表示する。\n";
 const FRENCH: &str = "Le café est fermé, désolé.\n";

@@ -3,10 +3,10 @@ use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use encoding_rs::{WINDOWS_1250, WINDOWS_1251, WINDOWS_1254};
 
 use super::*;
-use crate::failure::Failure;
-use crate::limits::MIB;
 use crate::text::detect::examine;
 use crate::text::{detect, detect_stream};
+use crate::types::failure::Failure;
+use crate::types::limits::MIB;
 
 /// Gives out a few bytes at a time.
 struct Trickle<'a>(Cursor<&'a [u8]>, usize);

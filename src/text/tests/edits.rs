@@ -1,9 +1,9 @@
 use proptest::sample::Index;
 
 use super::*;
-use crate::failure::{Code, Result};
-use crate::splice::Splice;
 use crate::text::Document;
+use crate::types::failure::{Code, Result};
+use crate::types::splice::Splice;
 
 fn open(bytes: &[u8]) -> Document {
     Document::new(bytes.to_vec()).unwrap()

@@ -1,10 +1,10 @@
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
 
 use super::*;
-use crate::cancel::{Cancel, Never};
-use crate::failure::Code;
-use crate::limits::MIB;
 use crate::text::{PageRequest, Position, TextPage, detect, read_page};
+use crate::types::cancel::{Cancel, Never};
+use crate::types::failure::Code;
+use crate::types::limits::MIB;
 
 const WHOLE: PageRequest =
     PageRequest { line: 1, lines: None, numbers: false, resume: None, max_bytes: 1024, assume_text: false };

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::limits::{DATA_ITEMS, MIN_OUTPUT_BYTES};
+use crate::types::limits::{DATA_ITEMS, MIN_OUTPUT_BYTES};
 
 #[test]
 fn thousands_of_failures_fit_and_are_counted() {

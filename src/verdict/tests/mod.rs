@@ -10,8 +10,8 @@ mod reports;
 use serde_json::Value;
 
 use super::*;
-use crate::limits::DEFAULT_OUTPUT_BYTES;
-use crate::reply::Reply;
+use crate::types::limits::DEFAULT_OUTPUT_BYTES;
+use crate::types::reply::Reply;
 
 #[allow(clippy::disallowed_methods)]
 fn fixture(name: &str) -> String {

@@ -2,7 +2,7 @@
 
 use crate::edit::parse::reader::{Cursor, Reader};
 use crate::edit::patch::{Hunk, Kind};
-use crate::failure::Result;
+use crate::types::failure::Result;
 
 /// For a hunk that was just read from `opening` on, and does not have the `counts` that it states.
 pub fn check(reader: &mut Reader, opening: Cursor, hunk: &Hunk, counts: (usize, usize)) -> Result<()> {

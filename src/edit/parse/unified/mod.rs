@@ -11,7 +11,7 @@ use super::git::SUBMODULE;
 use super::prose::{Prose, opens_commit};
 use super::reader::{Cursor, Reader};
 use crate::edit::patch::FilePatch;
-use crate::failure::Result;
+use crate::types::failure::Result;
 use section::Section;
 use subject::Trees;
 

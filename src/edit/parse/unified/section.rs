@@ -10,7 +10,7 @@ use crate::edit::parse::names::Label;
 use crate::edit::parse::prose::{Prose, UNMARKED};
 use crate::edit::parse::reader::{Cursor, Reader};
 use crate::edit::patch::{Body, FilePatch, Hunk};
-use crate::failure::Result;
+use crate::types::failure::Result;
 
 pub struct Section {
     pub file: FilePatch,

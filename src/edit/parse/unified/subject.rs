@@ -4,7 +4,7 @@ use crate::edit::parse::git::GitHeader;
 use crate::edit::parse::names::{Label, one_file, without_prefixes};
 use crate::edit::parse::reader::{Cursor, Reader};
 use crate::edit::patch::Doubt;
-use crate::failure::Result;
+use crate::types::failure::Result;
 
 const HOW_TO_RENAME: &str = "the headers name two different files. Give the same path in both; to rename, put \
                              `diff --git a/OLD b/NEW`, `rename from OLD` and `rename to NEW` above them.";

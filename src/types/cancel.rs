@@ -1,6 +1,6 @@
 //! Lets slow work find out that its result is no longer wanted.
 
-use crate::failure::{Code, Failure, Result};
+use crate::types::failure::{Code, Failure, Result};
 
 pub trait Cancel: Sync {
     /// Costs about a clock read. A front watches its input from inside this call, so slow work

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::failure::Failure;
-use crate::reply::clipped;
+use crate::types::failure::Failure;
+use crate::types::reply::clipped;
 
 const MAX_DEPTH: usize = 32;
 

@@ -3,14 +3,14 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::failure::{Code, Result};
-use crate::limits::NOTE_BYTES;
-use crate::reply::{Reply, clipped, prefix};
-use crate::request::Id;
+use crate::types::failure::{Code, Result};
+use crate::types::limits::NOTE_BYTES;
+use crate::types::reply::{Reply, clipped, prefix};
+use crate::types::request::Id;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum EventKind {
     Ok,
     Error,
     Rejected,
@@ -21,7 +21,7 @@ pub struct Event {
     pub schema_version: u32,
     pub seq: u64,
     pub request_id: Option<Id>,
-    pub kind: Kind,
+    pub kind: EventKind,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub code: Option<Code>,
     pub output: String,
@@ -38,9 +38,9 @@ impl Event {
     /// Actions page their own output; the caps here are the backstop for every other message.
     pub fn new(seq: u64, request_id: Option<Id>, result: Result<Reply>, max_output: usize) -> Self {
         let (kind, code, Reply { mut output, mut notes, data }) = match result {
-            Ok(reply) => (Kind::Ok, None, reply),
-            Err(failure) if failure.code.is_rejection() => (Kind::Rejected, Some(failure.code), *failure.reply),
-            Err(failure) => (Kind::Error, Some(failure.code), *failure.reply),
+            Ok(reply) => (EventKind::Ok, None, reply),
+            Err(failure) if failure.code.is_rejection() => (EventKind::Rejected, Some(failure.code), *failure.reply),
+            Err(failure) => (EventKind::Error, Some(failure.code), *failure.reply),
         };
         if output.len() > max_output {
             output.truncate(prefix(&output, max_output).len());

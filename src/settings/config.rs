@@ -11,9 +11,9 @@ use serde::Deserialize;
 use toml::{Spanned, Value};
 
 use super::commands::{SandboxSettings, TEST};
-use crate::limits::{MIB, MIN_OUTPUT_BYTES};
 use crate::policy::Permission;
 use crate::text;
+use crate::types::limits::{MIB, MIN_OUTPUT_BYTES};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

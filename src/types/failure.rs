@@ -5,7 +5,7 @@ use std::io;
 
 use serde::{Deserialize, Serialize};
 
-use crate::reply::Reply;
+use crate::types::reply::Reply;
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 

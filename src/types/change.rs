@@ -6,8 +6,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use crate::digest::Digest;
-use crate::path::RelPath;
+use crate::types::digest::Digest;
+use crate::types::path::RelPath;
 
 /// Starts the name of each file that a commit stages. Walks leave such names out.
 pub const STAGING_PREFIX: &str = ".action-shell-";
