@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use crate::action::Tool;
+use crate::action::tool_named;
 use crate::edit::{self, Body};
 use crate::front::decode::{Message, decode};
 use crate::jail::{FileKind, FinalLink, Jail};
@@ -15,7 +15,7 @@ pub fn request(line: &[u8]) {
     let stored: Request = serde_json::from_slice(&serde_json::to_vec(&request).unwrap()).unwrap();
     assert!(stored.id == request.id);
     if let request::Body::Call(call) = request.body
-        && let Some(tool) = Tool::named(&call.tool)
+        && let Some(tool) = tool_named(&call.tool)
         && let Ok(arguments) = tool.normalise(&call.arguments)
     {
         assert_eq!(tool.normalise(&arguments).unwrap(), arguments);

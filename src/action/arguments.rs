@@ -5,37 +5,122 @@ use serde_json::{Map, Value};
 use crate::types::failure::{Failure, Result};
 use crate::types::reply::clipped;
 
-const OTHER_NAMES: [(&str, &str); 9] = [
-    ("file_path", "path"),
-    ("old_string", "old"),
-    ("old_str", "old"),
-    ("oldText", "old"),
-    ("new_string", "new"),
-    ("new_str", "new"),
-    ("newText", "new"),
-    ("offset", "line"),
-    ("limit", "lines"),
-];
+/// Another name for an argument, and its proper one.
+pub type Alias = (&'static str, &'static str);
 
-pub fn normalise(tool: &str, schema: &Value, arguments: &Value) -> Result<Value> {
-    let normalised = match arguments {
-        Value::Null => object(schema, &Map::new()),
-        Value::String(text) if text.trim().is_empty() => object(schema, &Map::new()),
-        Value::String(text) => match serde_json::from_str(text) {
-            Ok(Value::Object(arguments)) => object(schema, &arguments),
-            Ok(other) => Err(format!("the arguments must be a JSON object, not {}", shown(&other))),
-            Err(error) if error.is_eof() => Err(format!("the arguments were cut off ({error}); send less at a time")),
-            Err(error) => Err(format!("the arguments are not valid JSON ({error})")),
-        },
-        Value::Object(arguments) => object(schema, arguments),
-        other => Err(format!("the arguments must be a JSON object, not {}", shown(other))),
-    };
-    normalised.map_err(|fault| Failure::arguments(format!("{tool}: {fault}. {}", valid_names(schema))))
+/// What one value may be: an action's arguments, or a part of them.
+#[derive(Clone, Copy)]
+pub struct Signature<'a> {
+    pub schema: &'a Value,
+    pub aliases: &'a [Alias],
 }
 
-pub fn proper_name<'a>(schema: &'a Value, name: &str) -> Option<&'a str> {
-    let name = OTHER_NAMES.iter().find(|(other, _)| *other == name).map_or(name, |(_, proper)| proper);
-    schema["properties"].as_object()?.get_key_value(name).map(|(name, _)| name.as_str())
+impl<'a> Signature<'a> {
+    pub fn normalise(self, tool: &str, arguments: &Value) -> Result<Value> {
+        let not_an_object = |other: &Value| Err(format!("the arguments must be a JSON object, not {}", shown(other)));
+        let normalised = match arguments {
+            Value::Null => self.object(&Map::new()),
+            Value::String(text) if text.trim().is_empty() => self.object(&Map::new()),
+            Value::String(text) => match serde_json::from_str(text) {
+                Ok(Value::Object(arguments)) => self.object(&arguments),
+                Ok(other) => not_an_object(&other),
+                Err(error) if error.is_eof() => {
+                    Err(format!("the arguments were cut off ({error}); send less at a time"))
+                }
+                Err(error) => Err(format!("the arguments are not valid JSON ({error})")),
+            },
+            Value::Object(arguments) => self.object(arguments),
+            other => not_an_object(other),
+        };
+        normalised.map_err(|fault| Failure::arguments(format!("{tool}: {fault}. {}", valid_names(self.schema))))
+    }
+
+    pub fn proper_name(self, name: &str) -> Option<&'a str> {
+        let name = self.aliases.iter().find(|(alias, _)| *alias == name).map_or(name, |(_, proper)| proper);
+        self.schema["properties"].as_object()?.get_key_value(name).map(|(name, _)| name.as_str())
+    }
+
+    fn part(self, schema: &'a Value) -> Self {
+        Self { schema, ..self }
+    }
+
+    fn object(self, given: &Map<String, Value>) -> Result<Value, String> {
+        if let Some(unknown) = given.keys().find(|name| self.proper_name(name).is_none()) {
+            return Err(unknown_argument(self.schema, &clipped(unknown, 60)));
+        }
+        let mut normalised = Map::new();
+        for (name, property) in properties(self.schema) {
+            match self.property(name, property, given)? {
+                Some(value) => drop(normalised.insert(name.clone(), value)),
+                None if is_required(self.schema, name) => return Err(format!("`{name}` is missing or null")),
+                None => {}
+            }
+        }
+        Ok(normalised.into())
+    }
+
+    /// The value that `given` has for `name`, under any of its spellings.
+    fn property(self, name: &str, schema: &'a Value, given: &Map<String, Value>) -> Result<Option<Value>, String> {
+        let mut first: Option<(&str, Value)> = None;
+        for (spelling, value) in given {
+            if value.is_null() || self.proper_name(spelling) != Some(name) {
+                continue;
+            }
+            let value = self.part(schema).convert(value).map_err(|fault| format!("`{spelling}` {fault}"))?;
+            if let Some((other, _)) = first.filter(|(_, kept)| *kept != value) {
+                return Err(format!(
+                    "`{other}` and `{spelling}` are the same argument, but they disagree; send `{name}` alone"
+                ));
+            }
+            first = Some((spelling, value));
+        }
+        Ok(first.map(|(_, value)| value))
+    }
+
+    fn convert(self, value: &Value) -> Result<Value, String> {
+        let schema = self.schema;
+        let wrong = |expected: &str| format!("must be {expected}, not {}", shown(value));
+        if let Some(choices) = choices(schema) {
+            let word = value.as_str().unwrap_or_default().trim();
+            let chosen = choices.iter().find(|choice| choice.eq_ignore_ascii_case(word));
+            return chosen.map(|&choice| choice.into()).ok_or_else(|| wrong(&format!("one of {}", choices.join(", "))));
+        }
+        match (type_of(schema), value) {
+            ("string", Value::String(_)) | ("boolean", Value::Bool(_)) => Ok(value.clone()),
+            ("string", _) => Err(wrong("a string")),
+            ("boolean", _) => {
+                let flag = value.as_str().and_then(|text| text.trim().to_ascii_lowercase().parse::<bool>().ok());
+                flag.map(Value::from).ok_or_else(|| wrong("true or false"))
+            }
+            ("integer", _) => match (whole_number(value), schema["minimum"].as_i64()) {
+                (Some(number), Some(least)) if number < least => Err(wrong(&format!("{least} or more"))),
+                (number, _) => number.map(Value::from).ok_or_else(|| wrong("a whole number")),
+            },
+            ("array", Value::Array(items)) => self.items(items),
+            ("array", Value::String(text)) => match serde_json::from_str(text) {
+                Ok(Value::Array(items)) => self.items(&items),
+                _ if text.is_empty() => Ok(Value::Array(Vec::new())),
+                _ if type_of(&schema["items"]) == "string" => Ok(vec![value.clone()].into()),
+                _ => Err(wrong("an array")),
+            },
+            ("array", _) => Err(wrong("an array")),
+            (_, Value::Object(fields)) => {
+                self.object(fields).map_err(|fault| format!("is wrong: {fault} (an item has {})", names(schema)))
+            }
+            _ => Err(wrong(&format!("an object with {}", names(schema)))),
+        }
+    }
+
+    fn items(self, items: &[Value]) -> Result<Value, String> {
+        let each = self.part(&self.schema["items"]);
+        let convert = |(index, item)| each.convert(item).map_err(|fault| format!("item {} {fault}", index + 1));
+        items.iter().enumerate().map(convert).collect()
+    }
+}
+
+/// Models that must fill in every argument send `""` for one that they do not want.
+pub fn given(text: Option<String>) -> Option<String> {
+    text.filter(|text| !text.is_empty())
 }
 
 /// The type apart from the `null` that an optional argument allows.
@@ -44,68 +129,17 @@ pub fn type_of(schema: &Value) -> &str {
     kind.as_str().or_else(|| kind[0].as_str()).unwrap_or_default()
 }
 
-fn object(schema: &Value, given: &Map<String, Value>) -> Result<Value, String> {
-    if let Some(unknown) = given.keys().find(|name| proper_name(schema, name).is_none()) {
-        let closeness = |name: &str| strsim::jaro_winkler(name, &clipped(unknown, 60).to_lowercase());
-        let names = properties(schema).map(|(name, _)| name).filter(|name| closeness(name) > 0.8);
-        let guess = names.max_by(|a, b| closeness(a).total_cmp(&closeness(b)));
-        let guess = guess.map(|name| format!(" (did you mean `{name}`?)")).unwrap_or_default();
-        return Err(format!("unknown argument `{}`{guess}", clipped(unknown, 60)));
-    }
-    let mut normalised = Map::new();
-    for (name, property) in properties(schema) {
-        let mut first: Option<(&str, Value)> = None;
-        for (spelling, value) in
-            given.iter().filter(|(key, value)| !value.is_null() && proper_name(schema, key) == Some(name))
-        {
-            let value = convert(property, value).map_err(|fault| format!("`{spelling}` {fault}"))?;
-            match &first {
-                Some((other, kept)) if *kept != value => {
-                    return Err(format!(
-                        "`{other}` and `{spelling}` are the same argument, but they disagree; send `{name}` alone"
-                    ));
-                }
-                _ => first = Some((spelling, value)),
-            }
-        }
-        match first {
-            Some((_, value)) => drop(normalised.insert(name.clone(), value)),
-            None if is_required(schema, name) => return Err(format!("`{name}` is missing or null")),
-            None => {}
-        }
-    }
-    Ok(normalised.into())
+/// The words that an enum allows. Its variants must have no doc comments, which would change its schema's shape.
+pub fn choices(schema: &Value) -> Option<Vec<&str>> {
+    Some(schema["enum"].as_array()?.iter().filter_map(Value::as_str).collect())
 }
 
-fn convert(schema: &Value, value: &Value) -> Result<Value, String> {
-    let wrong = |expected: &str| format!("must be {expected}, not {}", shown(value));
-    match (type_of(schema), value) {
-        ("string", Value::String(_)) | ("boolean", Value::Bool(_)) => Ok(value.clone()),
-        ("string", _) => Err(wrong("a string")),
-        ("boolean", _) => {
-            let flag = value.as_str().and_then(|text| text.trim().to_ascii_lowercase().parse::<bool>().ok());
-            flag.map(Value::from).ok_or_else(|| wrong("true or false"))
-        }
-        ("integer", _) => match (whole_number(value), schema["minimum"].as_i64()) {
-            (Some(number), Some(least)) if number < least => Err(wrong(&format!("{least} or more"))),
-            (number, _) => number.map(Value::from).ok_or_else(|| wrong("a whole number")),
-        },
-        ("array", Value::Array(items)) => {
-            let item =
-                |(index, item)| convert(&schema["items"], item).map_err(|fault| format!("item {} {fault}", index + 1));
-            items.iter().enumerate().map(item).collect()
-        }
-        ("array", Value::String(text)) => match serde_json::from_str(text) {
-            Ok(items @ Value::Array(_)) => convert(schema, &items),
-            _ if text.is_empty() => Ok(Value::Array(Vec::new())),
-            _ if type_of(&schema["items"]) == "string" => Ok(vec![value.clone()].into()),
-            _ => Err(wrong("an array")),
-        },
-        ("array", _) => Err(wrong("an array")),
-        (_, Value::Object(fields)) => {
-            object(schema, fields).map_err(|fault| format!("is wrong: {fault} (an item has {})", names(schema)))
-        }
-        _ => Err(wrong(&format!("an object with {}", names(schema)))),
+fn unknown_argument(schema: &Value, unknown: &str) -> String {
+    let closeness = |name: &str| strsim::jaro_winkler(name, &unknown.to_lowercase());
+    let close = properties(schema).map(|(name, _)| name).filter(|name| closeness(name) > 0.8);
+    match close.max_by(|a, b| closeness(a).total_cmp(&closeness(b))) {
+        Some(name) => format!("unknown argument `{unknown}` (did you mean `{name}`?)"),
+        None => format!("unknown argument `{unknown}`"),
     }
 }
 

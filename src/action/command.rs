@@ -3,8 +3,11 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Action, Context, Plan};
-use crate::settings::commands::TEST;
+use super::context::Context;
+use super::plan::Plan;
+use super::schema::Definition;
+use super::tool::Action;
+use crate::settings::commands::{CommandSettings, TEST};
 use crate::types::failure::Result;
 
 /// Run the project's tests. Gives the verdict, then each failure.
@@ -17,7 +20,11 @@ pub struct Test {
 
 impl Action for Test {
     fn plan(self, context: &Context) -> Result<Plan> {
-        context.commands.prepare(TEST, &self.select).map(Plan::Command)
+        context.commands.prepare(TEST, &self.select).map(Plan::from)
+    }
+
+    fn offer(definition: Definition, settings: &CommandSettings) -> Option<Definition> {
+        offer_commands(definition, settings, |name| name == TEST).map(|(definition, _)| definition)
     }
 }
 
@@ -30,6 +37,23 @@ pub struct Run {
 
 impl Action for Run {
     fn plan(self, context: &Context) -> Result<Plan> {
-        context.commands.prepare(&self.command, &[]).map(Plan::Command)
+        context.commands.prepare(&self.command, &[]).map(Plan::from)
     }
+
+    fn offer(definition: Definition, settings: &CommandSettings) -> Option<Definition> {
+        let (mut definition, names) = offer_commands(definition, settings, |name| name != TEST)?;
+        definition.parameters["properties"]["command"]["enum"] = names.into();
+        Some(definition)
+    }
+}
+
+/// `None` if no command that `is_mine` picks may run. Otherwise, also gives their names.
+fn offer_commands(
+    definition: Definition,
+    settings: &CommandSettings,
+    is_mine: impl Fn(&str) -> bool,
+) -> Option<(Definition, Vec<&str>)> {
+    let (names, commands): (Vec<_>, Vec<_>) = settings.runnable().filter(|(name, _)| is_mine(name)).unzip();
+    let reaches_network = settings.is_unconfined() || commands.iter().any(|command| command.network);
+    (!names.is_empty()).then_some((Definition { reaches_network, ..definition }, names))
 }

@@ -3,7 +3,10 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Action, Context, Plan, given};
+use super::arguments::given;
+use super::context::Context;
+use super::plan::{Answer, Plan};
+use super::tool::Action;
 use crate::edit::{Side, git_diff};
 use crate::history::NetStep;
 use crate::jail::FinalLink;
@@ -54,11 +57,8 @@ impl Action for Diff {
                 let whole_lines = fits.rfind('\n').map(|end| end + 1);
                 let taken = whole_lines.unwrap_or(if reply.output.is_empty() { fits.len() } else { 0 });
                 reply.output += &rest[..taken];
-                return Ok(Plan::Answer {
-                    reply,
-                    next: Some(format!("{revision}:{index}:{}", skip + taken)),
-                    seen: None,
-                });
+                let next = Some(format!("{revision}:{index}:{}", skip + taken));
+                return Ok(Plan::Answer(Answer { reply, next, seen: None }));
             }
             reply.output += rest;
             skip = 0;

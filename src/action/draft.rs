@@ -3,13 +3,15 @@
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashSet};
 
-use super::view::{check_editable, not_a_directory, not_a_file};
-use super::{Context, Proposal};
+use super::context::Context;
+use super::inspect::inspect;
+use super::plan::Proposal;
+use super::view::{check_editable, is_log, not_a_directory, not_a_file};
 use crate::history::observe::file_node;
-use crate::history::seen::{Knowledge, Part, Sight};
+use crate::history::seen::{FilePart, Knowledge, SeenPart};
 use crate::jail::{FileKind, FinalLink};
 use crate::policy::check_change;
-use crate::types::change::{ChangeSet, FileNode, Node, Step};
+use crate::types::change::{ChangeSet, FileNode, Node, Operation, Step};
 use crate::types::digest::Digest;
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::limits::{CHANGE_BYTES, CHANGE_PATHS, MIB};
@@ -37,7 +39,7 @@ impl<'a> Draft<'a> {
     /// forbidden path is refused for that, not for some lesser fault.
     pub fn locate(&mut self, spelled: &str, final_link: FinalLink) -> Result<RelPath> {
         let view = &self.context.view;
-        if spelled.starts_with("log://") {
+        if is_log(spelled) {
             return Err(Failure::arguments("a log can only be read and searched. Name a file in the workspace."));
         }
         // Once the draft has removed a symlink, the workspace's idea of where that name leads is out of date.
@@ -138,9 +140,9 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    /// Says that the change has another tool's effect, so it needs that tool's permission too.
-    pub fn acts_as(&mut self, tool: &'static str) {
-        self.change.effects.insert(tool);
+    /// The change then also needs the permission of the tool that governs `operation`.
+    pub fn does(&mut self, operation: Operation) {
+        self.change.operations.insert(operation);
     }
 
     pub fn is_empty_folder(&self, folder: &RelPath) -> Result<bool> {
@@ -192,23 +194,14 @@ impl<'a> Draft<'a> {
     }
 
     pub fn finish(mut self, output: impl Into<String>) -> Proposal {
-        let steps: Vec<Step> = self.steps.into_values().filter(|step| !step.before.same_state(&step.after)).collect();
-        let mut seen = Vec::new();
-        let mut unlinked = Vec::new();
-        for (step, new) in steps.iter().filter_map(|step| Some((step, step.after.file()?))) {
-            if self.known.contains(&new.digest) {
-                seen.push(Sight { path: step.path.clone(), part: Part::whole(new.digest, new.size) });
-            }
-            if step.before.file().is_some()
-                && matches!(self.context.view.stat(&step.path), Ok(Some(stat)) if stat.links > 1)
-            {
-                unlinked.push(&step.path);
-            }
-        }
-        let notes = unlinked.iter().map(|path| format!("{path} had other hard links; they keep the old content."));
-        let reply = Reply::new(output).notes(notes.chain(self.notes));
-        self.change.steps = steps;
-        Proposal { change: self.change, reply, seen, ..Proposal::default() }
+        self.change.steps = self.steps.into_values().filter(|step| !step.before.same_state(&step.after)).collect();
+        let seen_whole = |step: &Step| {
+            let new = step.after.file().filter(|new| self.known.contains(&new.digest))?;
+            Some(SeenPart { path: step.path.clone(), part: FilePart::whole(new.digest, new.size) })
+        };
+        let seen = self.change.steps.iter().filter_map(seen_whole).collect();
+        let reply = Reply::new(output).notes(inspect(&self.change, self.context)).notes(self.notes);
+        Proposal { change: self.change, reply, seen, dry_run: false }
     }
 
     fn step(&mut self, path: &RelPath) -> Result<&mut Step> {

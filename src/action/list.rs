@@ -3,7 +3,10 @@ use std::num::NonZeroUsize;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Action, Context, Plan, given};
+use super::arguments::given;
+use super::context::Context;
+use super::plan::Plan;
+use super::tool::Action;
 use crate::jail::FileKind;
 use crate::search::ListQuery;
 use crate::types::failure::{Code, Failure, Result};

@@ -1,8 +1,10 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::context::Context;
 use super::draft::Draft;
-use super::{Action, Context, Plan};
+use super::plan::Plan;
+use super::tool::Action;
 use crate::jail::{FileKind, FinalLink};
 use crate::policy::check_change;
 use crate::types::change::Node;

@@ -6,16 +6,18 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::apply_diff::apply_diff;
+use super::arguments::given;
+use super::context::Context;
+use super::document::{as_document, splice};
 use super::draft::Draft;
+use super::plan::{Plan, Proposal};
+use super::tool::Action;
 use super::view::check_editable;
-use super::{Action, Context, Plan, Proposal, given};
 use crate::edit;
 use crate::jail::FinalLink;
-use crate::text::Document;
-use crate::types::failure::{Code, Failure, Result};
+use crate::types::failure::{Failure, Result};
 use crate::types::path::RelPath;
 use crate::types::reply::prefix;
-use crate::types::splice::Splice;
 
 const UNSAVED: &str = " (its text and line numbers here are as the earlier edits would leave them, not as saved)";
 
@@ -142,19 +144,6 @@ fn apply_edits(draft: &mut Draft, edits: &[Edit], outer_path: Option<&str>, cont
         draft.put_file(path, document.into_bytes(), Some(file))?;
     }
     Ok(())
-}
-
-pub(super) fn as_document(path: &RelPath, bytes: Vec<u8>) -> Result<Document> {
-    let message = || format!("{path} is not text, so it cannot be patched. `write` with `overwrite` replaces it.");
-    Document::new(bytes).ok_or_else(|| Failure::new(Code::Binary, message()))
-}
-
-pub(super) fn splice(path: &RelPath, document: &mut Document, splices: &[Splice]) -> Result<()> {
-    document
-        .splice(splices)
-        .and_then(|()| document.check_reads_back(splices))
-        .map_err(|failure| failure.within(path))?;
-    check_editable(path, document.bytes().len() as u64)
 }
 
 fn misshapen(fault: &str) -> Failure {

@@ -5,8 +5,12 @@ use cap_std::fs::{File, FileExt};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Action, Context, Plan, given};
-use crate::history::seen::{Part, Sight};
+use super::arguments::given;
+use super::context::Context;
+use super::plan::{Answer, Plan};
+use super::tool::Action;
+use super::view::is_log;
+use crate::history::seen::{FilePart, SeenPart};
 use crate::jail::Stat;
 use crate::text::{PageRequest, TextPage, read_page};
 use crate::types::digest::Digest;
@@ -58,12 +62,17 @@ impl Action for Read {
         if let (Some(first), Some(last), Some(_)) = (page.first_line, page.last_line, &next) {
             reply = reply.note(format!("This page has lines {first} to {last} of a file of {} bytes.", source.size()));
         }
-        Ok(Plan::Answer { reply, next, seen: path.zip(part).map(|(path, part)| Sight { path, part }) })
+        let seen = path.zip(part).map(|(path, part)| SeenPart { path, part });
+        Ok(Plan::Answer(Answer { reply, next, seen }))
+    }
+
+    fn is_repeatable(&self) -> bool {
+        !is_log(&self.path)
     }
 }
 
 impl Read {
-    fn page(&self, source: &Source, is_log: bool, context: &Context) -> Result<TextPage> {
+    fn page(&self, source: &Source, assume_text: bool, context: &Context) -> Result<TextPage> {
         let resume = self.cursor.as_deref().map(|cursor| {
             let parts = cursor.split_once(':').and_then(|(version, position)| Some((version, position.parse().ok()?)));
             match parts {
@@ -84,7 +93,7 @@ impl Read {
             numbers: self.numbers,
             resume: resume.transpose()?,
             max_bytes: context.max_output(),
-            assume_text: is_log,
+            assume_text,
         };
         match source {
             Source::Small(bytes) => read_page(&mut Cursor::new(bytes), source.size(), &request, context.cancel),
@@ -124,7 +133,7 @@ impl Source {
     }
 
     /// The bytes behind a page, for `write`. `None` if they could never matter, or changed while they were read.
-    fn part(&self, page: &TextPage) -> io::Result<Option<Part>> {
+    fn part(&self, page: &TextPage) -> io::Result<Option<FilePart>> {
         let (start, end) = (page.bytes.start, page.bytes.end);
         let digest = match self {
             Self::Small(bytes) => bytes.get(start as usize..end as usize).map(Digest::of),
@@ -134,6 +143,6 @@ impl Source {
                 (file.read_exact_at(&mut bytes, start).is_ok() && Stat::of(file)? == *stat).then(|| Digest::of(&bytes))
             }
         };
-        Ok(digest.map(|digest| Part { start, end, file_size: self.size(), digest }))
+        Ok(digest.map(|digest| FilePart { start, end, file_size: self.size(), digest }))
     }
 }

@@ -3,8 +3,11 @@ use std::num::NonZeroUsize;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::view::not_a_file;
-use super::{Action, Context, Plan, given};
+use super::arguments::given;
+use super::context::Context;
+use super::plan::Plan;
+use super::tool::Action;
+use super::view::{is_log, not_a_file};
 use crate::jail::FileKind;
 use crate::search::{SearchQuery, search_file};
 use crate::types::failure::Result;
@@ -68,5 +71,9 @@ impl Action for Search {
         }
         (query.path, query.aliases) = (found.path, found.aliases);
         Ok(context.view.tree.search(&query, context.cancel)?.into())
+    }
+
+    fn is_repeatable(&self) -> bool {
+        !is_log(&self.path)
     }
 }

@@ -1,8 +1,10 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::context::Context;
 use super::draft::Draft;
-use super::{Action, Context, Plan, Proposal};
+use super::plan::Plan;
+use super::tool::Action;
 use crate::jail::FileKind;
 use crate::policy::check_change;
 use crate::types::change::{Node, Step};
@@ -42,7 +44,8 @@ impl Action for Undo {
         for (number, steps) in undone.iter().rev() {
             take_back(&mut draft, *number, steps, context)?;
         }
-        let mut proposal = Proposal { undo_to: Some(to), ..draft.finish("") };
+        let mut proposal = draft.finish("");
+        proposal.change.undo_to = Some(to);
         let steps = &proposal.change.steps;
         if let Some(step) = steps.iter().find(|step| step.after.file().is_some_and(|old| !context.store.has(old))) {
             let cause = format!("the undo data for {} is missing from the state folder, or damaged", step.path);

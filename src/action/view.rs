@@ -6,9 +6,9 @@ use camino::Utf8Path;
 use cap_std::fs::File;
 
 use crate::history::observe::observe;
-use crate::host::state::{KEPT_LOGS, SessionFolder};
+use crate::host::state::{KEPT_LOGS, LOG_SCHEME, SessionFolder};
 use crate::jail::{FileKind, FinalLink, Jail, Listing, Resolved, Stat};
-use crate::policy::{FileRules, check_sight};
+use crate::policy::{FileRules, check_visible};
 use crate::search::Tree;
 use crate::types::change::Node;
 use crate::types::failure::{Code, Failure, Result};
@@ -40,7 +40,7 @@ impl<'a> View<'a> {
     pub fn locate(&self, spelled: &str, final_link: FinalLink) -> Result<Resolved> {
         let found = self.jail.resolve(spelled, final_link)?;
         let is_folder = found.stat.is_some_and(|stat| stat.kind == FileKind::Folder);
-        found.aliases.iter().chain([&found.path]).try_for_each(|path| check_sight(self.rules, path, is_folder))?;
+        found.aliases.iter().chain([&found.path]).try_for_each(|path| check_visible(self.rules, path, is_folder))?;
         if spelled.ends_with('/') && found.stat.is_some_and(|stat| stat.kind == FileKind::File) {
             return Err(not_a_directory(&found.path));
         }
@@ -70,7 +70,7 @@ impl<'a> View<'a> {
 
     /// `log://3` names a command's log. `None` for any other path.
     pub fn log(&self, spelled: &str) -> Option<Result<File>> {
-        let log = spelled.strip_prefix("log://")?.parse().ok().and_then(|number| self.logs.log(number).ok());
+        let log = spelled.strip_prefix(LOG_SCHEME)?.parse().ok().and_then(|number| self.logs.log(number).ok());
         Some(log.ok_or_else(|| {
             let advice = format!("Use the name that `test` or `run` gave; the last {KEPT_LOGS} are kept.");
             Failure::new(Code::NotFound, format!("there is no {}. {advice}", clipped(spelled, 60)))
@@ -82,7 +82,7 @@ impl<'a> View<'a> {
     }
 
     pub fn node(&self, path: &RelPath) -> Result<Node> {
-        check_sight(self.rules, path, false)?;
+        check_visible(self.rules, path, false)?;
         observe(self.jail, path).map_err(unreadable(path))
     }
 
@@ -93,7 +93,7 @@ impl<'a> View<'a> {
 
     /// `stat` is from a moment ago. Checking it first keeps devices from being opened at all.
     pub fn open(&self, path: &RelPath, stat: Stat) -> Result<(File, Stat)> {
-        check_sight(self.rules, path, false)?;
+        check_visible(self.rules, path, false)?;
         if stat.kind == FileKind::File {
             self.jail.file(path).map_err(unreadable(path))
         } else {
@@ -126,6 +126,10 @@ impl<'a> View<'a> {
         };
         Failure::new(Code::NotFound, format!("{} does not exist. {advice}", clipped(&path.to_string(), 400)))
     }
+}
+
+pub fn is_log(spelled: &str) -> bool {
+    spelled.starts_with(LOG_SCHEME)
 }
 
 pub fn check_editable(path: &RelPath, size: u64) -> Result<()> {

@@ -1,29 +1,31 @@
 //! The command line.
 
+mod exit;
 mod init;
-mod options;
 mod recorded;
 mod replay;
 mod report;
 mod sessions;
+mod setup;
 mod undo;
 
-use std::fmt::Display;
 use std::io;
 use std::sync::Arc;
 
 use camino::Utf8PathBuf;
 use clap::{CommandFactory, Parser, Subcommand};
 
-use self::options::{Front, Options, StateOption, WorkspaceOptions};
+use self::exit::{EarlyExit, print};
+use self::setup::{WorkspaceOptions, open_state, open_workspace};
 use crate::action::definitions;
 use crate::command::{self, Commands};
 use crate::front::schema::{self, Format};
 use crate::front::{jsonl, mcp};
-use crate::host::state::SessionName;
 use crate::host::stdio;
 use crate::search::Tree;
-use crate::session::{OpenError, Session};
+use crate::session::Session;
+use crate::settings::{Front, Options, StateOption};
+use crate::types::session_name::SessionName;
 
 const USAGE_STATUS: u8 = 2;
 
@@ -100,41 +102,14 @@ enum Command {
     },
 }
 
-/// Why the program ends early.
-enum Stop {
-    /// A bad option, workspace or config file.
-    Usage(String),
-    Failed(String),
-    /// Nobody is listening any more, which is no fault.
-    OutputClosed,
-}
-
-impl From<io::Error> for Stop {
-    fn from(error: io::Error) -> Self {
-        match error.kind() {
-            io::ErrorKind::BrokenPipe | io::ErrorKind::ConnectionReset => Self::OutputClosed,
-            _ => Self::Failed(error.to_string()),
-        }
-    }
-}
-
-impl From<OpenError> for Stop {
-    fn from(error: OpenError) -> Self {
-        match error {
-            OpenError::OtherWorkspace { .. } => Self::Usage(error.to_string()),
-            OpenError::Unusable { .. } => Self::Failed(error.to_string()),
-        }
-    }
-}
-
 pub fn main() -> u8 {
     let status = match Cli::try_parse().map(run) {
-        Ok(Ok(()) | Err(Stop::OutputClosed)) => 0,
-        Ok(Err(Stop::Usage(message))) => {
+        Ok(Ok(()) | Err(EarlyExit::OutputClosed)) => 0,
+        Ok(Err(EarlyExit::Usage(message))) => {
             stdio::tell(message);
             USAGE_STATUS
         }
-        Ok(Err(Stop::Failed(message))) => {
+        Ok(Err(EarlyExit::Failed(message))) => {
             stdio::tell(message);
             1
         }
@@ -152,7 +127,7 @@ pub fn main() -> u8 {
     status
 }
 
-fn run(cli: Cli) -> Result<(), Stop> {
+fn run(cli: Cli) -> Result<(), EarlyExit> {
     match cli.command {
         None => Ok(jsonl::serve(open(&cli.serve, Front::Jsonl)?)?),
         Some(Command::Mcp(options)) => Ok(mcp::serve(open(&options, Front::Mcp)?)?),
@@ -161,15 +136,13 @@ fn run(cli: Cli) -> Result<(), Stop> {
             print(format_args!("{:#}", schema::render(&definitions(&setup.policy, &setup.commands), format)))
         }
         Some(Command::Doctor { options, json }) => doctor(&options, json),
-        Some(Command::Init { workspace, .. }) => {
-            print(init::config_for(&options::open_workspace(&workspace)?).trim_end())
-        }
-        Some(Command::Sessions(state)) => sessions::list(&state.open()?),
-        Some(Command::Undo { name, state }) => undo::undo(&name, state.open()?),
+        Some(Command::Init { workspace, .. }) => print(init::config_for(&open_workspace(&workspace)?).trim_end()),
+        Some(Command::Sessions(state)) => sessions::list(&open_state(&state)?),
+        Some(Command::Undo { name, state }) => undo::undo(&name, open_state(&state)?),
         Some(Command::Replay { name, workspace, options }) => {
             replay::replay(&name, &WorkspaceOptions { workspace, options })
         }
-        Some(Command::Report { name, out, state }) => report::write(&name, &state.open()?, &out),
+        Some(Command::Report { name, out, state }) => report::write(&name, &open_state(&state)?, &out),
         Some(Command::Completions { shell, .. }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);
@@ -178,7 +151,7 @@ fn run(cli: Cli) -> Result<(), Stop> {
     }
 }
 
-fn open(options: &WorkspaceOptions, front: Front) -> Result<Session, Stop> {
+fn open(options: &WorkspaceOptions, front: Front) -> Result<Session, EarlyExit> {
     let session = Session::open(options.setup(front)?)?;
     if session.has_new_rules {
         stdio::tell("this session last had other file rules or tool permissions; only those given now apply");
@@ -186,7 +159,7 @@ fn open(options: &WorkspaceOptions, front: Front) -> Result<Session, Stop> {
     Ok(session)
 }
 
-fn doctor(options: &WorkspaceOptions, json: bool) -> Result<(), Stop> {
+fn doctor(options: &WorkspaceOptions, json: bool) -> Result<(), EarlyExit> {
     let setup = options.setup(Front::Jsonl)?;
     let (jail, rules) = (Arc::new(setup.jail), setup.policy.files);
     let mut commands = Commands::new(jail.clone(), rules.clone(), setup.commands, setup.state.location());
@@ -195,8 +168,4 @@ fn doctor(options: &WorkspaceOptions, json: bool) -> Result<(), Stop> {
         if json { serde_json::to_string_pretty(&findings).map_err(io::Error::from)? } else { findings.to_string() }
             .trim_end(),
     )
-}
-
-fn print(text: impl Display) -> Result<(), Stop> {
-    Ok(stdio::write(format!("{text}\n").as_bytes())?)
 }

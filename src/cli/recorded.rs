@@ -2,18 +2,19 @@
 
 use std::io;
 
-use super::Stop;
+use super::exit::EarlyExit;
 use crate::history::journal::Records;
 use crate::history::record::Record;
-use crate::host::state::{SessionName, StateFolder};
+use crate::host::state::StateFolder;
+use crate::types::session_name::SessionName;
 
 pub fn each_record(
     name: &SessionName,
     state: &StateFolder,
-    mut visit: impl FnMut(Record) -> Result<(), Stop>,
-) -> Result<(), Stop> {
+    mut visit: impl FnMut(Record) -> Result<(), EarlyExit>,
+) -> Result<(), EarlyExit> {
     let unreadable = |error: io::Error| {
-        Stop::Failed(match error.kind() {
+        EarlyExit::Failed(match error.kind() {
             io::ErrorKind::NotFound => {
                 format!("there is no session {name} in {}; `action-shell sessions` lists them", state.location())
             }

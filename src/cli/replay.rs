@@ -2,22 +2,22 @@
 
 use std::collections::HashMap;
 
-use serde_json::Value;
-
-use super::options::{Front, WorkspaceOptions, policy};
+use super::exit::{EarlyExit, print};
 use super::recorded::each_record;
-use super::{Stop, print};
-use crate::action::Tool;
+use super::setup::{WorkspaceOptions, open_state, policy};
+use crate::action::{Comparison, Tool, tool_named};
 use crate::history::record::{Commit, Entry, Record, Start};
-use crate::host::state::SessionName;
 use crate::host::stdio;
 use crate::session::{Served, Session, Setup};
+use crate::settings::Front;
 use crate::types::cancel::Cancel;
 use crate::types::change::{Node, Step};
+use crate::types::data::Budget;
 use crate::types::event::Event;
 use crate::types::failure::{Code, Failure};
 use crate::types::reply::{clipped, counted};
 use crate::types::request::{BadLine, Body, Call};
+use crate::types::session_name::SessionName;
 
 struct Replay<'a> {
     options: &'a WorkspaceOptions,
@@ -25,7 +25,7 @@ struct Replay<'a> {
     name: SessionName,
     session: Option<Session>,
     /// From each recorded cursor to the one that the same request got now.
-    cursors: HashMap<String, Value>,
+    cursors: HashMap<String, String>,
     compared: usize,
 }
 
@@ -38,18 +38,18 @@ impl Cancel for AsRecorded {
     }
 }
 
-pub fn replay(name: &SessionName, options: &WorkspaceOptions) -> Result<(), Stop> {
-    let state = options.options.state.open()?;
+pub fn replay(name: &SessionName, options: &WorkspaceOptions) -> Result<(), EarlyExit> {
+    let state = open_state(&options.options.state)?;
     let own_name = options.options.session.clone().unwrap_or_else(SessionName::generate);
     if state.session(&own_name).read_journal().is_ok() {
-        return Err(Stop::Usage(format!(
+        return Err(EarlyExit::Usage(format!(
             "--session names the replay's own session, and {own_name} exists; choose a new name"
         )));
     }
     let mut replay = Replay { options, name: own_name, session: None, cursors: HashMap::new(), compared: 0 };
     each_record(name, &state, |record| match record {
         Record::Start(start) => replay.start(*start),
-        Record::Launch(_) => Ok(()),
+        Record::Launch(_) | Record::Memo(_) => Ok(()),
         Record::Entry(entry) => replay.step(*entry),
     })?;
     print(format_args!(
@@ -61,13 +61,13 @@ pub fn replay(name: &SessionName, options: &WorkspaceOptions) -> Result<(), Stop
 
 impl Replay<'_> {
     /// Limits and file rules come from the journal. Commands do not: a journal must never choose what runs.
-    fn start(&mut self, Start { mut rules, workspace, .. }: Start) -> Result<(), Stop> {
+    fn start(&mut self, Start { mut rules, workspace, .. }: Start) -> Result<(), EarlyExit> {
         self.session = None;
         let setup = self.options.setup(Front::Jsonl)?;
         let own = &setup.policy.rules.files;
         if own.read_only && !rules.files.read_only {
             let cause = "a replay takes its file rules from the journal, and this session could change files";
-            return Err(Stop::Usage(format!("{cause}; replay it on a copy, without --read-only")));
+            return Err(EarlyExit::Usage(format!("{cause}; replay it on a copy, without --read-only")));
         }
         let has_rules =
             own.write.is_some() || [&own.protect, &own.hide, &own.ask].iter().any(|globs| !globs.is_empty());
@@ -84,76 +84,68 @@ impl Replay<'_> {
         Ok(())
     }
 
-    fn step(&mut self, mut recorded: Entry) -> Result<(), Stop> {
+    fn step(&mut self, mut recorded: Entry) -> Result<(), EarlyExit> {
         let then = &recorded.event;
-        let ran_out = then.code == Some(Code::BudgetExhausted)
-            && then.data.get("budget").is_some_and(|budget| budget != "action");
+        let ran_out = matches!(then.data.budget, Some(Budget::Output | Budget::Time));
         let (Some(session), false) = (&mut self.session, then.repeat || ran_out) else { return Ok(()) };
-        let mut call = None;
+        let mut valid_call = None;
         let incoming = match recorded.request.take() {
             Some(mut request) => {
-                if let Body::Call(sent) | Body::Host(sent) = &mut request.body {
-                    call = renew_cursor(sent, &self.cursors);
+                if let Body::Call(call) | Body::Host(call) = &mut request.body {
+                    valid_call = renew_cursor(call, &self.cursors);
                 }
                 Ok(request)
             }
-            None => {
-                let failure = Failure::new(then.code.unwrap_or(Code::InvalidJson), &then.output);
-                Err(BadLine {
-                    id: then.request_id.clone(),
-                    excerpt: recorded.bad_line.take().unwrap_or_default(),
-                    failure,
-                })
-            }
+            None => Err(BadLine {
+                id: then.request_id.clone(),
+                excerpt: recorded.bad_line.take().unwrap_or_default(),
+                failure: Failure::new(then.code.unwrap_or(Code::InvalidJson), &then.output),
+            }),
         };
         let now = session.serve(incoming, &AsRecorded(then.code == Some(Code::Cancelled)));
         self.compared += 1;
-        if let (Some(Value::String(old)), Some(new)) = (next_cursor(then), next_cursor(&now.event)) {
-            self.cursors.insert(old.clone(), new.clone());
+        if let (Some(old), Some(new)) = (next_cursor(then), next_cursor(&now.event)) {
+            self.cursors.insert(old.to_owned(), new.to_owned());
         }
-        let Some(difference) = difference(&recorded, &now, call.as_ref()) else { return Ok(()) };
+        let comparison = valid_call.map_or(Comparison::Outcome, |(_, comparison)| comparison);
+        let Some(difference) = difference(&recorded, &now, comparison) else { return Ok(()) };
         let id = then.request_id.as_ref().map_or("without an id".to_owned(), ToString::to_string);
-        let tool = call.map(|call| format!(" ({})", call.tool)).unwrap_or_default();
+        let tool = valid_call.map(|(tool, _)| format!(" ({})", tool.name)).unwrap_or_default();
         print(format_args!("Request {id}{tool}, number {} of the replay, differs: {difference}", self.compared))?;
-        Err(Stop::Failed(format!("a result differs; the replay so far is session {}", self.name)))
+        Err(EarlyExit::Failed(format!("a result differs; the replay so far is session {}", self.name)))
     }
 }
 
-/// Returns the call under its proper names, if it is a valid one.
-fn renew_cursor(call: &mut Call, cursors: &HashMap<String, Value>) -> Option<Call> {
-    let tool = Tool::named(&call.tool)?;
-    let mut arguments = tool.normalise(&call.arguments).ok()?;
-    if let Some(cursor) = arguments["cursor"].as_str().and_then(|old| cursors.get(old)) {
-        arguments["cursor"] = cursor.clone();
-        call.arguments = arguments.clone();
+/// Gives the call's tool and how to compare its result, if the call is a valid one.
+fn renew_cursor(call: &mut Call, cursors: &HashMap<String, String>) -> Option<(&'static Tool, Comparison)> {
+    let tool = tool_named(&call.tool)?;
+    let arguments = tool.normalise(&call.arguments).ok()?;
+    let comparison = tool.comparison(&arguments);
+    if let Some(cursor) = Tool::cursor(&arguments).and_then(|old| cursors.get(old)) {
+        call.arguments = Tool::with_cursor(arguments, cursor);
     }
-    Some(Call { tool: tool.name.to_owned(), arguments })
+    Some((tool, comparison))
 }
 
-fn next_cursor(event: &Event) -> Option<&Value> {
-    event.data.get("next")?.get("cursor")
+fn next_cursor(event: &Event) -> Option<&str> {
+    Tool::cursor(event.data.next.as_ref()?)
 }
 
-fn difference(recorded: &Entry, now: &Served, call: Option<&Call>) -> Option<String> {
+fn difference(recorded: &Entry, now: &Served, comparison: Comparison) -> Option<String> {
     let (then, event) = (&recorded.event, &now.event);
-    if call.is_some_and(|call| call.arguments["path"].as_str().is_some_and(|path| path.starts_with("log://"))) {
+    if comparison == Comparison::Nothing {
         return None;
     }
     if (then.kind, then.code) != (event.kind, event.code) {
-        return Some(format!(
-            "it was {}, and is now {}: {}",
-            then.outcome(),
-            event.outcome(),
-            clipped(&event.output, 600)
-        ));
+        let output = clipped(&event.output, 600);
+        return Some(format!("it was {}, and is now {}: {output}", then.outcome(), event.outcome()));
     }
-    if let (Some(old), Some(new)) = (then.data.get("status"), event.data.get("status"))
+    if let (Some(old), Some(new)) = (then.data.status, event.data.status)
         && old != new
     {
-        return Some(format!("its status was {old}, and is now {new}"));
+        return Some(format!("its status was \"{old}\", and is now \"{new}\""));
     }
-    let shows_files = then.code.is_none() && call.is_some_and(|call| matches!(&*call.tool, "read" | "search"));
-    if shows_files && then.output != event.output {
+    if comparison == Comparison::Output && then.code.is_none() && then.output != event.output {
         return Some("the files' text is not the same".to_owned());
     }
     let (old, new) = (files(recorded.commit.as_ref()), files(now.commit.as_ref()));

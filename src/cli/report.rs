@@ -4,20 +4,23 @@ use camino::Utf8Path;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use serde_json::Value;
 
+use super::exit::{EarlyExit, print};
 use super::recorded::{each_record, timestamp};
-use super::{Stop, print};
+use crate::action::tool_named;
 use crate::history::preview::preview;
 use crate::history::record::{Entry, Purpose, Record, Start};
 use crate::history::{ChangeLog, Store};
-use crate::host::state::{SessionName, StateFolder};
+use crate::host::state::StateFolder;
 use crate::types::event::EventKind;
 use crate::types::reply::{clipped, counted};
-use crate::types::request::Body;
+use crate::types::request::{Body, Call};
+use crate::types::session_name::SessionName;
+use crate::types::status::Status;
 
 const STYLE: &str = include_str!("report.css");
 const DIFF_BYTES: usize = 256 * 1024;
 const TEXT_BYTES: usize = 32 * 1024;
-/// Past this many rows, plain successful looks are left out so that a browser can still open the page.
+/// Past this many rows, plain successful reads are left out so that a browser can still open the page.
 const FULL_ROWS: usize = 5000;
 
 #[derive(Default)]
@@ -28,13 +31,13 @@ struct Report {
     rejected: usize,
     errors: usize,
     left_out: usize,
-    last_verdict: Option<String>,
+    last_verdict: Option<Status>,
     changes: ChangeLog,
     /// A command whose entry has not come yet.
     running: Option<String>,
 }
 
-pub fn write(name: &SessionName, state: &StateFolder, out: &Utf8Path) -> Result<(), Stop> {
+pub fn write(name: &SessionName, state: &StateFolder, out: &Utf8Path) -> Result<(), EarlyExit> {
     let store = Store::new(state.session(name));
     let mut report = Report::default();
     each_record(name, state, |record| {
@@ -43,11 +46,12 @@ pub fn write(name: &SessionName, state: &StateFolder, out: &Utf8Path) -> Result<
             Record::Start(start) => report.rows.push(html! { p.resumed { "Resumed at " (timestamp(start.time_ms)) } }),
             Record::Launch(launch) => report.running = Some(launch.command),
             Record::Entry(entry) => report.add(*entry, &store),
+            Record::Memo(_) => {}
         }
         Ok(())
     })?;
     crate::host::save(out, &report.page(name).into_string())
-        .map_err(|error| Stop::Failed(format!("cannot write {out}: {error}")))?;
+        .map_err(|error| EarlyExit::Failed(format!("cannot write {out}: {error}")))?;
     print(format_args!("Wrote {out} ({}).", counted(report.requests, "request")))
 }
 
@@ -57,9 +61,9 @@ impl Report {
         self.requests += 1;
         self.rejected += usize::from(event.kind == EventKind::Rejected);
         self.errors += usize::from(event.kind == EventKind::Error);
-        let status = event.data.get("status").and_then(Value::as_str);
-        if event.data.contains_key("counts") {
-            self.last_verdict = status.map(str::to_owned);
+        let status = event.data.status;
+        if event.data.counts.is_some() {
+            self.last_verdict = status;
         }
         let command = self.running.take();
         let is_notable = event.kind != EventKind::Ok || status.is_some() || entry.commit.is_some();
@@ -72,12 +76,13 @@ impl Report {
             _ if event.repeat => ("repeat".to_owned(), "plain"),
             (Some(Purpose::Change(number)), ..) => (format!("change {number}"), "change"),
             (Some(Purpose::UndoTo(_)), ..) => ("undone".to_owned(), "change"),
-            (_, Some(status), _) => (status.to_owned(), if status == "passed" { "good" } else { "bad" }),
+            (_, Some(status), _) => (status.to_string(), if status == Status::Passed { "good" } else { "bad" }),
             (.., EventKind::Ok) => (event.outcome(), "plain"),
             (.., EventKind::Error) => (event.outcome(), "bad"),
             (.., EventKind::Rejected) => (event.outcome(), "warn"),
         };
         let (tool, arguments) = describe(&entry);
+        let gist = clipped(&gist(&entry).unwrap_or_else(|| arguments.as_str().unwrap_or_default().to_owned()), 200);
         let diff = entry
             .commit
             .as_ref()
@@ -87,7 +92,7 @@ impl Report {
                 summary {
                     span.time { (format!("{:.1} s", entry.elapsed_ms as f64 / 1000.0)) }
                     b { (tool) }
-                    span.gist { (gist(&arguments)) }
+                    span.gist { (gist) }
                     span.badge.(tone) { (badge) }
                 }
                 @if let Some(command) = command { p.note { "$ " (command) } }
@@ -112,7 +117,7 @@ impl Report {
             (self.changes.net().len().to_string(), "files changed"),
             (self.errors.to_string(), "errors"),
             (self.rejected.to_string(), "rejected"),
-            (self.last_verdict.clone().unwrap_or_else(|| "none".to_owned()), "last test run"),
+            (self.last_verdict.map_or("none".to_owned(), |status| status.to_string()), "last test run"),
         ];
         html! {
             (DOCTYPE)
@@ -149,15 +154,16 @@ fn describe(entry: &Entry) -> (String, Value) {
     }
 }
 
-/// The arguments that say what a call was about.
-fn gist(arguments: &Value) -> String {
+/// What a valid call was about.
+fn gist(entry: &Entry) -> Option<String> {
+    let (Body::Call(Call { tool, arguments }) | Body::Host(Call { tool, arguments })) = &entry.request.as_ref()?.body
+    else {
+        return None;
+    };
+    let tool = tool_named(tool)?;
+    let arguments = tool.normalise(arguments).unwrap_or_else(|_| arguments.clone());
     let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    let telling = ["pattern", "path", "file_path", "to", "glob", "command", "select"]
-        .iter()
-        .filter_map(|name| arguments.get(name));
-    let words: Vec<_> =
-        telling.chain(arguments.is_string().then_some(arguments)).filter(|value| !value.is_null()).map(plain).collect();
-    clipped(&words.join("  "), 200)
+    arguments.is_object().then(|| tool.key_values(&arguments).map(plain).collect::<Vec<_>>().join("  "))
 }
 
 fn line_class(line: &str) -> &'static str {

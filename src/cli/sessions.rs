@@ -1,11 +1,12 @@
 //! `sessions`: what the state folder holds.
 
+use super::exit::{EarlyExit, print};
 use super::recorded::{each_record, timestamp};
-use super::{Stop, print};
 use crate::history::ChangeLog;
 use crate::history::record::Record;
-use crate::host::state::{SessionName, StateFolder};
+use crate::host::state::StateFolder;
 use crate::host::stdio;
+use crate::types::session_name::SessionName;
 
 #[derive(Default)]
 struct Summary {
@@ -15,14 +16,14 @@ struct Summary {
     workspace: String,
 }
 
-pub fn list(state: &StateFolder) -> Result<(), Stop> {
+pub fn list(state: &StateFolder) -> Result<(), EarlyExit> {
     let mut sessions = Vec::new();
     for name in state.session_names()? {
         match summarise(&name, state) {
             // Its shell could not even record its start.
             Ok(summary) if summary.workspace.is_empty() => {}
             Ok(summary) => sessions.push((name, summary)),
-            Err(Stop::Failed(message)) => stdio::tell(message),
+            Err(EarlyExit::Failed(message)) => stdio::tell(message),
             Err(stop) => return Err(stop),
         }
     }
@@ -40,7 +41,7 @@ pub fn list(state: &StateFolder) -> Result<(), Stop> {
     Ok(())
 }
 
-fn summarise(name: &SessionName, state: &StateFolder) -> Result<Summary, Stop> {
+fn summarise(name: &SessionName, state: &StateFolder) -> Result<Summary, EarlyExit> {
     let mut summary = Summary::default();
     each_record(name, state, |record| {
         match record {
@@ -48,7 +49,7 @@ fn summarise(name: &SessionName, state: &StateFolder) -> Result<Summary, Stop> {
                 summary.last_used_ms = start.time_ms;
                 summary.workspace = start.workspace.first().map(ToString::to_string).unwrap_or_default();
             }
-            Record::Launch(_) => {}
+            Record::Launch(_) | Record::Memo(_) => {}
             Record::Entry(entry) => {
                 summary.last_used_ms = entry.time_ms;
                 summary.requests += 1;

@@ -2,6 +2,8 @@
 
 use std::io::Read;
 
+use serde::{Deserialize, Serialize};
+
 use crate::jail::{FileKind, Jail};
 use crate::types::limits::MIB;
 use crate::types::path::RelPath;
@@ -10,14 +12,25 @@ use crate::types::path::RelPath;
 const FOLDERS_SEARCHED: usize = 200;
 
 /// What stood in the workspace at the start. Files that a model adds later cannot change the runner.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Markers {
     compiled_or_npm: Option<Runner>,
     has_package: bool,
     pub has_go: bool,
-    venv: Option<&'static str>,
+    venv: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+pub enum Detection {
+    Found(Runner),
+    /// It depends on whether this Python has pytest.
+    PytestOrUnittest {
+        python: String,
+    },
+    Nothing,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Runner {
     Cargo,
     Npm,
@@ -28,7 +41,7 @@ pub enum Runner {
     /// `start` is the folder to discover from, when discovery from the root would not enter it.
     Unittest {
         python: String,
-        start: Option<&'static str>,
+        start: Option<String>,
     },
 }
 
@@ -43,28 +56,36 @@ impl Markers {
             has_go.then_some(Runner::Go)
         };
         let venv = [".venv", "venv"].into_iter().find(|venv| exists(jail, &format!("{venv}/bin/python")));
-        Self { compiled_or_npm, has_package, has_go, venv }
+        Self { compiled_or_npm, has_package, has_go, venv: venv.map(str::to_owned) }
     }
 
-    pub fn runner(&self, jail: &Jail, imports_pytest: impl FnOnce(&str) -> bool) -> Option<Runner> {
-        if self.compiled_or_npm.is_some() {
-            return self.compiled_or_npm.clone();
+    pub fn detect(&self, jail: &Jail) -> Detection {
+        if let Some(runner) = &self.compiled_or_npm {
+            return Detection::Found(runner.clone());
         }
-        if self.venv.is_none() && !has_python_files(jail) {
+        match &self.venv {
+            Some(venv) if holds_pytest(jail, venv) => {
+                Detection::Found(Runner::Pytest { python: format!("{venv}/bin/python") })
+            }
+            Some(venv) => Detection::PytestOrUnittest { python: format!("{venv}/bin/python") },
+            None if has_python_files(jail) => Detection::PytestOrUnittest { python: "python3".to_owned() },
             // npm will say what the package lacks.
-            return self.has_package.then_some(Runner::Npm);
+            None if self.has_package => Detection::Found(Runner::Npm),
+            None => Detection::Nothing,
         }
-        let python = self.venv.map_or("python3".to_owned(), |venv| format!("{venv}/bin/python"));
-        if self.venv.is_some_and(|venv| holds_pytest(jail, venv)) || imports_pytest(&python) {
-            return Some(Runner::Pytest { python });
-        }
-        let folder = ["tests", "test"].into_iter().find(|folder| is_folder(jail, folder));
-        let start = folder.filter(|folder| !exists(jail, &format!("{folder}/__init__.py")));
-        Some(Runner::Unittest { python, start })
     }
 }
 
 impl Runner {
+    pub fn python(python: String, has_pytest: bool, jail: &Jail) -> Self {
+        if has_pytest {
+            return Self::Pytest { python };
+        }
+        let folder = ["tests", "test"].into_iter().find(|folder| is_folder(jail, folder));
+        let start = folder.filter(|folder| !exists(jail, &format!("{folder}/__init__.py")));
+        Self::Unittest { python, start: start.map(str::to_owned) }
+    }
+
     pub fn argv(&self, select: &[String], jail: &Jail) -> Vec<String> {
         let after_dashes = || select.first().map(|_| "--".to_owned()).into_iter().chain(select.to_vec()).collect();
         let (start, rest): (&[&str], Vec<String>) = match self {
@@ -75,7 +96,7 @@ impl Runner {
                 (&[python, "-m", "pytest", "-q"], pytest_words(select, |word| exists(jail, word)))
             }
             Self::Unittest { python, start } => {
-                (&[python, "-m", "unittest", "discover"], unittest_words(select, *start))
+                (&[python, "-m", "unittest", "discover"], unittest_words(select, start.as_deref()))
             }
         };
         start.iter().map(|&word| word.to_owned()).chain(rest).collect()

@@ -6,14 +6,13 @@ use std::sync::Arc;
 use camino::Utf8PathBuf;
 use serde::Serialize;
 
-use super::Commands;
-use super::covers::{Ground, Planner};
+use super::commands::Commands;
+use super::mounts::{ScopeFacts, SurveyInput};
 use crate::jail::{FinalLink, Jail};
-use crate::policy::{FileRules, FileSettings};
+use crate::policy::FileRules;
 use crate::sandbox::{Attempt, Cover, Decoys, Grant, Job, Mode, Work, landlock_abi};
 use crate::search::Tree;
-use crate::settings::commands::TEST;
-use crate::types::cancel::Never;
+use crate::settings::rules::FileSettings;
 use crate::types::failure::Code;
 use crate::types::limits::MIB;
 
@@ -52,6 +51,7 @@ struct Promise {
 }
 
 pub fn doctor(commands: &mut Commands, tree: &Tree) -> Doctor {
+    let test = commands.test_command();
     let choice = commands.sandbox.choice();
     let mut remedies: Vec<String> = choice.refused.iter().map(|(mode, why)| remedy(*mode, why)).collect();
     let promises = choice.mode.map_or(Ok(Vec::new()), |mode| probe(commands, mode)).unwrap_or_else(|why| {
@@ -72,7 +72,7 @@ pub fn doctor(commands: &mut Commands, tree: &Tree) -> Doctor {
         }
         Some(_) => {}
     }
-    let test = commands.prepare(TEST, &[]).inspect_err(|_| {
+    let test = test.inspect_err(|_| {
         remedies.push("Set a test command with --test 'COMMAND', or `argv` under [commands.test].".to_owned());
     });
 
@@ -112,7 +112,7 @@ pub fn doctor(commands: &mut Commands, tree: &Tree) -> Doctor {
         landlock_abi: landlock_abi(),
         promises,
         test_line: test.as_ref().map_or("none".to_owned(), ToString::to_string),
-        test_detected: test.is_ok() && commands.runner.get().is_some(),
+        test_detected: test.as_ref().is_ok_and(|test| test.detected.is_some()),
         test_command: test.ok().map(|test| test.argv),
         memory_mb: limits.memory / MIB as u64,
         processes: limits.processes,
@@ -125,8 +125,8 @@ pub fn doctor(commands: &mut Commands, tree: &Tree) -> Doctor {
 }
 
 fn covers(jail: &Jail, rules: &FileRules, tree: &Tree) -> Result<Vec<(crate::types::path::RelPath, Cover)>, String> {
-    let ground = Ground { jail, rules, tree, cancel: &Never, approved: false, report: None, state_folder: None };
-    Planner::default().survey(&ground).and_then(|survey| survey.covers(rules)).map_err(|failure| failure.to_string())
+    let survey = ScopeFacts::default().survey(&SurveyInput::plain(jail, rules, tree));
+    survey.and_then(|survey| survey.covers(rules)).map_err(|failure| failure.to_string())
 }
 
 /// Each promise is one attempt by a process confined as a command is, in a workspace of decoys.

@@ -32,7 +32,7 @@ const MISSING: [&str; 5] = ["no such file", "enoent", "not found", "cannot find"
 const TOP_FOLDERS: [&str; 14] =
     ["home", "root", "opt", "srv", "var", "etc", "usr", "mnt", "media", "data", "run", "snap", "work", "workspace"];
 
-pub struct Scene<'a> {
+pub struct HintContext<'a> {
     pub mode: Mode,
     pub command: &'a str,
     pub network: bool,
@@ -42,7 +42,7 @@ pub struct Scene<'a> {
     pub hidden: &'a [RelPath],
 }
 
-impl Scene<'_> {
+impl HintContext<'_> {
     /// Judges by the text alone. Looking at the host would tell a model which files exist there.
     pub fn hints(&self, log: &str) -> Vec<String> {
         let mut hints: Vec<(Topic, String)> = Vec::new();

@@ -8,7 +8,7 @@ use crate::types::limits::{EDIT_FILE_BYTES, MIB};
 use crate::types::path::RelPath;
 
 /// How the file stood before the run, so that one left by an earlier run is known.
-pub struct Report<'a> {
+pub struct ReportFile<'a> {
     jail: &'a Jail,
     rules: &'a FileRules,
     spelled: &'a str,
@@ -16,7 +16,7 @@ pub struct Report<'a> {
     before: Option<Stat>,
 }
 
-impl<'a> Report<'a> {
+impl<'a> ReportFile<'a> {
     pub fn before_run(jail: &'a Jail, rules: &'a FileRules, spelled: &'a str) -> Self {
         // Only a path free of symlinks is exempt from the write scope: a link could point at anything.
         let direct = jail.resolve(spelled, FinalLink::Keep).ok().filter(|resolved| resolved.aliases.is_empty());

@@ -3,19 +3,26 @@
 use std::io;
 use std::time::{Duration, Instant};
 
-use super::covers::Ground;
-use super::hints::Scene;
-use super::junit::Report;
-use super::{Commands, Invocation, RunContext, environment, wording};
-use crate::policy::Permission;
+use camino::Utf8Path;
+
+use super::commands::Commands;
+use super::hints::HintContext;
+use super::invocation::Invocation;
+use super::junit::ReportFile;
+use super::memo::Memo;
+use super::mounts::{Survey, SurveyInput};
+use super::{environment, wording};
+use crate::policy::Permit;
 use crate::sandbox::{Cover, Ending, Job, Log, Mode, Outcome, Snapshot, Work};
 use crate::search::Tree;
 use crate::settings::commands::{NamedCommand, TEST};
+use crate::settings::rules::Permission;
 use crate::types::cancel::{Cancel, Never};
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::limits::{DATA_ITEMS, LOG_BYTES};
 use crate::types::path::RelPath;
 use crate::types::reply::{Reply, clipped};
+use crate::types::status::Status;
 use crate::verdict::{self, Cleaner, Exit, Findings, Parser};
 
 /// How much of the log's ends is searched for signs of the sandbox.
@@ -23,8 +30,22 @@ const HINT_BYTES: usize = 32 * 1024;
 /// A green run with a log this short has nothing more to tell.
 const SHORT_LOG_BYTES: usize = 900;
 
+pub struct RunContext<'a> {
+    pub tree: &'a Tree,
+    pub cancel: &'a dyn Cancel,
+    /// What is left of the session's wall-clock budget, which bounds the timeout.
+    pub time_left: Option<Duration>,
+    pub max_output: usize,
+    /// Empty, and open to read and write.
+    pub log: cap_std::fs::File,
+    /// Such as `log://3`.
+    pub log_name: String,
+    /// For copies of files that the command tampered with. It need not exist yet.
+    pub keep_folder: &'a Utf8Path,
+}
+
 /// What came of the command itself.
-struct Run {
+struct Execution {
     outcome: Outcome,
     findings: Findings,
     duration: Duration,
@@ -34,17 +55,22 @@ struct Run {
 }
 
 impl Commands {
-    pub fn run(&mut self, invocation: Invocation, context: RunContext) -> Result<Reply> {
+    pub fn run(&mut self, permit: Permit<Invocation>, context: RunContext) -> Result<Reply> {
+        let invocation = permit.into_effect();
+        if let Some(runner) = invocation.detected.clone().filter(|_| self.runner.is_none()) {
+            self.learn(Memo::Runner(runner));
+        }
         let RunContext { tree, cancel, time_left, max_output, log, log_name, keep_folder } = context;
         let (command, mode) = (self.command(&invocation.name)?.clone(), self.mode()?);
         let (jail, rules) = (self.jail.clone(), self.rules.clone());
-        let report = command.junit.as_deref().map(|spelled| Report::before_run(&jail, &rules, spelled));
+        let report = command.junit.as_deref().map(|spelled| ReportFile::before_run(&jail, &rules, spelled));
         let report_path = report.as_ref().and_then(|report| report.path.as_ref());
         let approved = invocation.permission == Permission::Ask;
         let state_folder = self.sandbox.view().state_in_workspace();
-        let ground = Ground { jail: &jail, rules: &rules, tree, cancel, approved, report: report_path, state_folder };
+        let input =
+            SurveyInput { jail: &jail, rules: &rules, tree, cancel, approved, report: report_path, state_folder };
 
-        let survey = if mode == Mode::None { Default::default() } else { self.planner.survey(&ground)? };
+        let survey = if mode == Mode::None { Default::default() } else { self.survey(&input, None)? };
         let mut job = self.job(&invocation, &command, mode);
         if mode == Mode::Namespaces {
             job.covers = survey.covers(&rules)?;
@@ -60,8 +86,8 @@ impl Commands {
         let mut run = self.execute(mode, job, time, cancel, Log::new(log, LOG_BYTES));
         let restored = snapshot.map(|snapshot| snapshot.restore(keep_folder)).unwrap_or_default();
         let changed = tree.changed_since(mark);
-        if mode == Mode::Namespaces && !rules.is_read_only() {
-            self.planner.note_made(&survey, &Ground { cancel: &Never, ..ground });
+        if mode == Mode::Namespaces && !rules.is_read_only() && rules.write_scope().is_some() {
+            let _ = self.survey(&SurveyInput { cancel: &Never, ..input }, Some(&survey));
         }
 
         let (code, mut reply) = match (wording::violation(&restored, keep_folder), run.exit()) {
@@ -78,10 +104,10 @@ impl Commands {
                 (Some(code), run.with_log_ends(&message, max_output))
             }
         };
-        let failed = code.is_some() || reply.data.get("status").is_some_and(|status| status != "passed");
+        let failed = code.is_some() || reply.data.status.is_some_and(|status| status != Status::Passed);
         if failed && mode != Mode::None && code != Some(Code::Cancelled) {
             let (workspace, view, read_only) = (jail.location(), self.sandbox.view(), rules.is_read_only());
-            let scene = Scene {
+            let context = HintContext {
                 mode,
                 command: &invocation.name,
                 network: command.network,
@@ -91,7 +117,7 @@ impl Commands {
                 hidden: &hidden,
             };
             let shown = format!("{}\n{}", reply.output, verdict::log_ends(&run.findings, HINT_BYTES));
-            reply.notes.extend(scene.hints(&shown));
+            reply.notes.extend(context.hints(&shown));
         }
         reply.notes.extend(run.log_note(&log_name, failed, reply.output.len()));
         let reply = wording::with_changes(reply, changed, mode, &rules, &survey);
@@ -106,17 +132,18 @@ impl Commands {
     /// Call before an ignore file changes, or its new lines could pass existing folders off as build output.
     pub fn note_scope(&mut self, tree: &Tree) {
         if self.rules.write_scope().is_some() {
-            let (jail, rules) = (&*self.jail, &*self.rules);
-            let _ = self.planner.survey(&Ground {
-                jail,
-                rules,
-                tree,
-                cancel: &Never,
-                approved: false,
-                report: None,
-                state_folder: None,
-            });
+            let (jail, rules) = (self.jail.clone(), self.rules.clone());
+            let _ = self.survey(&SurveyInput::plain(&jail, &rules, tree), None);
         }
+    }
+
+    /// Surveys the workspace, and learns from what it finds. `before` is the survey from before a run.
+    fn survey(&mut self, input: &SurveyInput, before: Option<&Survey>) -> Result<Survey> {
+        let survey = self.scope.survey(input)?;
+        if let Some(news) = self.scope.news(&survey, before) {
+            self.learn(Memo::Scope(news));
+        }
+        Ok(survey)
     }
 
     fn job(&self, invocation: &Invocation, command: &NamedCommand, mode: Mode) -> Job {
@@ -136,7 +163,7 @@ impl Commands {
         Job { env, network: command.network, read_only, ..Job::new(Work::Run(invocation.argv.clone())) }
     }
 
-    fn execute(&self, mode: Mode, job: Job, time: Duration, cancel: &dyn Cancel, mut log: Log) -> Run {
+    fn execute(&self, mode: Mode, job: Job, time: Duration, cancel: &dyn Cancel, mut log: Log) -> Execution {
         let (mut cleaner, mut parser) = (Cleaner::new(), Parser::new(self.jail.location().as_str()));
         let (mut text, mut log_bytes) = (String::new(), 0);
         let mut pass_on = |text: &mut String| {
@@ -153,15 +180,15 @@ impl Commands {
         let duration = started.elapsed();
         cleaner.finish(&mut text);
         pass_on(&mut text);
-        Run { outcome, findings: parser.finish(), duration, log_bytes, left_out: log.finish() }
+        Execution { outcome, findings: parser.finish(), duration, log_bytes, left_out: log.finish() }
     }
 
     fn verdict(
         &mut self,
         invocation: &Invocation,
         exit: Exit,
-        run: &mut Run,
-        report: Option<&Report>,
+        run: &mut Execution,
+        report: Option<&ReportFile>,
         max_output: usize,
     ) -> Reply {
         if invocation.name != TEST {
@@ -180,7 +207,7 @@ impl Commands {
     }
 }
 
-impl Run {
+impl Execution {
     fn exit(&self) -> Option<Exit> {
         match self.outcome.ending {
             Ending::Exited(code) => Some(Exit::Code(code)),

@@ -5,9 +5,8 @@ use std::time::Duration;
 
 use camino::Utf8Path;
 
-use super::Invocation;
-use super::covers::Survey;
-use super::covers::is_cache;
+use super::invocation::Invocation;
+use super::mounts::{Survey, is_cache};
 use crate::policy::{Access, FileRules};
 use crate::sandbox::{Ending, Limits, Mode, Restored};
 use crate::settings::commands::TEST;
@@ -94,7 +93,7 @@ pub fn with_changes(
     }
     let count = changed.len();
     changed.truncate(DATA_ITEMS);
-    let reply = reply.data("changed", changed);
+    reply.data.changed = Some(changed);
     if count > DATA_ITEMS { reply.data("changed_count", count) } else { reply }
 }
 

@@ -7,8 +7,8 @@ use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use crate::action::Tool;
-use crate::policy::Nature;
+use crate::action::tool_named;
+use crate::policy::ToolKind;
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::limits::{MIB, REQUEST_BYTES};
 use crate::types::reply::clipped;
@@ -78,7 +78,7 @@ fn call(tool: Value, mut fields: Map<String, Value>) -> Result<Call> {
         return Ok(Call { tool, arguments: fields.into() });
     };
     // Other keys are a harness's own, but to ignore a misplaced `dry_run` would do harm.
-    let is_argument = |key: &&String| !fields[*key].is_null() && Tool::named(&tool).is_some_and(|tool| tool.takes(key));
+    let is_argument = |key: &&String| !fields[*key].is_null() && tool_named(&tool).is_some_and(|tool| tool.takes(key));
     match fields.keys().find(is_argument) {
         Some(key) => Err(Failure::arguments(format!("`{key}` stands beside `arguments`. Move it inside."))),
         None => Ok(Call { tool, arguments }),
@@ -89,7 +89,7 @@ fn host_call(host: Option<Value>) -> Result<Call> {
     let misshapen = || invalid(r#"`host` must hold a call that changes no file, such as {"tool": "diff"}"#);
     let Some(Value::Object(mut fields)) = host else { return Err(misshapen()) };
     let call = call(one_of(&mut fields, TOOL_KEYS).ok().flatten().ok_or_else(misshapen)?, fields)?;
-    if Tool::named(&call.tool).is_some_and(|tool| tool.nature == Nature::Changes) { Err(misshapen()) } else { Ok(call) }
+    if tool_named(&call.tool).is_some_and(|tool| tool.kind == ToolKind::Changes) { Err(misshapen()) } else { Ok(call) }
 }
 
 /// Takes out the value that any of `keys` has. The error names two that disagree.

@@ -5,8 +5,8 @@ use std::io;
 use super::decode::{Message, decode, too_long};
 use super::inbox::Inbox;
 use super::lines::Line;
+use super::poll::InputPoller;
 use super::send;
-use super::watch::Watch;
 use crate::session::Session;
 use crate::types::event::EventKind;
 use crate::types::request::{Id, Incoming};
@@ -31,14 +31,14 @@ pub fn serve(mut session: Session) -> io::Result<()> {
         let Some(Queued { incoming, cancelled }) = inbox.pop() else { continue };
 
         let running = incoming.as_ref().ok().map(|request| request.id.clone());
-        let watch = Watch::new(cancelled, || {
+        let poller = InputPoller::new(cancelled, || {
             let mut cancelled = false;
             while let Some(line) = inbox.ready_line() {
                 cancelled |= accept(&mut inbox, &line, running.as_ref());
             }
             cancelled
         });
-        let event = session.serve(incoming, &watch).event;
+        let event = session.serve(incoming, &poller).event;
         send(&event)?;
         if event.terminal && event.kind == EventKind::Ok {
             return Ok(());

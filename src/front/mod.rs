@@ -5,8 +5,8 @@ mod inbox;
 pub mod jsonl;
 mod lines;
 pub mod mcp;
+mod poll;
 pub mod schema;
-mod watch;
 
 use std::io;
 

@@ -3,20 +3,22 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::Store;
 use super::journal::Journal;
 use super::observe::observe;
-use super::record::{Commit, Entry, FORMAT_VERSION, Intent};
+use super::record::{Commit, Entry, FORMAT_VERSION, Intent, Purpose};
 use super::stage::RemovedAt;
-use super::swap::{Swap, SwapError};
-use crate::host::state::{SessionFolder, SessionName};
-use crate::host::turn::Turn;
+use super::store::Store;
+use super::transaction::{StepError, Transaction};
+use crate::host::lock::WorkspaceLock;
+use crate::host::state::SessionFolder;
 use crate::jail::Jail;
 use crate::policy::Permit;
-use crate::types::change::Node;
+use crate::types::change::{ChangeSet, Node};
 use crate::types::digest::Digest;
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::path::RelPath;
+use crate::types::session_name::SessionName;
+use crate::types::token::random_token;
 
 pub struct Committer {
     pub store: Store,
@@ -33,48 +35,58 @@ impl Committer {
         Self { store, jail, session, folder, folder_is_durable: false, removed: RemovedAt::new() }
     }
 
-    /// Carries out `entry.commit` and records `entry`, or does neither.
+    /// Makes the change and records `entry` with it, or does neither.
     pub fn commit(
         &mut self,
-        _: Permit,
-        turn: &Turn,
+        permit: Permit<ChangeSet>,
+        purpose: Purpose,
+        lock: &WorkspaceLock,
         journal: &mut Journal,
         entry: &mut Entry,
-        contents: &HashMap<Digest, Vec<u8>>,
     ) -> Result<()> {
-        let Some(commit) = entry.commit.clone() else { return Ok(()) };
-        self.store_contents(&commit, contents)?;
+        let ChangeSet { steps, contents, .. } = permit.into_effect();
+        let commit = Commit { token: random_token::<8>(), purpose, steps };
+        entry.commit = Some(commit.clone());
+        self.store_contents(&commit, &contents)?;
         self.note_removals(&commit);
-        let swap = Swap { jail: &self.jail, store: &self.store, commit: &commit };
-        swap.check_folders()?;
-        let taken_back = match self.prepare(&swap, turn, journal.length(), entry) {
-            Err(failure) => Some((failure, swap.remove_staged())),
-            Ok(()) => finish(&swap, journal, entry).err().map(|failure| (failure, swap.roll_back().map(drop))),
+        let transaction = Transaction { jail: &self.jail, store: &self.store, commit: &commit };
+        transaction.check_folders()?;
+        let taken_back = match self.prepare(&transaction, lock, journal.length(), entry) {
+            Err(failure) => Some((failure, transaction.remove_staged())),
+            Ok(()) => {
+                finish(&transaction, journal, entry).err().map(|failure| (failure, transaction.roll_back().map(drop)))
+            }
         };
         if let Some((failure, Err(error))) = &taken_back {
             let outcome = format!("Rolling back failed too ({error}); it is tried again before the next change.");
             return Err(Failure::new(failure.code, format!("{failure} {outcome}")));
         }
-        // If this fails, the next turn finds nothing left to do, and clears the intent.
-        let _ = turn.clear();
+        // If this fails, the next lock holder finds nothing left to do, and clears the intent.
+        let _ = lock.clear();
         taken_back
             .map_or(Ok(()), |(failure, _)| Err(Failure::new(failure.code, format!("{failure} Nothing was changed."))))
     }
 
     /// Everything short of touching a path of the user's.
-    fn prepare(&self, swap: &Swap, turn: &Turn, journal_length: u64, entry: &mut Entry) -> Result<()> {
+    fn prepare(
+        &self,
+        transaction: &Transaction,
+        lock: &WorkspaceLock,
+        journal_length: u64,
+        entry: &mut Entry,
+    ) -> Result<()> {
         let intent = Intent { version: FORMAT_VERSION, session: self.session.clone(), journal_length, entry: &*entry };
-        turn.declare(&serde_json::to_vec(&intent).map_err(|error| unrecorded(error.into()))?).map_err(unrecorded)?;
+        lock.declare(&serde_json::to_vec(&intent).map_err(|error| unrecorded(error.into()))?).map_err(unrecorded)?;
 
-        let modes = swap.stage_all(&self.removed)?;
+        let modes = transaction.stage_all(&self.removed)?;
         for (step, mode) in entry.commit.iter_mut().flat_map(|commit| &mut commit.steps).zip(modes) {
             if let (Node::File(file), Some(mode)) = (&mut step.after, mode) {
                 file.mode = mode;
             }
         }
-        turn.mark_swapping().map_err(unrecorded)?;
-        // Editors and other programs take no turn, so look again at the last moment.
-        for step in &swap.commit.steps {
+        lock.mark_swapping().map_err(unrecorded)?;
+        // Editors and other programs take no lock, so look again at the last moment.
+        for step in &transaction.commit.steps {
             let now = observe(&self.jail, &step.path)
                 .map_err(|error| Failure::io(format_args!("read {}", step.path), error))?;
             if !now.same_state(&step.before) {
@@ -115,14 +127,14 @@ impl Committer {
     }
 }
 
-impl From<SwapError> for Failure {
-    fn from(SwapError { path, error }: SwapError) -> Self {
+impl From<StepError> for Failure {
+    fn from(StepError { path, error }: StepError) -> Self {
         Failure::io(format_args!("change {path}"), error)
     }
 }
 
-fn finish(swap: &Swap, journal: &mut Journal, entry: &Entry) -> Result<()> {
-    swap.swap_in()?;
+fn finish(transaction: &Transaction, journal: &mut Journal, entry: &Entry) -> Result<()> {
+    transaction.swap_in()?;
     journal.append_durably(entry).map_err(unrecorded)
 }
 

@@ -6,6 +6,7 @@ use cap_std::fs::File;
 use serde::Serialize;
 
 use super::record::{Entry, FORMAT_VERSION, Header, Record};
+use crate::host::state::SessionFolder;
 
 pub struct Journal {
     file: File,
@@ -21,19 +22,23 @@ struct EntryLine<'a> {
 }
 
 impl Journal {
-    /// Shows each record and its offset to `visit`, then drops a torn last line. `file` must be claimed.
-    pub fn resume(file: File, mut visit: impl FnMut(u64, Record)) -> io::Result<Self> {
+    /// Shows each record and its offset to `visit`, then drops a torn last line. `file` is `folder`'s locked journal.
+    pub fn resume(folder: &SessionFolder, file: File, mut visit: impl FnMut(u64, Record)) -> io::Result<Self> {
         let mut records = Records::new(&file)?;
         while let Some((offset, record)) = records.next()? {
             visit(offset, record);
         }
-        let length = records.offset;
+        let (length, version) = (records.offset, records.version);
         let mut journal = Self { file, length, line: Vec::new() };
         if journal.file.metadata()?.len() > length {
             journal.file.set_len(length)?;
         }
+        let header = Header { version: FORMAT_VERSION };
         if length == 0 {
-            journal.append_line(&Header { version: FORMAT_VERSION })?;
+            journal.append_line(&header)?;
+        } else if version < FORMAT_VERSION {
+            // Older records read as they are. With the new number, an older release refuses what is added now.
+            folder.replace_journal_start(&serde_json::to_vec(&header)?)?;
         }
         Ok(journal)
     }
@@ -91,12 +96,16 @@ pub struct Records<'a> {
     reader: BufReader<&'a File>,
     offset: u64,
     line_number: u64,
+    version: u64,
 }
 
 impl<'a> Records<'a> {
     pub fn new(file: &'a File) -> io::Result<Self> {
-        let mut records = Self { reader: BufReader::new(file), offset: 0, line_number: 0 };
-        records.line::<Header>()?.map_or(Ok(()), |header| header.check())?;
+        let mut records = Self { reader: BufReader::new(file), offset: 0, line_number: 0, version: FORMAT_VERSION };
+        if let Some(header) = records.line::<Header>()? {
+            header.check()?;
+            records.version = header.version;
+        }
         Ok(records)
     }
 

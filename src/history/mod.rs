@@ -11,6 +11,7 @@ pub mod seen;
 mod stage;
 mod store;
 mod swap;
+mod transaction;
 
 pub use self::changes::{ChangeLog, NetStep};
 pub use self::commit::Committer;

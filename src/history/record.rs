@@ -4,15 +4,15 @@
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
-use super::seen::Sight;
-use crate::host::state::SessionName;
-use crate::policy::Rules;
+use super::seen::SeenPart;
+use crate::settings::rules::Rules;
 use crate::types::change::Step;
 use crate::types::digest::Digest;
 use crate::types::event::Event;
 use crate::types::request::Request;
+use crate::types::session_name::SessionName;
 
-pub const FORMAT_VERSION: u64 = 1;
+pub const FORMAT_VERSION: u64 = 2;
 
 /// A journal's first line. An intent starts with the same field.
 #[derive(Serialize, Deserialize)]
@@ -39,6 +39,8 @@ pub enum Record {
     Start(Box<Start>),
     Launch(Box<Launch>),
     Entry(Box<Entry>),
+    /// What the session learned of the project for its commands, as a `command::Memo`.
+    Memo(serde_json::Value),
 }
 
 /// A process began or resumed the session.
@@ -74,7 +76,7 @@ pub struct Entry {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub commit: Option<Commit>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub seen: Vec<Sight>,
+    pub seen: Vec<SeenPart>,
     /// The plan that awaits approval.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub held: Option<Digest>,

@@ -2,27 +2,27 @@
 
 use std::io;
 
-use super::Store;
 use super::journal::{Journal, entry_at};
 use super::record::{Entry, Header, Intent};
-use super::swap::Swap;
+use super::store::Store;
+use super::transaction::Transaction;
+use crate::host::lock::WorkspaceLock;
 use crate::host::state::StateFolder;
 use crate::host::stdio::tell;
-use crate::host::turn::Turn;
 use crate::jail::Jail;
 use crate::types::failure::{Code, Failure, Result};
 
-pub fn recover(jail: &Jail, state: &StateFolder, turn: &Turn) -> Result<()> {
-    settle_intent(jail, state, turn).map_err(|error| {
+pub fn recover(jail: &Jail, state: &StateFolder, lock: &WorkspaceLock) -> Result<()> {
+    settle_intent(jail, state, lock).map_err(|error| {
         // The state folder's location is for the operator, not the model.
-        tell(format_args!("to give up on the unfinished change, delete {}", turn.location()));
+        tell(format_args!("to give up on the unfinished change, delete {}", lock.location()));
         let message = format!("an earlier change was cut short and could not be rolled back: {error}. Tell the user.");
         Failure::new(Code::Io, message)
     })
 }
 
-fn settle_intent(jail: &Jail, state: &StateFolder, turn: &Turn) -> io::Result<()> {
-    let (bytes, is_swapping) = turn.intent()?;
+fn settle_intent(jail: &Jail, state: &StateFolder, lock: &WorkspaceLock) -> io::Result<()> {
+    let (bytes, is_swapping) = lock.intent()?;
     if bytes.is_empty() {
         return Ok(());
     }
@@ -31,7 +31,7 @@ fn settle_intent(jail: &Jail, state: &StateFolder, turn: &Turn) -> io::Result<()
         header.check()?;
         finish_or_roll_back(jail, state, &serde_json::from_slice(&bytes)?, is_swapping)?;
     }
-    turn.clear()
+    lock.clear()
 }
 
 fn finish_or_roll_back(jail: &Jail, state: &StateFolder, intent: &Intent<Entry>, is_swapping: bool) -> io::Result<()> {
@@ -45,23 +45,23 @@ fn finish_or_roll_back(jail: &Jail, state: &StateFolder, intent: &Intent<Entry>,
         return Ok(());
     }
 
-    let swap = Swap { jail, store: &Store::new(folder.clone()), commit };
+    let transaction = Transaction { jail, store: &Store::new(folder.clone()), commit };
     if !is_swapping {
-        return swap.remove_staged().map_err(io::Error::other);
+        return transaction.remove_staged().map_err(io::Error::other);
     }
     // People may have built on a change that looked whole, so that one is kept. But a session that is live, or has
     // gone on, has already reported this change as failed.
-    if swap.is_complete().map_err(io::Error::other)?
-        && let Ok(Some(file)) = folder.claim_now(false)
-        && let mut journal = Journal::resume(file, |_, _| {})?
+    if transaction.is_complete().map_err(io::Error::other)?
+        && let Ok(Some(file)) = folder.try_lock(false)
+        && let mut journal = Journal::resume(&folder, file, |_, _| {})?
         && journal.length() == intent.journal_length
     {
-        swap.settle(&commit.steps).map_err(io::Error::other)?;
+        transaction.settle(&commit.steps).map_err(io::Error::other)?;
         journal.append_durably(&intent.entry)?;
         tell(format_args!("finished a change of session {} that was cut short", intent.session));
         return Ok(());
     }
-    let foreign = swap.roll_back().map_err(io::Error::other)?;
+    let foreign = transaction.roll_back().map_err(io::Error::other)?;
     tell(format_args!("rolled back a change of session {} that was cut short", intent.session));
     for path in foreign {
         tell(format_args!("left {path} as it is: someone has changed it since"));

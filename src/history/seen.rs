@@ -7,18 +7,18 @@ use serde::{Deserialize, Serialize};
 use crate::types::digest::Digest;
 use crate::types::path::RelPath;
 
-/// Enough for the largest editable file at the default page size. Older sights are forgotten.
-const SIGHTS_PER_FILE: usize = 8192;
+/// Enough for the largest editable file at the default page size. Older parts are forgotten.
+const PARTS_PER_FILE: usize = 8192;
 
 /// A part of a file that the session read or wrote.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Sight {
+pub struct SeenPart {
     pub path: RelPath,
-    pub part: Part,
+    pub part: FilePart,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Part {
+pub struct FilePart {
     pub start: u64,
     pub end: u64,
     pub file_size: u64,
@@ -26,7 +26,7 @@ pub struct Part {
     pub digest: Digest,
 }
 
-impl Part {
+impl FilePart {
     pub fn whole(digest: Digest, file_size: u64) -> Self {
         Self { start: 0, end: file_size, file_size, digest }
     }
@@ -41,13 +41,13 @@ pub enum Knowledge {
 }
 
 #[derive(Default)]
-pub struct Seen(HashMap<RelPath, VecDeque<Part>>);
+pub struct SeenFiles(HashMap<RelPath, VecDeque<FilePart>>);
 
-impl Seen {
-    pub fn add(&mut self, Sight { path, part }: Sight) {
+impl SeenFiles {
+    pub fn add(&mut self, SeenPart { path, part }: SeenPart) {
         let parts = self.0.entry(path).or_default();
         if !parts.contains(&part) {
-            if parts.len() == SIGHTS_PER_FILE {
+            if parts.len() == PARTS_PER_FILE {
                 parts.pop_front();
             }
             parts.push_back(part);
@@ -59,18 +59,18 @@ impl Seen {
     }
 
     pub fn knowledge(&self, path: &RelPath, content: &[u8]) -> Knowledge {
-        let mut parts: Vec<Part> = self.0.get(path).into_iter().flatten().copied().collect();
+        let mut parts: Vec<FilePart> = self.0.get(path).into_iter().flatten().copied().collect();
         parts.sort_by_key(|part| (part.file_size, part.start, part.end));
         let size = content.len() as u64;
         let mut still_true = Vec::new();
         for same_range in parts.chunk_by(|a, b| (a.file_size, a.start, a.end) == (b.file_size, b.start, b.end)) {
-            let Part { start, end, file_size, .. } = same_range[0];
+            let FilePart { start, end, file_size, .. } = same_range[0];
             let now = content.get(start as usize..end as usize).filter(|_| file_size == size).map(Digest::of);
             still_true.extend(same_range.iter().find(|part| Some(part.digest) == now));
         }
-        if cover(&still_true, size) {
+        if span_whole(&still_true, size) {
             Knowledge::Whole
-        } else if parts.chunk_by(|a, b| a.file_size == b.file_size).any(|parts| cover(parts, parts[0].file_size)) {
+        } else if parts.chunk_by(|a, b| a.file_size == b.file_size).any(|parts| span_whole(parts, parts[0].file_size)) {
             Knowledge::Outdated
         } else {
             Knowledge::Partial
@@ -79,6 +79,6 @@ impl Seen {
 }
 
 /// `parts` are sorted by their start.
-fn cover(parts: &[Part], size: u64) -> bool {
+fn span_whole(parts: &[FilePart], size: u64) -> bool {
     parts.iter().fold(0, |reach, part| if part.start <= reach { reach.max(part.end) } else { reach }) >= size
 }

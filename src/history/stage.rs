@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io;
 
-use super::swap::{Result, Swap, at};
+use super::transaction::{Direction, StepResult, Transaction, at};
 use crate::jail::{Stat, write};
 use crate::types::change::{FileNode, Node, STAGING_PREFIX, Step, step_at};
 use crate::types::path::RelPath;
@@ -11,26 +11,20 @@ use crate::types::path::RelPath;
 /// The second in which each path that this session removed was last modified.
 pub type RemovedAt = HashMap<RelPath, i64>;
 
-/// A roll-back stages under names of its own, since the commit's names show how far that got.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Way {
-    Forward,
-    Back,
-}
-
-impl Swap<'_> {
+impl Transaction<'_> {
     /// Returns the modes that the staged files really got, which some file systems choose themselves.
-    pub fn stage_all(&self, removed: &RemovedAt) -> Result<Vec<Option<u32>>> {
-        let stage = |step: &Step| self.stage(step, removed.get(&step.path).copied(), Way::Forward).map_err(at(step));
+    pub fn stage_all(&self, removed: &RemovedAt) -> StepResult<Vec<Option<u32>>> {
+        let stage =
+            |step: &Step| self.stage(step, removed.get(&step.path).copied(), Direction::Forward).map_err(at(step));
         self.commit.steps.iter().map(stage).collect()
     }
 
-    pub(super) fn stage(&self, step: &Step, removed_at: Option<i64>, way: Way) -> io::Result<Option<u32>> {
-        let staged = self.staging_path(step, way);
+    pub(super) fn stage(&self, step: &Step, removed_at: Option<i64>, direction: Direction) -> io::Result<Option<u32>> {
+        let staged = self.staging_path(step, direction);
         match &step.after {
             Node::Symlink { target, owner } => self.jail.make_symlink(&staged, target, *owner).map(|()| None),
             Node::File(_) if removed_at.is_none() && self.stage_by_link(step, &staged) => Ok(None),
-            Node::File(content) => self.stage_file(step, content, &staged, removed_at, way).map(Some),
+            Node::File(content) => self.stage_file(step, content, &staged, removed_at, direction).map(Some),
             _ => Ok(None),
         }
     }
@@ -51,13 +45,13 @@ impl Swap<'_> {
         content: &FileNode,
         staged: &RelPath,
         removed_at: Option<i64>,
-        way: Way,
+        direction: Direction,
     ) -> io::Result<u32> {
         let mut file = self.jail.create(staged)?;
         self.store.copy(content, &mut file)?;
         let replaced = self.jail.file(&step.path).ok();
         if let Err(error) = write::set_owner(&file, content.owner)
-            && way == Way::Forward
+            && direction == Direction::Forward
             && replaced.is_some()
         {
             return Err(io::Error::new(
@@ -80,26 +74,28 @@ impl Swap<'_> {
     }
 
     /// All that there is to take back of a commit that had not begun to swap.
-    pub fn remove_staged(&self) -> Result<()> {
-        for (step, way) in self.commit.steps.iter().flat_map(|step| [(step, Way::Forward), (step, Way::Back)]) {
+    pub fn remove_staged(&self) -> StepResult<()> {
+        for (step, direction) in
+            self.commit.steps.iter().flat_map(|step| [(step, Direction::Forward), (step, Direction::Back)])
+        {
             // Looking first spares a read-only file system, which refuses even to remove nothing.
-            if self.is_staged(step, way)? {
-                self.jail.remove_file(&self.staging_path(step, way)).map_err(at(step))?;
+            if self.is_staged(step, direction)? {
+                self.jail.remove_file(&self.staging_path(step, direction)).map_err(at(step))?;
             }
         }
         Ok(())
     }
 
-    pub(super) fn is_staged(&self, step: &Step, way: Way) -> Result<bool> {
-        Ok(self.jail.stat(&self.staging_path(step, way)).map_err(at(step))?.is_some())
+    pub(super) fn is_staged(&self, step: &Step, direction: Direction) -> StepResult<bool> {
+        Ok(self.jail.stat(&self.staging_path(step, direction)).map_err(at(step))?.is_some())
     }
 
     /// In the nearest folder that stands both before and after the commit.
-    pub(super) fn staging_path(&self, step: &Step, way: Way) -> RelPath {
+    pub(super) fn staging_path(&self, step: &Step, direction: Direction) -> RelPath {
         let steps = &self.commit.steps;
         let folder = step.path.folders_above().find(|folder| step_at(steps, folder).is_none()).unwrap_or_default();
         let index = steps.partition_point(|other| other.path < step.path);
-        let suffix = if way == Way::Back { "-back" } else { "" };
+        let suffix = if direction == Direction::Back { "-back" } else { "" };
         folder.join(&format!("{STAGING_PREFIX}{}-{index}{suffix}", self.commit.token))
     }
 }

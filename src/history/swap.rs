@@ -4,44 +4,27 @@
 use std::collections::BTreeSet;
 use std::io::{self, ErrorKind};
 
-use super::Store;
 use super::observe::observe;
-use super::record::Commit;
-use super::stage::Way;
-use crate::jail::{Jail, is_absent, write};
+use super::transaction::{Direction, StepError, StepResult, Transaction, at};
+use crate::jail::{is_absent, write};
 use crate::types::change::{Node, Step};
 use crate::types::path::RelPath;
 
-#[derive(Debug, thiserror::Error)]
-#[error("{path}: {error}")]
-pub struct SwapError {
-    pub path: RelPath,
-    pub error: io::Error,
-}
-
-pub(super) type Result<T> = std::result::Result<T, SwapError>;
-
-pub struct Swap<'a> {
-    pub jail: &'a Jail,
-    pub store: &'a Store,
-    pub commit: &'a Commit,
-}
-
-impl Swap<'_> {
+impl Transaction<'_> {
     /// A roll-back restores bytes and modes but not inodes, so the commonest cause of one is ruled out first.
-    pub fn check_folders(&self) -> Result<()> {
+    pub fn check_folders(&self) -> StepResult<()> {
         parents(&self.commit.steps).into_iter().try_for_each(|path| match self.jail.check_writable(&path) {
-            Err(error) if !is_absent(&error) => Err(SwapError { path, error }),
+            Err(error) if !is_absent(&error) => Err(StepError { path, error }),
             _ => Ok(()),
         })
     }
 
-    pub fn swap_in(&self) -> Result<()> {
-        self.swap(&self.commit.steps, Way::Forward)
+    pub fn swap_in(&self) -> StepResult<()> {
+        self.swap(&self.commit.steps, Direction::Forward)
     }
 
     /// Puts back each path that the commit reached, and returns those that someone else has changed since.
-    pub fn roll_back(&self) -> Result<Vec<RelPath>> {
+    pub fn roll_back(&self) -> StepResult<Vec<RelPath>> {
         let (mut reversed, mut foreign) = (Vec::new(), Vec::new());
         for step in &self.commit.steps {
             let now = observe(self.jail, &step.path).map_err(at(step))?;
@@ -51,7 +34,7 @@ impl Swap<'_> {
             // A path that turns from file to folder, or back, is empty for a moment.
             let is_halfway = now == Node::Absent && step.before.is_folder() != step.after.is_folder();
             // While ours is still staged, the same content in its place is someone else's work.
-            if is_halfway || (now.same_content(&step.after) && !self.is_staged(step, Way::Forward)?) {
+            if is_halfway || (now.same_content(&step.after) && !self.is_staged(step, Direction::Forward)?) {
                 reversed.push(Step::new(step.path.clone(), now, step.before.clone()));
             } else {
                 foreign.push(step.path.clone());
@@ -59,19 +42,19 @@ impl Swap<'_> {
         }
         self.remove_staged()?;
         for step in &reversed {
-            check(step, Way::Back, self.stage(step, None, Way::Back).map(drop))?;
+            check(step, Direction::Back, self.stage(step, None, Direction::Back).map(drop))?;
         }
-        self.swap(&reversed, Way::Back)?;
+        self.swap(&reversed, Direction::Back)?;
         self.remove_staged()?;
         Ok(foreign)
     }
 
     /// Whether the commit got through all of its renames and removals.
-    pub fn is_complete(&self) -> Result<bool> {
+    pub fn is_complete(&self) -> StepResult<bool> {
         let mut any_reached = false;
         for step in &self.commit.steps {
             let now = observe(self.jail, &step.path).map_err(at(step))?;
-            let is_staged = self.is_staged(step, Way::Forward)? || self.is_staged(step, Way::Back)?;
+            let is_staged = self.is_staged(step, Direction::Forward)? || self.is_staged(step, Direction::Back)?;
             if is_staged || is_untouched(step, &now) || (now == Node::Absent && step.after != Node::Absent) {
                 return Ok(false);
             }
@@ -81,7 +64,7 @@ impl Swap<'_> {
     }
 
     /// The last part of a swap, which is safe to repeat.
-    pub fn settle(&self, steps: &[Step]) -> Result<()> {
+    pub fn settle(&self, steps: &[Step]) -> StepResult<()> {
         // Last, since a folder's own mode may forbid filling it.
         for step in steps.iter().rev() {
             if let (Node::Folder { mode: Some(mode), owner }, Ok(folder)) =
@@ -96,7 +79,7 @@ impl Swap<'_> {
             match self.jail.folder_file(&path).and_then(|folder| folder.sync_all()) {
                 // Some file systems cannot sync a folder.
                 Err(error) if !is_absent(&error) && error.kind() != ErrorKind::InvalidInput => {
-                    return Err(SwapError { path, error });
+                    return Err(StepError { path, error });
                 }
                 _ => {}
             }
@@ -104,9 +87,9 @@ impl Swap<'_> {
         Ok(())
     }
 
-    fn swap(&self, steps: &[Step], way: Way) -> Result<()> {
-        let clear = || steps.iter().rev().try_for_each(|step| check(step, way, self.clear(step)));
-        let fill = || steps.iter().try_for_each(|step| check(step, way, self.fill(step, way)));
+    fn swap(&self, steps: &[Step], direction: Direction) -> StepResult<()> {
+        let clear = || steps.iter().rev().try_for_each(|step| check(step, direction, self.clear(step)));
+        let fill = || steps.iter().try_for_each(|step| check(step, direction, self.fill(step, direction)));
         // New names come first, so that a crash leaves a moved file under both names, not neither. But a file and a
         // folder cannot share a name.
         if steps.iter().any(|step| step.has_content() && (step.before.is_folder() || step.after.is_folder())) {
@@ -127,11 +110,11 @@ impl Swap<'_> {
         }
     }
 
-    fn fill(&self, step: &Step, way: Way) -> io::Result<()> {
+    fn fill(&self, step: &Step, direction: Direction) -> io::Result<()> {
         match &step.after {
             Node::Folder { mode, .. } => self.jail.make_folder(&step.path, mode.map_or(0o777, |mode| mode | 0o700)),
             after if after.has_content() => {
-                self.jail.rename(&self.staging_path(step, way), &step.path, step.before.has_content())
+                self.jail.rename(&self.staging_path(step, direction), &step.path, step.before.has_content())
             }
             _ => Ok(()),
         }
@@ -147,17 +130,13 @@ fn is_untouched(step: &Step, now: &Node) -> bool {
 }
 
 /// Where someone else's files, or their absence, stop a step, a roll-back leaves that path as it is.
-fn check(step: &Step, way: Way, done: io::Result<()>) -> Result<()> {
+fn check(step: &Step, direction: Direction, done: io::Result<()>) -> StepResult<()> {
     let is_in_the_way = |error: &io::Error| {
         is_absent(error)
             || matches!(error.kind(), ErrorKind::AlreadyExists | ErrorKind::DirectoryNotEmpty | ErrorKind::IsADirectory)
     };
     match done {
-        Err(error) if way == Way::Back && is_in_the_way(&error) => Ok(()),
+        Err(error) if direction == Direction::Back && is_in_the_way(&error) => Ok(()),
         done => done.map_err(at(step)),
     }
-}
-
-pub(super) fn at(step: &Step) -> impl FnOnce(io::Error) -> SwapError + '_ {
-    |error| SwapError { path: step.path.clone(), error }
 }

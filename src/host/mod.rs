@@ -2,23 +2,16 @@
 
 #![allow(clippy::disallowed_methods, clippy::disallowed_types)]
 
+pub mod lock;
 mod prune;
 pub mod state;
 pub mod stdio;
-pub mod turn;
 
-use std::io;
+use std::io::{self, Read};
 use std::os::unix::fs::OpenOptionsExt;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use camino::{Utf8Path, Utf8PathBuf};
-
-/// Hexadecimal text that nobody can guess.
-pub fn random_token<const BYTES: usize>() -> String {
-    let mut bytes = [0; BYTES];
-    getrandom::fill(&mut bytes).expect("the system has no source of randomness");
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
 
 pub fn unix_milliseconds() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64
@@ -48,6 +41,13 @@ pub fn links_on_the_way(path: &Utf8Path) -> Vec<Utf8PathBuf> {
         }
     }
     links
+}
+
+/// Up to `limit` bytes of a file that the operator named.
+pub fn read_start(path: &Utf8Path, limit: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)?.take(limit as u64).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 /// Writes a file that the operator named. It is as private as the journal that it comes from.

@@ -9,7 +9,8 @@ use std::time::Duration;
 use camino::Utf8Path;
 use serde::Deserialize;
 
-use super::state::{JOURNAL, SessionName, StateFolder, lock, private_file};
+use super::state::{JOURNAL, StateFolder, private_file, try_lock_file};
+use crate::types::session_name::SessionName;
 
 const MAX_SESSIONS: usize = 10_000;
 /// A session that has just ended may be about to be resumed or undone.
@@ -52,8 +53,8 @@ impl StateFolder {
                 break;
             }
             let session = self.session(&name);
-            let claim = if awaiting_recovery.contains(&name) { None } else { session.claim_now(false).ok().flatten() };
-            if claim.is_some() && session.remove().is_ok() {
+            let lock = if awaiting_recovery.contains(&name) { None } else { session.try_lock(false).ok().flatten() };
+            if lock.is_some() && session.remove().is_ok() {
                 bytes -= size;
                 count -= 1;
             }
@@ -61,7 +62,7 @@ impl StateFolder {
         Ok(())
     }
 
-    /// Removes idle turn files, and names the sessions whose undo data a recovery still needs.
+    /// Removes idle lock files, and names the sessions whose undo data a recovery still needs.
     fn sweep_intents(&self) -> io::Result<Vec<SessionName>> {
         let mut owners = Vec::new();
         for entry in self.location().join("workspaces").read_dir_utf8()?.flatten() {
@@ -71,7 +72,10 @@ impl StateFolder {
                 IntentOwner::deserialize(&mut serde_json::Deserializer::from_reader(io::BufReader::new(&file)))
             {
                 owners.push(intent.session);
-            } else if age(path).is_some_and(|age| age > GRACE) && lock(&file, path)? && file.metadata()?.len() == 0 {
+            } else if age(path).is_some_and(|age| age > GRACE)
+                && try_lock_file(&file, path)?
+                && file.metadata()?.len() == 0
+            {
                 fs::remove_file(path)?;
             }
         }

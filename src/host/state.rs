@@ -2,58 +2,24 @@
 
 use std::fs::{self, DirBuilder, OpenOptions, TryLockError};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
-use std::str::FromStr;
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt};
 use std::time::{Duration, Instant};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use cap_std::fs::File;
 use rustix::fs::Access;
 
-use super::{random_token, stdio};
+use super::stdio;
+use crate::types::session_name::SessionName;
+use crate::types::token::random_token;
 
 pub(super) const JOURNAL: &str = "journal.jsonl";
 const CONTENTS: &str = "contents.pack";
+/// With a number after it, names a command's log.
+pub const LOG_SCHEME: &str = "log://";
 pub const KEPT_LOGS: u64 = 50;
 /// A shell whose harness has just died needs a moment to notice and let go.
 const HANDOVER: Duration = Duration::from_secs(2);
-
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[serde(try_from = "String")]
-pub struct SessionName(String);
-
-impl SessionName {
-    pub fn generate() -> Self {
-        let now = humantime::format_rfc3339_seconds(std::time::SystemTime::now()).to_string();
-        Self(format!("{}-{}", now.replace(['-', ':', 'Z'], "").replace('T', "-"), random_token::<4>()))
-    }
-}
-
-impl FromStr for SessionName {
-    type Err = &'static str;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        let is_plain = !name.starts_with('.') && !name.contains(|c: char| c == '/' || c.is_control());
-        if is_plain && (1..=128).contains(&name.len()) {
-            return Ok(Self(name.to_owned()));
-        }
-        Err("a session's name has 1 to 128 bytes, no `/` or control character, and no leading dot")
-    }
-}
-
-impl TryFrom<String> for SessionName {
-    type Error = &'static str;
-
-    fn try_from(name: String) -> Result<Self, Self::Error> {
-        name.parse()
-    }
-}
-
-impl std::fmt::Display for SessionName {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.pad(&self.0)
-    }
-}
 
 #[derive(Clone)]
 pub struct StateFolder {
@@ -108,7 +74,7 @@ impl StateFolder {
     }
 
     pub fn session(&self, name: &SessionName) -> SessionFolder {
-        SessionFolder { location: self.location.join("sessions").join(&name.0) }
+        SessionFolder { location: self.location.join("sessions").join(name.as_str()) }
     }
 
     pub fn session_names(&self) -> io::Result<Vec<SessionName>> {
@@ -124,11 +90,11 @@ pub struct SessionFolder {
 
 impl SessionFolder {
     /// Opens the journal for appending, and keeps the session live until that handle is dropped.
-    pub fn claim(&self) -> io::Result<File> {
+    pub fn lock(&self) -> io::Result<File> {
         let deadline = Instant::now() + HANDOVER;
         loop {
             make_private(&self.location)?;
-            match self.claim_now(true)? {
+            match self.try_lock(true)? {
                 Some(journal) => return Ok(journal),
                 None if Instant::now() < deadline => std::thread::sleep(Duration::from_millis(10)),
                 None => {
@@ -139,10 +105,10 @@ impl SessionFolder {
     }
 
     /// `None` if the session is live.
-    pub fn claim_now(&self, create: bool) -> io::Result<Option<File>> {
+    pub fn try_lock(&self, create: bool) -> io::Result<Option<File>> {
         let path = self.location.join(JOURNAL);
         let journal = private_file().append(true).create(create).open(&path)?;
-        Ok(lock(&journal, &path)?.then(|| File::from_std(journal)))
+        Ok(try_lock_file(&journal, &path)?.then(|| File::from_std(journal)))
     }
 
     pub fn is_live(&self) -> bool {
@@ -152,6 +118,11 @@ impl SessionFolder {
 
     pub fn read_journal(&self) -> io::Result<File> {
         fs::File::open(self.location.join(JOURNAL)).map(File::from_std)
+    }
+
+    /// Overwrites the start of the journal, which a handle that appends cannot do.
+    pub fn replace_journal_start(&self, bytes: &[u8]) -> io::Result<()> {
+        private_file().write(true).open(self.location.join(JOURNAL))?.write_all_at(bytes, 0)
     }
 
     pub fn contents(&self) -> io::Result<File> {
@@ -191,7 +162,7 @@ impl SessionFolder {
 }
 
 /// False if someone else holds the lock, or pruned the file before we got it.
-pub(super) fn lock(file: &fs::File, path: &Utf8Path) -> io::Result<bool> {
+pub(super) fn try_lock_file(file: &fs::File, path: &Utf8Path) -> io::Result<bool> {
     match file.try_lock() {
         Ok(()) => Ok(path.metadata().ok().map(|named| named.ino()) == Some(file.metadata()?.ino())),
         Err(TryLockError::WouldBlock) => Ok(false),

@@ -1,25 +1,8 @@
 //! Which paths may be seen and changed.
 
-use serde::{Deserialize, Serialize};
-
-use super::globs::{BadGlob, Fit, Globs, lineage};
+use crate::settings::globs::{BadGlob, GlobMatch, Globs, lineage};
+use crate::settings::rules::FileSettings;
 use crate::types::path::RelPath;
-
-/// The operator's file rules as written. A journal stores them, for replay.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct FileSettings {
-    /// `None` lets every path change.
-    pub write: Option<Vec<String>>,
-    pub protect: Vec<String>,
-    pub hide: Vec<String>,
-    pub ask: Vec<String>,
-    pub read_only: bool,
-    /// The spellings of the config file in the workspace, and any symlink on the way to it or to the state folder.
-    pub config_file: Vec<RelPath>,
-    /// The spellings of the state folder, if it lies in the workspace.
-    pub state_folder: Vec<RelPath>,
-}
 
 /// The strictest rule that fits a path, with the glob or built-in rule behind it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,10 +81,10 @@ impl FileRules {
         if self.state_folder.iter().any(|folder| same_but_for_case(folder, path)) {
             return Some("the state folder");
         }
-        match self.hide.fit(path, is_folder) {
-            Fit::Matched(glob) => Some(glob),
+        match self.hide.last_match(path, is_folder) {
+            GlobMatch::Matched(glob) => Some(glob),
             _ => dotenv_rule(path.name())
-                .filter(|_| !matches!(self.dotenv_exceptions.fit(path, is_folder), Fit::Excepted)),
+                .filter(|_| !matches!(self.dotenv_exceptions.last_match(path, is_folder), GlobMatch::Excepted)),
         }
     }
 }

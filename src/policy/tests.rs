@@ -1,17 +1,25 @@
 use std::time::Duration;
 
 use super::*;
-use crate::types::change::{ChangeSet, Node, Step};
+use crate::settings::rules::{FileSettings, Permission};
+use crate::types::change::{ChangeSet, Node, Operation, Step};
+use crate::types::digest::Digest;
 use crate::types::failure::Code;
 use crate::types::path::RelPath;
+use crate::types::request::{Body, Call, Id, Request};
 
 fn path(text: &str) -> RelPath {
     text.parse().unwrap()
 }
 
 fn policy(rules: serde_json::Value) -> Policy {
-    let tools =
-        [("read", Nature::Looks), ("patch", Nature::Changes), ("delete", Nature::Changes), ("help", Nature::Meta)];
+    let tools = [
+        ("read", ToolKind::Reads, None),
+        ("patch", ToolKind::Changes, None),
+        ("delete", ToolKind::Changes, Some(Operation::Delete)),
+        ("help", ToolKind::Meta, None),
+    ];
+    let tools = tools.map(|(name, kind, governs)| ToolProfile { name, kind, governs });
     Policy::new(serde_json::from_value(rules).unwrap(), tools).unwrap()
 }
 
@@ -24,10 +32,22 @@ fn creating(paths: &[&str]) -> ChangeSet {
     ChangeSet { steps: paths.iter().map(step).collect(), ..ChangeSet::default() }
 }
 
-fn ruling(policy: &Policy, tool: Option<&str>, effect: Effect) -> &'static str {
-    match policy.judge(tool, effect) {
+struct Lint(Permission);
+
+impl Effect for Lint {
+    fn subject(&self) -> Subject<'_> {
+        Subject::Command { name: "lint", permission: self.0 }
+    }
+
+    fn fingerprint(&self) -> Digest {
+        Digest::of(b"lint")
+    }
+}
+
+fn ruling(policy: &Policy, tool: Option<&str>, effect: impl Effect) -> &'static str {
+    match policy.judge(tool, effect, None) {
         Ok(Ruling::Go(_)) => "go",
-        Ok(Ruling::Ask(_)) => "ask",
+        Ok(Ruling::Ask { .. }) => "ask",
         Err(_) => "deny",
     }
 }
@@ -121,15 +141,15 @@ fn a_change_is_judged_by_every_path_that_it_touches() {
         (&["a.toml", "z.txt"], "deny"),
         (&["locked/", "locked/a.py"], "deny"),
     ] {
-        assert_eq!(ruling(&policy, Some("patch"), Effect::Change(&creating(paths))), expected, "{paths:?}");
+        assert_eq!(ruling(&policy, Some("patch"), creating(paths)), expected, "{paths:?}");
     }
     let through_link = ChangeSet { aliases: vec![(path("locked/link"), path("free"))], ..creating(&["free/a.py"]) };
-    assert_eq!(ruling(&policy, Some("patch"), Effect::Change(&through_link)), "deny");
+    assert_eq!(ruling(&policy, Some("patch"), through_link), "deny");
 }
 
 #[test]
 fn tool_permissions_follow_the_effect_and_spare_the_host() {
-    let deleting = ChangeSet { effects: ["delete"].into(), ..creating(&["a"]) };
+    let deleting = || ChangeSet { operations: [Operation::Delete].into(), ..creating(&["a"]) };
     for (permission, tool, expected) in [
         ("allow", Some("patch"), "go"),
         ("ask", Some("patch"), "ask"),
@@ -137,13 +157,10 @@ fn tool_permissions_follow_the_effect_and_spare_the_host() {
         ("deny", None, "go"),
     ] {
         let policy = policy(serde_json::json!({"tools": {"delete": permission}}));
-        assert_eq!(ruling(&policy, tool, Effect::Change(&deleting)), expected, "{permission} {tool:?}");
+        assert_eq!(ruling(&policy, tool, deleting()), expected, "{permission} {tool:?}");
     }
     for (permission, expected) in [(Permission::Allow, "go"), (Permission::Ask, "ask"), (Permission::Deny, "deny")] {
-        assert_eq!(
-            ruling(&policy(serde_json::json!({})), None, Effect::Command { name: "lint", permission }),
-            expected
-        );
+        assert_eq!(ruling(&policy(serde_json::json!({})), None, Lint(permission)), expected);
     }
 }
 
@@ -151,5 +168,24 @@ fn tool_permissions_follow_the_effect_and_spare_the_host() {
 fn read_only_offers_and_permits_no_change() {
     let policy = policy(serde_json::json!({"files": {"read_only": true}}));
     assert_eq!(policy.offered().collect::<Vec<_>>(), ["read"]);
-    assert_eq!(ruling(&policy, None, Effect::Change(&creating(&["a"]))), "deny");
+    assert_eq!(ruling(&policy, None, creating(&["a"])), "deny");
+}
+
+#[test]
+fn an_approval_permits_only_the_effect_that_was_shown_and_only_once() {
+    let policy = policy(serde_json::json!({"files": {"ask": ["*"], "protect": ["locked"]}}));
+    let call = Body::Call(Call { tool: "patch".into(), arguments: serde_json::Value::Null });
+    let approve = Request { id: Id::text("yes"), body: Body::Approve(Id::text("held")) };
+    let mut approvals = Approvals::default();
+    assert!(approvals.resolve(&approve.body).is_err());
+
+    approvals.track(&Request { id: Id::text("held"), body: call }, Some(creating(&["a"]).fingerprint()));
+    let (_, approval) = approvals.resolve(&approve.body).unwrap();
+    let judged = |name| policy.judge(Some("patch"), creating(&[name]), approval);
+    assert!(matches!(judged("a"), Ok(Ruling::Go(_))));
+    assert_eq!(judged("b").unwrap_err().code, Code::Stale);
+    assert_eq!(judged("locked").unwrap_err().code, Code::PolicyDenied);
+
+    approvals.track(&approve, None);
+    assert!(approvals.resolve(&approve.body).is_err());
 }

@@ -4,27 +4,23 @@ use std::collections::{HashMap, VecDeque};
 use std::hash::{BuildHasher, RandomState};
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
-
-use super::Served;
-use crate::action::Tool;
+use crate::action::tool_named;
 use crate::history::ChangeLog;
 use crate::history::journal::Journal;
 use crate::history::record::Entry;
-use crate::history::seen::Seen;
-use crate::policy::Spent;
-use crate::types::digest::Digest;
+use crate::history::seen::SeenFiles;
+use crate::policy::{Approvals, Spent};
 use crate::types::event::Event;
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::request::{Body, Call, Id, Request};
 
-pub const MAX_HELD: usize = 32;
 /// While the journal cannot be written, this many entries stay in memory to answer repeats.
 const MAX_UNRECORDED: usize = 64;
 
 pub struct Ledger {
     pub changes: ChangeLog,
-    pub seen: Seen,
+    pub seen: SeenFiles,
+    pub approvals: Approvals,
     pub logs: u64,
     actions: u64,
     output_bytes: u64,
@@ -34,7 +30,6 @@ pub struct Ledger {
     offsets: Option<HashMap<u64, u64>>,
     hasher: RandomState,
     unrecorded: VecDeque<(Request, Event)>,
-    held: VecDeque<(Request, Digest)>,
     /// The last call, and how many times in a row it has come without changing a file.
     streak: Option<(Call, u64)>,
 }
@@ -43,7 +38,8 @@ impl Ledger {
     pub fn new(ids_may_repeat: bool) -> Self {
         Self {
             changes: ChangeLog::default(),
-            seen: Seen::default(),
+            seen: SeenFiles::default(),
+            approvals: Approvals::default(),
             logs: 0,
             actions: 0,
             output_bytes: 0,
@@ -52,7 +48,6 @@ impl Ledger {
             offsets: ids_may_repeat.then(HashMap::new),
             hasher: RandomState::new(),
             unrecorded: VecDeque::new(),
-            held: VecDeque::new(),
             streak: None,
         }
     }
@@ -66,37 +61,37 @@ impl Ledger {
     }
 
     /// For an entry of an earlier process.
-    pub fn recall(&mut self, entry: Entry, offset: u64) {
+    pub fn recall(&mut self, entry: &Entry, offset: u64) {
         self.earlier_time = Duration::from_millis(entry.elapsed_ms);
         self.absorb(entry, Some(offset));
     }
 
     /// `offset` is `None` if the entry could not be written to the journal.
-    pub fn absorb(&mut self, entry: Entry, offset: Option<u64>) -> Served {
+    pub fn absorb(&mut self, entry: &Entry, offset: Option<u64>) {
         let Entry { request, event, commit, seen, held, .. } = entry;
         if event.repeat {
-            return Served { event, commit };
+            return;
         }
         if request.as_ref().is_none_or(|request| costs_budget(&request.body)) {
             self.actions += 1;
             self.output_bytes += event.output.len() as u64;
         }
-        seen.into_iter().for_each(|sight| self.seen.add(sight));
-        commit.iter().for_each(|commit| self.changes.absorb(commit.clone()));
-        if let Some(request) = request.filter(|_| event.code != Some(Code::DuplicateId)) {
-            self.remember_id(&request, &event, offset);
-            self.track_approvals(&request, held);
-            if let Body::Call(call) = request.body {
-                let count = self.identical_before(&call) + 1;
-                self.streak = Some((call, count));
+        for part in seen {
+            self.seen.add(part.clone());
+        }
+        if let Some(commit) = commit {
+            self.changes.absorb(commit.clone());
+        }
+        if let Some(request) = request.as_ref().filter(|_| event.code != Some(Code::DuplicateId)) {
+            self.remember_id(request, event, offset);
+            self.approvals.track(request, *held);
+            if let Body::Call(call) = &request.body {
+                self.streak = Some((call.clone(), self.identical_before(call) + 1));
             }
         }
-        if commit.is_some()
-            || event.data.get("changed").and_then(Value::as_array).is_some_and(|files| !files.is_empty())
-        {
+        if commit.is_some() || event.data.changed.as_ref().is_some_and(|files| !files.is_empty()) {
             self.streak = None;
         }
-        Served { event, commit }
     }
 
     /// What this request's id was first used for, and the answer that it got.
@@ -117,24 +112,15 @@ impl Ledger {
         same.map_or(0, |(_, count)| *count)
     }
 
-    pub fn held(&self, id: &Id) -> Option<(Body, Digest)> {
-        self.held.iter().find(|(request, _)| request.id == *id).map(|(request, plan)| (request.body.clone(), *plan))
-    }
-
     fn remember_id(&mut self, request: &Request, event: &Event, offset: Option<u64>) {
         let key = self.key(&request.id);
         match (&mut self.offsets, offset) {
             (Some(offsets), Some(offset)) => drop(offsets.entry(key).or_insert(offset)),
-            (Some(_), None) => push_bounded(&mut self.unrecorded, (request.clone(), event.clone()), MAX_UNRECORDED),
+            (Some(_), None) => {
+                self.unrecorded.truncate(MAX_UNRECORDED - 1);
+                self.unrecorded.push_front((request.clone(), event.clone()));
+            }
             (None, _) => {}
-        }
-    }
-
-    fn track_approvals(&mut self, request: &Request, plan: Option<Digest>) {
-        if let Body::Approve(answered) | Body::Decline(answered) = &request.body {
-            self.held.retain(|(held, _)| held.id != *answered);
-        } else if let Some(plan) = plan {
-            push_bounded(&mut self.held, (request.clone(), plan), MAX_HELD);
         }
     }
 
@@ -144,25 +130,25 @@ impl Ledger {
 }
 
 pub fn costs_budget(body: &Body) -> bool {
-    let is_quit = |call: &Call| {
-        Tool::named(&call.tool).is_some_and(|tool| tool.name == "quit" && tool.normalise(&call.arguments).is_ok())
+    let is_free = |call: &Call| {
+        tool_named(&call.tool).is_some_and(|tool| tool.is_free && tool.normalise(&call.arguments).is_ok())
     };
-    matches!(body, Body::Call(call) if !is_quit(call))
+    matches!(body, Body::Call(call) if !is_free(call))
 }
 
 /// The same for calls that differ only in spelling.
 fn identity(call: &Call) -> Call {
-    let normalised = Tool::named(&call.tool).and_then(|tool| Some((tool.name, tool.normalise(&call.arguments).ok()?)));
+    let normalised = tool_named(&call.tool).and_then(|tool| Some((tool.name, tool.normalise(&call.arguments).ok()?)));
     normalised.map_or_else(|| call.clone(), |(tool, arguments)| Call { tool: tool.to_owned(), arguments })
 }
 
-pub fn is_same_call(a: &Call, b: &Call) -> bool {
-    a == b || identity(a) == identity(b)
+pub fn is_same_body(a: &Body, b: &Body) -> bool {
+    match (a, b) {
+        (Body::Call(a), Body::Call(b)) | (Body::Host(a), Body::Host(b)) => is_same_call(a, b),
+        _ => a == b,
+    }
 }
 
-fn push_bounded<T>(queue: &mut VecDeque<T>, item: T, most: usize) {
-    if queue.len() == most {
-        queue.pop_front();
-    }
-    queue.push_back(item);
+fn is_same_call(a: &Call, b: &Call) -> bool {
+    a == b || identity(a) == identity(b)
 }

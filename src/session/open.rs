@@ -1,23 +1,26 @@
 //! Starting a session, or taking one up again from its journal.
 
+use std::io;
 use std::sync::Arc;
 
 use camino::Utf8PathBuf;
 
-use super::Session;
+use super::execute::Executor;
 use super::ledger::Ledger;
-use crate::command::Commands;
+use super::recorder::Recorder;
+use super::serve::Session;
+use crate::command::{Commands, Memo};
+use crate::history::Committer;
 use crate::history::journal::Journal;
 use crate::history::record::{Launch, Record, Start};
-use crate::history::{Committer, recover};
-use crate::host::state::{SessionName, StateFolder};
+use crate::host::state::{LOG_SCHEME, StateFolder};
 use crate::host::{stdio, unix_milliseconds};
 use crate::jail::Jail;
 use crate::policy::Policy;
 use crate::search::Tree;
 use crate::settings::commands::CommandSettings;
-use crate::types::cancel::Never;
 use crate::types::failure::{Code, Failure};
+use crate::types::session_name::SessionName;
 
 pub struct Setup {
     pub jail: Jail,
@@ -37,87 +40,102 @@ pub enum OpenError {
     #[error("session {name} belongs to the workspace {workspace}; resume it there, or choose another name")]
     OtherWorkspace { name: SessionName, workspace: Utf8PathBuf },
     #[error("cannot open session {name}: {error}")]
-    Unusable { name: SessionName, error: std::io::Error },
+    Unusable { name: SessionName, error: io::Error },
+}
+
+/// What a journal says of the processes before this one, beyond the ledger.
+#[derive(Default)]
+struct Past {
+    last_start: Option<Start>,
+    /// A command that was running when its shell died.
+    unfinished: Option<Launch>,
+    memos: Vec<serde_json::Value>,
+}
+
+impl Past {
+    fn recall(&mut self, record: Record, offset: u64, ledger: &mut Ledger) {
+        match record {
+            Record::Start(start) => self.last_start = Some(*start),
+            Record::Launch(launch) => {
+                ledger.logs = launch.log;
+                self.unfinished = Some(*launch);
+            }
+            Record::Entry(entry) => {
+                self.unfinished = None;
+                ledger.recall(&entry, offset);
+            }
+            Record::Memo(memo) => self.memos.push(memo),
+        }
+    }
 }
 
 impl Session {
     pub fn open(setup: Setup) -> Result<Self, OpenError> {
         let Setup { jail, policy, commands, index, state, state_cap_bytes, name, ids_may_repeat } = setup;
-        let jail = Arc::new(jail);
-        // Before the journal is claimed: finishing a change adds to the journal of the session that made it.
-        if state.has_intent(jail.location())
-            && let Err(failure) =
-                state.take_turn(jail.location(), &Never).and_then(|turn| recover(&jail, &state, &turn))
-        {
-            stdio::tell(failure);
-        }
-
-        let is_unnamed = name.is_none();
+        let (jail, is_unnamed) = (Arc::new(jail), name.is_none());
         let name = name.unwrap_or_else(SessionName::generate);
         let unusable = |error| OpenError::Unusable { name: name.clone(), error };
         let folder = state.session(&name);
-        let mut ledger = Ledger::new(ids_may_repeat);
-        let (mut workspace, mut has_new_rules, mut unfinished) = (None, false, None);
-        let journal = Journal::resume(folder.claim().map_err(unusable)?, |offset, record| match record {
-            Record::Start(start) => {
-                has_new_rules = (&start.rules.files, &start.rules.tools) != (&policy.rules.files, &policy.rules.tools);
-                workspace = start.workspace.into_iter().next();
-            }
-            Record::Launch(launch) => (ledger.logs, unfinished) = (launch.log, Some(launch)),
-            Record::Entry(entry) => {
-                unfinished = None;
-                ledger.recall(*entry, offset);
-            }
-        });
-        let journal = journal.map_err(unusable)?;
-        if let Some(workspace) = workspace.filter(|workspace| workspace != jail.location()) {
-            return Err(OpenError::OtherWorkspace { name, workspace });
-        }
-
-        let mut session = Self {
+        let mut executor = Executor {
             tree: Tree::new(jail.clone(), policy.files.clone(), index),
-            commands: Commands::new(jail.clone(), policy.files.clone(), commands.clone(), state.location()),
-            command_settings: commands,
+            commands: Commands::new(jail.clone(), policy.files.clone(), commands, state.location()),
             committer: Committer::new(jail.clone(), name.clone(), folder.clone()),
-            pruning: state_cap_bytes.and_then(|cap| state.prune(cap)),
-            name: name.clone(),
-            seq: 0,
-            records_reads_late: !ids_may_repeat,
-            late: None,
-            has_new_rules,
             jail,
-            policy,
             state,
             folder,
-            journal,
-            ledger,
-            is_unnamed,
         };
-        unfinished.map_or(Ok(()), |launch| session.record_interruption(*launch)).map_err(unusable)?;
+        // Before the journal is locked: finishing a change adds to the journal of the session that made it.
+        if let Err(failure) = executor.settle_unfinished_change() {
+            stdio::tell(failure);
+        }
+
+        let (mut ledger, mut past) = (Ledger::new(ids_may_repeat), Past::default());
+        let file = executor.folder.lock().map_err(unusable)?;
+        let journal =
+            Journal::resume(&executor.folder, file, |offset, record| past.recall(record, offset, &mut ledger));
+        let recorder =
+            Recorder::new(journal.map_err(unusable)?, ledger, policy.rules.limits.output_bytes, !ids_may_repeat);
+        let workspace = past.last_start.as_ref().and_then(|start| start.workspace.first());
+        if let Some(workspace) = workspace.filter(|workspace| *workspace != executor.jail.location()) {
+            return Err(OpenError::OtherWorkspace { name, workspace: workspace.clone() });
+        }
+        let memos: Result<Vec<Memo>, _> = past.memos.into_iter().map(serde_json::from_value).collect();
+        executor.commands.recall(memos.map_err(|error| unusable(error.into()))?);
+
+        let rules = &policy.rules;
+        let has_new_rules =
+            past.last_start.is_some_and(|last| last.rules.files != rules.files || last.rules.tools != rules.tools);
+        let pruning = state_cap_bytes.and_then(|cap| executor.state.prune(cap));
+        let mut session = Self { name: name.clone(), policy, executor, recorder, has_new_rules, is_unnamed, pruning };
+        if let Some(launch) = past.unfinished {
+            session.record_interruption(launch).map_err(unusable)?;
+        }
         session.record_start().map_err(unusable)?;
         Ok(session)
     }
 
     /// An id runs once, even if its command did not get to its end.
-    fn record_interruption(&mut self, launch: Launch) -> std::io::Result<()> {
+    fn record_interruption(&mut self, Launch { request, command, log }: Launch) -> io::Result<()> {
         let message = format!(
-            "the shell died while `{}` ran, so it may have done part of its work; log://{} has its output so far. To \
-             run it again, send the call with a new id.",
-            launch.command, launch.log
+            "the shell died while `{command}` ran, so it may have done part of its work; {LOG_SCHEME}{log} has its \
+             output so far. To run it again, send the call with a new id."
         );
-        let entry = self.entry_for(launch.request, Err(Failure::new(Code::Cancelled, message)));
-        let offset = self.journal.length();
-        self.journal.append_entry(&entry)?;
-        self.ledger.absorb(entry, Some(offset));
+        let recorder = &mut self.recorder;
+        let entry = recorder.entry_for(request, Err(Failure::new(Code::Cancelled, message)));
+        let offset = recorder.journal.length();
+        recorder.journal.append_entry(&entry)?;
+        recorder.absorb(entry, Some(offset));
         Ok(())
     }
 
-    fn record_start(&mut self) -> std::io::Result<()> {
-        self.journal.append(&Record::Start(Box::new(Start {
+    fn record_start(&mut self) -> io::Result<()> {
+        self.recorder.journal.append(&Record::Start(Box::new(Start {
             time_ms: unix_milliseconds(),
             program_version: env!("CARGO_PKG_VERSION").to_owned(),
-            workspace: self.jail.spellings().to_vec(),
+            workspace: self.executor.jail.spellings().to_vec(),
             rules: self.policy.rules.clone(),
-        })))
+        })))?;
+        self.recorder.record_memos(self.executor.commands.take_memos());
+        Ok(())
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use camino::Utf8PathBuf;
 use serde::Deserialize;
 
-use crate::policy::Permission;
+use super::rules::Permission;
 
 /// The command that the `test` action runs.
 pub const TEST: &str = "test";
@@ -16,6 +16,26 @@ pub struct CommandSettings {
     /// By name. Always has `TEST`, whose `argv` is empty when it is to be detected.
     pub commands: BTreeMap<String, NamedCommand>,
     pub sandbox: SandboxSettings,
+}
+
+impl CommandSettings {
+    /// Those whose permission is not "deny".
+    pub fn runnable(&self) -> impl Iterator<Item = (&str, &NamedCommand)> {
+        let commands = self.commands.iter().filter(|(_, command)| command.permission != Permission::Deny);
+        commands.map(|(name, command)| (name.as_str(), command))
+    }
+
+    pub fn gates(&self) -> impl Iterator<Item = &str> {
+        self.commands.iter().filter(|(_, command)| command.gate).map(|(name, _)| name.as_str())
+    }
+
+    pub fn longest_timeout(&self) -> Duration {
+        self.commands.values().map(|command| command.timeout).max().unwrap_or_default()
+    }
+
+    pub fn is_unconfined(&self) -> bool {
+        self.sandbox.mode == SandboxMode::None
+    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -1,19 +1,19 @@
 //! The config file, as written.
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::num::NonZeroU64;
-use std::str::FromStr;
-use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
-use toml::{Spanned, Value};
+use toml::Spanned;
 
 use super::commands::{SandboxSettings, TEST};
-use crate::policy::Permission;
+use super::rules::Permission;
+use super::values::{Argv, Limit, OutputCap, Seconds};
 use crate::text;
-use crate::types::limits::{MIB, MIN_OUTPUT_BYTES};
+use crate::types::limits::MIB;
+
+pub const CONFIG_BYTES: usize = MIB;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -73,13 +73,11 @@ pub struct StateTable {
 
 impl Config {
     /// `tools` are the names that `[tools]` may use. The error is a message for the operator.
-    pub fn load(path: &Utf8Path, tools: &[&str]) -> Result<Self, String> {
-        let mut bytes = Vec::new();
-        let read = std::fs::File::open(path).and_then(|file| file.take(MIB as u64 + 1).read_to_end(&mut bytes));
-        if read.map_err(|error| error.to_string())? > MIB {
+    pub fn parse(bytes: &[u8], path: &Utf8Path, tools: &[&str]) -> Result<Self, String> {
+        if bytes.len() > CONFIG_BYTES {
             return Err("a config file may hold 1 MiB".into());
         }
-        let source = text::detect(&bytes).ok_or("it is not text; save it as UTF-8")?.decode(&bytes);
+        let source = text::detect(bytes).ok_or("it is not text; save it as UTF-8")?.decode(bytes);
         let mut config: Self = toml::from_str(&source).map_err(|error| error.to_string().trim_end().to_owned())?;
         config.check_names(&source, tools)?;
         for folder in config.sandbox.read.iter_mut().chain(&mut config.sandbox.write) {
@@ -117,111 +115,4 @@ fn absolute(path: &Utf8Path, config: &Utf8Path) -> Result<Utf8PathBuf, String> {
         Err(_) => config.parent().unwrap_or(config).join(path),
     };
     camino::absolute_utf8(&path).map_err(|error| format!("{path}: {error}"))
-}
-
-// Options and config keys share the types below, so both are checked in the same words.
-
-/// A count of at least `LEAST`, or `none`.
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(try_from = "Value")]
-pub struct Limit<const LEAST: u64>(pub Option<u64>);
-
-impl<const LEAST: u64> FromStr for Limit<LEAST> {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        match text.parse() {
-            Ok(count) if count >= LEAST => Ok(Self(Some(count))),
-            _ if text.eq_ignore_ascii_case("none") => Ok(Self(None)),
-            _ => Err(format!("expected a whole number from {LEAST} up, or \"none\"")),
-        }
-    }
-}
-
-impl<const LEAST: u64> TryFrom<Value> for Limit<LEAST> {
-    type Error = String;
-
-    fn try_from(value: Value) -> Result<Self, String> {
-        as_option(value)
-    }
-}
-
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(try_from = "Value")]
-pub struct OutputCap(pub usize);
-
-impl FromStr for OutputCap {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let most = 1024 * MIB;
-        let bytes = text.parse().ok().filter(|bytes| (MIN_OUTPUT_BYTES..=most).contains(bytes));
-        bytes.map(Self).ok_or_else(|| format!("expected a number of bytes from {MIN_OUTPUT_BYTES} to {most}"))
-    }
-}
-
-impl TryFrom<Value> for OutputCap {
-    type Error = String;
-
-    fn try_from(value: Value) -> Result<Self, String> {
-        as_option(value)
-    }
-}
-
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(try_from = "Value")]
-pub struct Seconds(pub Duration);
-
-impl FromStr for Seconds {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let seconds = text.parse().ok().filter(|seconds| (0.001..=1e9).contains(seconds));
-        seconds.map(Duration::from_secs_f64).map(Self).ok_or("expected seconds, from 0.001 to 1000000000".into())
-    }
-}
-
-impl TryFrom<Value> for Seconds {
-    type Error = String;
-
-    fn try_from(value: Value) -> Result<Self, String> {
-        as_option(value)
-    }
-}
-
-/// A program and its arguments: an array, or one string split by POSIX quoting.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(try_from = "Value")]
-pub struct Argv(pub Vec<String>);
-
-impl Argv {
-    fn new(words: Vec<String>) -> Result<Self, String> {
-        if words.first().is_none_or(String::is_empty) {
-            return Err("the command is empty".into());
-        }
-        if words.iter().any(|word| word.contains('\0')) { Err("a word holds a NUL".into()) } else { Ok(Self(words)) }
-    }
-}
-
-impl FromStr for Argv {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        Self::new(shlex::split(text).ok_or("a quote is not closed")?)
-    }
-}
-
-impl TryFrom<Value> for Argv {
-    type Error = String;
-
-    fn try_from(value: Value) -> Result<Self, String> {
-        match value {
-            Value::String(text) => text.parse(),
-            words => Self::new(words.try_into().map_err(|_| "expected an array of strings")?),
-        }
-    }
-}
-
-fn as_option<T: FromStr<Err = String>>(value: Value) -> Result<T, String> {
-    value.as_str().map_or_else(|| value.to_string().parse(), str::parse)
 }

@@ -1,6 +1,14 @@
-//! What the operator chose: defaults, the config file, options and globs.
-
-#![allow(clippy::disallowed_methods, clippy::disallowed_types)]
+//! What the operator chose. Options and the config file go in, and checked settings come out.
 
 pub mod commands;
-pub mod config;
+mod config;
+mod defaults;
+pub mod globs;
+mod merge;
+mod options;
+pub mod rules;
+mod values;
+
+pub use self::config::{CONFIG_BYTES, Config};
+pub use self::merge::{Front, Locations, Settings};
+pub use self::options::{Options, StateOption};

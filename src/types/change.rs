@@ -101,6 +101,15 @@ pub struct ChangeSet {
     pub contents: HashMap<Digest, Vec<u8>>,
     /// Spellings through symlinks, each with the path that it stands for.
     pub aliases: Vec<(RelPath, RelPath)>,
-    /// Other tools whose effect this change has, such as a diff that deletes.
-    pub effects: BTreeSet<&'static str>,
+    /// What it does beyond editing, as when a diff deletes a file.
+    pub operations: BTreeSet<Operation>,
+    /// Set if it takes back every change with a higher number.
+    pub undo_to: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Operation {
+    Delete,
+    Move,
+    Create,
 }

@@ -1,8 +1,9 @@
 //! The one answer that each request gets.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
+use crate::types::data::Data;
 use crate::types::failure::{Code, Result};
 use crate::types::limits::NOTE_BYTES;
 use crate::types::reply::{Reply, clipped, prefix};
@@ -28,8 +29,8 @@ pub struct Event {
     pub terminal: bool,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub note: String,
-    #[serde(default, skip_serializing_if = "Map::is_empty")]
-    pub data: Map<String, Value>,
+    #[serde(default, skip_serializing_if = "Data::is_empty")]
+    pub data: Data,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub repeat: bool,
 }

@@ -1,7 +1,8 @@
-//! The plain types that every layer shares. Nothing here reaches the operating system.
+//! The plain types that every layer shares.
 
 pub mod cancel;
 pub mod change;
+pub mod data;
 pub mod digest;
 pub mod event;
 pub mod failure;
@@ -9,4 +10,7 @@ pub mod limits;
 pub mod path;
 pub mod reply;
 pub mod request;
+pub mod session_name;
 pub mod splice;
+pub mod status;
+pub mod token;

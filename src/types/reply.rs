@@ -1,14 +1,15 @@
 //! What an action has to say.
 
 use serde::Serialize;
-use serde_json::{Map, Value};
+
+use super::data::Data;
 
 #[derive(Clone, Debug, Default)]
 pub struct Reply {
     pub output: String,
     /// Whole sentences on what was cut, skipped or adapted, the most important first.
     pub notes: Vec<String>,
-    pub data: Map<String, Value>,
+    pub data: Data,
 }
 
 impl Reply {
@@ -27,7 +28,7 @@ impl Reply {
     }
 
     pub fn data(mut self, key: &str, value: impl Serialize) -> Self {
-        self.data.insert(key.to_owned(), serde_json::to_value(value).unwrap_or_default());
+        self.data.add_detail(key, value);
         self
     }
 }

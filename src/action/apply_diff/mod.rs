@@ -4,14 +4,14 @@ mod names;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Context;
+use super::context::Context;
+use super::document::{as_document, splice};
 use super::draft::Draft;
-use super::patch::{as_document, splice};
 use super::view::{not_a_directory, not_a_file};
 use crate::edit::{self, Body, FilePatch, Mode, Shifts};
 use crate::jail::{FileKind, FinalLink};
 use crate::policy::check_change;
-use crate::types::change::{FileNode, Node};
+use crate::types::change::{FileNode, Node, Operation};
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::path::RelPath;
 
@@ -94,12 +94,12 @@ fn depart<'a>(
     };
     let is_missing = from.as_ref().map_or(Ok(true), |from| draft.kind(from).map(|kind| kind.is_none()))?;
     let Some(from) = from.filter(|_| !(is_missing && file.adds_if_missing())) else {
-        draft.acts_as("write");
+        draft.does(Operation::Create);
         let name = file.to.as_deref().unwrap_or_default();
         return Ok(arrival(fresh(file, "").map_err(|failure| failure.within(name))?, None));
     };
     if file.copy {
-        draft.acts_as("write");
+        draft.does(Operation::Create);
         // A copy is of the file as it was before the diff.
         let product = edited(&mut Draft::new(context), &from, file, &mut Shifts::default(), context)?;
         return Ok(arrival(product, None));
@@ -118,7 +118,7 @@ fn depart<'a>(
         );
         return Err(Failure::new(Code::NoMatch, format!("patch must match exactly once: {message}")));
     }
-    draft.acts_as(if file.to.is_some() { "move" } else { "delete" });
+    draft.does(if file.to.is_some() { Operation::Move } else { Operation::Delete });
     *earlier = None;
     draft.put(&from, Node::Absent)?;
     vacated.extend(from.folders_above());

@@ -4,16 +4,15 @@ use std::io;
 
 use serde_json::{Map, Value, json};
 
-use super::rpc::Fault;
+use super::rpc::RpcError;
 use super::{Client, STATELESS, Server};
-use crate::action::Tool;
-use crate::front::watch::Watch;
-use crate::host::random_token;
-use crate::policy::Nature;
-use crate::session::MAX_HELD;
+use crate::action::tool_named;
+use crate::front::poll::InputPoller;
+use crate::policy::{MAX_HELD, ToolKind};
 use crate::types::event::{Event, EventKind};
 use crate::types::failure::Code;
 use crate::types::request::{Body, Call, Id, Request};
+use crate::types::token::random_token;
 
 const QUESTION_KEY: &str = "approval";
 
@@ -27,11 +26,15 @@ pub struct Question {
 }
 
 impl Server {
-    pub(super) fn call(&mut self, client: Client, params: &mut Map<String, Value>) -> io::Result<Result<Value, Fault>> {
+    pub(super) fn call(
+        &mut self,
+        client: Client,
+        params: &mut Map<String, Value>,
+    ) -> io::Result<Result<Value, RpcError>> {
         let name = params.get("name").and_then(Value::as_str).unwrap_or_default();
-        if Tool::named(name).is_none_or(|tool| tool.nature == Nature::Meta) {
+        if tool_named(name).is_none_or(|tool| tool.kind == ToolKind::Meta) {
             let tools = self.session.tools().iter().map(|tool| tool.name).collect::<Vec<_>>().join(", ");
-            return Ok(Err(Fault::invalid_params(format!("the tools are {tools}; there is no tool {name:?}"))));
+            return Ok(Err(RpcError::invalid_params(format!("the tools are {tools}; there is no tool {name:?}"))));
         }
         let call = Call { tool: name.to_owned(), arguments: params.shift_remove("arguments").unwrap_or_default() };
         if let Some(state) = params.get("requestState").filter(|state| !state.is_null()) {
@@ -49,7 +52,7 @@ impl Server {
             Some(call) => self.ask_later(Question { state: random_token::<16>(), held, call, elicitation }),
             None if client.can_elicit => {
                 let id = self.new_id().into();
-                let answer = self.link.ask(id, elicitation)?;
+                let answer = self.connection.ask(id, elicitation)?;
                 self.settle(held, &answer)
             }
             None => {
@@ -71,10 +74,10 @@ impl Server {
         result
     }
 
-    fn resume(&mut self, state: &Value, call: &Call, responses: Option<&Value>) -> Result<Value, Fault> {
+    fn resume(&mut self, state: &Value, call: &Call, responses: Option<&Value>) -> Result<Value, RpcError> {
         let index = self.questions.iter().position(|question| *state == *question.state && question.call == *call);
         let unknown = || {
-            Fault::invalid_params(
+            RpcError::invalid_params(
                 "this requestState was not given for this call, or has been used; call again without it",
             )
         };
@@ -91,9 +94,10 @@ impl Server {
 
     fn run(&mut self, body: Body) -> Event {
         let request = Request { id: Id::text(&self.new_id()), body };
-        let link = &mut self.link;
-        let watch = Watch::new(link.is_cancelled(), || link.attend().is_err() || link.is_cancelled());
-        self.session.serve(Ok(request), &watch).event
+        let connection = &mut self.connection;
+        let poller =
+            InputPoller::new(connection.is_cancelled(), || connection.attend().is_err() || connection.is_cancelled());
+        self.session.serve(Ok(request), &poller).event
     }
 
     fn new_id(&mut self) -> String {
@@ -104,8 +108,7 @@ impl Server {
 
 /// A form without fields: to accept it is to approve.
 fn elicitation(held: &Event) -> Value {
-    let cut =
-        if held.data.get("preview_is_whole") == Some(&false.into()) { "\n[The rest is too long to show.]" } else { "" };
+    let cut = if held.data.preview_is_whole == Some(false) { "\n[The rest is too long to show.]" } else { "" };
     let message = format!("{}{cut}\nAccept to let it run.", held.output.trim_end());
     json!({"method": "elicitation/create", "params": {"message": message, "requestedSchema": {"type": "object", "properties": {}}}})
 }

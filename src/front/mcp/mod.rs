@@ -2,7 +2,7 @@
 //! the version and capabilities in every request (2026-07-28).
 
 mod calls;
-mod link;
+mod connection;
 mod rpc;
 
 use std::collections::VecDeque;
@@ -11,12 +11,12 @@ use std::io;
 use serde_json::{Map, Value, json};
 
 use self::calls::Question;
-use self::link::Link;
-use self::rpc::{Answer, Fault, Rpc};
+use self::connection::Connection;
+use self::rpc::{RpcError, RpcRequest, RpcResponse};
 use crate::action::Definition;
-use crate::host::random_token;
-use crate::policy::Nature;
+use crate::policy::ToolKind;
 use crate::session::Session;
+use crate::types::token::random_token;
 
 const STATELESS: &str = "2026-07-28";
 /// Newest first.
@@ -35,7 +35,7 @@ struct Client {
 
 struct Server {
     session: Session,
-    link: Link,
+    connection: Connection,
     /// From the handshake, if there was one.
     client: Option<Client>,
     /// Clients may reuse their ids, so the session gets ours: this prefix and a count.
@@ -46,19 +46,25 @@ struct Server {
 
 pub fn serve(session: Session) -> io::Result<()> {
     let id_prefix = format!("mcp-{}", random_token::<4>());
-    let mut server =
-        Server { session, link: Link::new(), client: None, id_prefix, id_count: 0, questions: VecDeque::new() };
-    while let Some(is_batch) = server.link.next_line()? {
+    let mut server = Server {
+        session,
+        connection: Connection::new(),
+        client: None,
+        id_prefix,
+        id_count: 0,
+        questions: VecDeque::new(),
+    };
+    while let Some(is_batch) = server.connection.next_line()? {
         let allows_batches = server.client.is_some_and(|client| client.version == WITH_BATCHES);
         if is_batch && !allows_batches {
-            let fault = Fault::invalid_request(format!(
+            let fault = RpcError::invalid_request(format!(
                 "only protocol version {WITH_BATCHES} has batches; send one message per line"
             ));
-            super::send(&Answer::new(None, Err(fault)))?;
+            super::send(&RpcResponse::new(None, Err(fault)))?;
             continue;
         }
         let mut answers = Vec::new();
-        while let Some(message) = server.link.next_message() {
+        while let Some(message) = server.connection.next_message() {
             answers.extend(match message {
                 Ok(rpc) => server.answer(rpc)?,
                 Err(answer) => Some(answer),
@@ -71,13 +77,13 @@ pub fn serve(session: Session) -> io::Result<()> {
         }
         server.session.catch_up();
     }
-    server.link.close()
+    server.connection.close()
 }
 
 impl Server {
     /// `None` for a request that was cancelled.
-    fn answer(&mut self, mut rpc: Rpc) -> io::Result<Option<Answer>> {
-        self.link.begin(&rpc);
+    fn answer(&mut self, mut rpc: RpcRequest) -> io::Result<Option<RpcResponse>> {
+        self.connection.begin(&rpc);
         let result = match rpc.method.as_str() {
             "initialize" => Ok(self.initialize(&rpc.params)),
             "ping" => Ok(rpc::pong(&rpc.params)),
@@ -85,12 +91,12 @@ impl Server {
                 Ok(client) => self.in_era(client, &mut rpc)?,
                 Err(fault) => Err(fault),
             },
-            other => Err(Fault::new(-32601, format!("there is no method {other:?}; this server has tools only"))),
+            other => Err(RpcError::new(-32601, format!("there is no method {other:?}; this server has tools only"))),
         };
-        Ok((!self.link.is_cancelled()).then(|| Answer::new(Some(rpc.id), result)))
+        Ok((!self.connection.is_cancelled()).then(|| RpcResponse::new(Some(rpc.id), result)))
     }
 
-    fn in_era(&mut self, client: Client, rpc: &mut Rpc) -> io::Result<Result<Value, Fault>> {
+    fn in_era(&mut self, client: Client, rpc: &mut RpcRequest) -> io::Result<Result<Value, RpcError>> {
         let mut result = match rpc.method.as_str() {
             "tools/call" => self.call(client, &mut rpc.params)?,
             "tools/list" => Ok(json!({"tools": self.session.tools().iter().map(describe).collect::<Vec<_>>()})),
@@ -118,9 +124,10 @@ impl Server {
         json!({"protocolVersion": version, "capabilities": {"tools": {}}, "serverInfo": server_info(), "instructions": INSTRUCTIONS})
     }
 
-    fn client_of(&self, rpc: &Rpc) -> Result<Client, Fault> {
+    fn client_of(&self, rpc: &RpcRequest) -> Result<Client, RpcError> {
         let meta = rpc.params.get("_meta").unwrap_or(&Value::Null);
-        let missing = |key| Fault::invalid_params(format!("params._meta needs \"{key}\"; or begin with `initialize`"));
+        let missing =
+            |key| RpcError::invalid_params(format!("params._meta needs \"{key}\"; or begin with `initialize`"));
         match (meta[VERSION_KEY].as_str(), self.client) {
             (Some(STATELESS), _) if meta[CAPABILITIES_KEY].is_object() => {
                 Ok(Client { version: STATELESS, can_elicit: can_elicit(&meta[CAPABILITIES_KEY]) })
@@ -132,18 +139,21 @@ impl Server {
             (Some(asked), _) => {
                 let message =
                     format!("unsupported protocol version; use {STATELESS}, or `initialize` for an earlier one");
-                Err(Fault { data: json!({"supported": versions(), "requested": asked}), ..Fault::new(-32022, message) })
+                Err(RpcError {
+                    data: json!({"supported": versions(), "requested": asked}),
+                    ..RpcError::new(-32022, message)
+                })
             }
         }
     }
 }
 
 fn describe(tool: &Definition) -> Value {
-    let looks = tool.nature == Nature::Looks;
+    let only_reads = tool.kind == ToolKind::Reads;
     let annotations = json!({
-        "readOnlyHint": looks,
-        "destructiveHint": !looks && tool.name != "move",
-        "idempotentHint": looks,
+        "readOnlyHint": only_reads,
+        "destructiveHint": tool.is_destructive,
+        "idempotentHint": only_reads,
         "openWorldHint": tool.reaches_network,
     });
     json!({"name": tool.name, "description": tool.description, "inputSchema": tool.parameters, "annotations": annotations})

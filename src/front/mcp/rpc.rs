@@ -6,15 +6,15 @@ use serde_json::{Map, Value, json};
 use super::VERSION_KEY;
 
 /// A request: a message that awaits an answer.
-pub struct Rpc {
+pub struct RpcRequest {
     pub id: Value,
     pub method: String,
     pub params: Map<String, Value>,
     pub cancelled: bool,
 }
 
-pub enum Message {
-    Request(Rpc),
+pub enum RpcMessage {
+    Request(RpcRequest),
     Notification {
         method: String,
         params: Map<String, Value>,
@@ -24,17 +24,20 @@ pub enum Message {
         id: Value,
         result: Value,
     },
-    Invalid(Answer),
+    Invalid(RpcResponse),
 }
 
-impl From<Value> for Message {
+impl From<Value> for RpcMessage {
     fn from(message: Value) -> Self {
         let Value::Object(mut fields) = message else {
-            return Self::Invalid(Answer::new(None, Err(Fault::invalid_request("a message must be a JSON object"))));
+            return Self::Invalid(RpcResponse::new(
+                None,
+                Err(RpcError::invalid_request("a message must be a JSON object")),
+            ));
         };
         let id = fields.shift_remove("id");
         let is_usable = |id: &Value| id.is_string() || id.is_number();
-        let invalid = |fault| Self::Invalid(Answer::new(id.clone().filter(is_usable), Err(fault)));
+        let invalid = |fault| Self::Invalid(RpcResponse::new(id.clone().filter(is_usable), Err(fault)));
         let method = match fields.shift_remove("method") {
             Some(Value::String(method)) => method,
             None if fields.contains_key("result") || fields.contains_key("error") => {
@@ -43,28 +46,28 @@ impl From<Value> for Message {
                     result: fields.shift_remove("result").unwrap_or_default(),
                 };
             }
-            _ => return invalid(Fault::invalid_request("a request needs `method`, a string")),
+            _ => return invalid(RpcError::invalid_request("a request needs `method`, a string")),
         };
         if fields.get("jsonrpc").is_none_or(|version| version != "2.0") {
-            return invalid(Fault::invalid_request("a request needs \"jsonrpc\": \"2.0\""));
+            return invalid(RpcError::invalid_request("a request needs \"jsonrpc\": \"2.0\""));
         }
         let params = match fields.shift_remove("params") {
             Some(Value::Object(params)) => params,
             Some(params) if !params.is_null() && id.is_some() => {
-                return invalid(Fault::invalid_params("`params` must be an object"));
+                return invalid(RpcError::invalid_params("`params` must be an object"));
             }
             _ => Map::new(),
         };
         match &id {
             None => Self::Notification { method, params },
-            Some(id) if is_usable(id) => Self::Request(Rpc { id: id.clone(), method, params, cancelled: false }),
-            Some(_) => invalid(Fault::invalid_request("`id` must be a string or a number")),
+            Some(id) if is_usable(id) => Self::Request(RpcRequest { id: id.clone(), method, params, cancelled: false }),
+            Some(_) => invalid(RpcError::invalid_request("`id` must be a string or a number")),
         }
     }
 }
 
 #[derive(Serialize)]
-pub struct Answer {
+pub struct RpcResponse {
     jsonrpc: &'static str,
     /// MCP leaves out an id that could not be read, where plain JSON-RPC has null.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -72,25 +75,25 @@ pub struct Answer {
     #[serde(skip_serializing_if = "Option::is_none")]
     result: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<Box<Fault>>,
+    error: Option<Box<RpcError>>,
 }
 
-impl Answer {
-    pub fn new(id: Option<Value>, outcome: Result<Value, Fault>) -> Self {
+impl RpcResponse {
+    pub fn new(id: Option<Value>, outcome: Result<Value, RpcError>) -> Self {
         let (result, error) = outcome.map_or_else(|fault| (None, Some(Box::new(fault))), |result| (Some(result), None));
         Self { jsonrpc: "2.0", id, result, error }
     }
 }
 
 #[derive(Serialize)]
-pub struct Fault {
+pub struct RpcError {
     pub code: i32,
     pub message: String,
     #[serde(skip_serializing_if = "Value::is_null")]
     pub data: Value,
 }
 
-impl Fault {
+impl RpcError {
     pub fn new(code: i32, message: impl Into<String>) -> Self {
         Self { code, message: crate::types::reply::clipped(&message.into(), 1024), data: Value::Null }
     }

@@ -1,5 +1,5 @@
-//! One file for each workspace. Its lock is the turn to change that workspace, and its content, if any, is the
-//! intent of a change that has not ended.
+//! One file for each workspace. A shell locks it to change that workspace. Its content, if any, is the intent of
+//! a change that has not ended.
 
 use std::fs::File;
 use std::io::{self, Read, Seek};
@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::state::{StateFolder, lock, private_file};
+use super::state::{StateFolder, private_file, try_lock_file};
 use crate::types::cancel::Cancel;
 use crate::types::digest::Digest;
 use crate::types::failure::{Code, Failure, Result};
@@ -16,24 +16,24 @@ use crate::types::failure::{Code, Failure, Result};
 const SWAPPING: &[u8] = b"\nswapping";
 const PATIENCE: Duration = Duration::from_secs(120);
 
-pub struct Turn {
+pub struct WorkspaceLock {
     file: File,
     path: Utf8PathBuf,
 }
 
 impl StateFolder {
     pub fn has_intent(&self, workspace: &Utf8Path) -> bool {
-        self.turn_path(workspace).metadata().is_ok_and(|found| found.len() > 0)
+        self.lock_path(workspace).metadata().is_ok_and(|found| found.len() > 0)
     }
 
-    pub fn take_turn(&self, workspace: &Utf8Path, cancel: &dyn Cancel) -> Result<Turn> {
-        let path = self.turn_path(workspace);
+    pub fn lock_workspace(&self, workspace: &Utf8Path, cancel: &dyn Cancel) -> Result<WorkspaceLock> {
+        let path = self.lock_path(workspace);
         let unusable = |error| Failure::io("lock the workspace in the state folder", error);
         let deadline = Instant::now() + PATIENCE;
         while Instant::now() < deadline {
             let file = private_file().write(true).create(true).open(&path).map_err(unusable)?;
-            if lock(&file, &path).map_err(unusable)? {
-                return Ok(Turn { file, path });
+            if try_lock_file(&file, &path).map_err(unusable)? {
+                return Ok(WorkspaceLock { file, path });
             }
             cancel.check()?;
             std::thread::sleep(Duration::from_millis(1));
@@ -42,12 +42,12 @@ impl StateFolder {
         Err(Failure::new(Code::Io, message))
     }
 
-    fn turn_path(&self, workspace: &Utf8Path) -> Utf8PathBuf {
+    fn lock_path(&self, workspace: &Utf8Path) -> Utf8PathBuf {
         self.location().join(format!("workspaces/{}.intent", Digest::of(workspace.as_str().as_bytes())))
     }
 }
 
-impl Turn {
+impl WorkspaceLock {
     pub fn location(&self) -> &Utf8Path {
         &self.path
     }

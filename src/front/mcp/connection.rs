@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::rpc::{Answer, Fault, Message, Rpc, pong};
+use super::rpc::{RpcError, RpcMessage, RpcRequest, RpcResponse, pong};
 use crate::front::decode::too_long;
 use crate::front::inbox::Inbox;
 use crate::front::lines::Line;
@@ -15,8 +15,8 @@ use crate::front::send;
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
 /// One line's requests. A message that was invalid has its answer already.
-struct Queued {
-    messages: VecDeque<Result<Rpc, Answer>>,
+struct QueuedLine {
+    messages: VecDeque<Result<RpcRequest, RpcResponse>>,
     is_batch: bool,
 }
 
@@ -28,16 +28,16 @@ struct Running {
     reports: u32,
 }
 
-pub struct Link {
-    inbox: Inbox<Queued>,
+pub struct Connection {
+    inbox: Inbox<QueuedLine>,
     /// What is left of the line in hand. It stays here so that it can be cancelled.
-    line: VecDeque<Result<Rpc, Answer>>,
+    line: VecDeque<Result<RpcRequest, RpcResponse>>,
     running: Option<Running>,
     /// The id of our request that awaits the client's answer, and that answer.
     awaited: Option<(Value, Option<Value>)>,
 }
 
-impl Link {
+impl Connection {
     pub fn new() -> Self {
         Self { inbox: Inbox::new(), line: VecDeque::new(), running: None, awaited: None }
     }
@@ -52,13 +52,13 @@ impl Link {
         while let Some(line) = self.inbox.buffered_line() {
             self.accept(&line)?;
         }
-        Ok(self.inbox.pop().map(|Queued { messages, is_batch }| {
+        Ok(self.inbox.pop().map(|QueuedLine { messages, is_batch }| {
             self.line = messages;
             is_batch
         }))
     }
 
-    pub fn next_message(&mut self) -> Option<Result<Rpc, Answer>> {
+    pub fn next_message(&mut self) -> Option<Result<RpcRequest, RpcResponse>> {
         self.line.pop_front()
     }
 
@@ -66,7 +66,7 @@ impl Link {
         self.inbox.close()
     }
 
-    pub fn begin(&mut self, rpc: &Rpc) {
+    pub fn begin(&mut self, rpc: &RpcRequest) {
         let progress_token = rpc
             .params
             .get("_meta")
@@ -115,34 +115,36 @@ impl Link {
     }
 
     fn accept(&mut self, line: &Line) -> io::Result<()> {
-        let refused = |id, fault| (vec![Message::Invalid(Answer::new(id, Err(fault)))], false);
+        let refused = |id, fault| (vec![RpcMessage::Invalid(RpcResponse::new(id, Err(fault)))], false);
         let (messages, is_batch) = match line {
             Line::TooLong(start) => {
                 let bad = too_long(start);
                 refused(
                     bad.id.and_then(|id| serde_json::to_value(id).ok()),
-                    Fault::invalid_request(bad.failure.to_string()),
+                    RpcError::invalid_request(bad.failure.to_string()),
                 )
             }
             Line::Whole(bytes) => match serde_json::from_slice(bytes) {
-                Ok(Value::Array(batch)) if !batch.is_empty() => (batch.into_iter().map(Message::from).collect(), true),
-                Ok(message) => (vec![Message::from(message)], false),
-                Err(error) => refused(None, Fault::new(-32700, format!("this line is not valid JSON: {error}"))),
+                Ok(Value::Array(batch)) if !batch.is_empty() => {
+                    (batch.into_iter().map(RpcMessage::from).collect(), true)
+                }
+                Ok(message) => (vec![RpcMessage::from(message)], false),
+                Err(error) => refused(None, RpcError::new(-32700, format!("this line is not valid JSON: {error}"))),
             },
         };
         let mut queued = Vec::new();
         for message in messages {
             match message {
-                Message::Request(rpc) if rpc.method == "ping" && self.running.is_some() && !is_batch => {
-                    send(&Answer::new(Some(rpc.id), Ok(pong(&rpc.params))))?;
+                RpcMessage::Request(rpc) if rpc.method == "ping" && self.running.is_some() && !is_batch => {
+                    send(&RpcResponse::new(Some(rpc.id), Ok(pong(&rpc.params))))?;
                 }
-                Message::Request(rpc) => queued.push(Ok(rpc)),
-                Message::Invalid(answer) => queued.push(Err(answer)),
-                Message::Notification { method, params } if method == "notifications/cancelled" => {
+                RpcMessage::Request(rpc) => queued.push(Ok(rpc)),
+                RpcMessage::Invalid(answer) => queued.push(Err(answer)),
+                RpcMessage::Notification { method, params } if method == "notifications/cancelled" => {
                     params.get("requestId").into_iter().for_each(|id| self.cancel(id));
                 }
-                Message::Notification { .. } => {}
-                Message::Response { id, result } => {
+                RpcMessage::Notification { .. } => {}
+                RpcMessage::Response { id, result } => {
                     if let Some((_, slot)) = self.awaited.as_mut().filter(|(awaited, _)| *awaited == id) {
                         *slot = Some(result);
                     }
@@ -150,7 +152,7 @@ impl Link {
             }
         }
         if !queued.is_empty() {
-            self.inbox.push(Queued { messages: queued.into(), is_batch }, line);
+            self.inbox.push(QueuedLine { messages: queued.into(), is_batch }, line);
         }
         Ok(())
     }

@@ -11,14 +11,14 @@ use crate::types::cancel::Cancel;
 
 const INTERVAL_MS: u64 = 10;
 
-pub struct Watch<F> {
+pub struct InputPoller<F> {
     look: Mutex<F>,
     cancelled: AtomicBool,
     started: Instant,
     next_look_ms: AtomicU64,
 }
 
-impl<F: FnMut() -> bool + Send> Watch<F> {
+impl<F: FnMut() -> bool + Send> InputPoller<F> {
     /// `look` handles the input that has arrived, and says whether the running request was cancelled.
     pub fn new(cancelled: bool, look: F) -> Self {
         Self {
@@ -30,7 +30,7 @@ impl<F: FnMut() -> bool + Send> Watch<F> {
     }
 }
 
-impl<F: FnMut() -> bool + Send> Cancel for Watch<F> {
+impl<F: FnMut() -> bool + Send> Cancel for InputPoller<F> {
     fn requested(&self) -> bool {
         let now = self.started.elapsed().as_millis() as u64;
         if now >= self.next_look_ms.load(Relaxed)

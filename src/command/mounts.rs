@@ -1,12 +1,14 @@
 //! From the file rules to what the sandbox lays over the workspace.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use serde::{Deserialize, Serialize};
 
 use crate::jail::{FileKind, Jail};
 use crate::policy::{Access, CONFIG_FILE_RULE, FileRules, is_git};
 use crate::sandbox::Cover;
 use crate::search::{Seen, Tree};
-use crate::types::cancel::Cancel;
+use crate::types::cancel::{Cancel, Never};
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::path::RelPath;
 
@@ -22,16 +24,16 @@ const ANY_NAME: &str = "\u{1}";
 const GIT_TRUSTS: [&str; 4] = ["config", "config.worktree", "commondir", "hooks"];
 const CONFIG_FILE: Access = Access::Protected(CONFIG_FILE_RULE);
 
-/// Remembers enough of earlier runs that a command cannot widen the scope of the next.
-#[derive(Default)]
-pub struct Planner {
+/// What earlier runs have shown of the write scope, so that a command cannot widen the scope of the next.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct ScopeFacts {
     /// Made by commands outside the write scope, and so theirs to change.
-    made: HashSet<RelPath>,
+    made: BTreeSet<RelPath>,
     /// Once seen outside the scope. An ignore file that appears later does not make a build folder of one.
-    held_folders: HashSet<RelPath>,
+    held_folders: BTreeSet<RelPath>,
 }
 
-pub struct Ground<'a> {
+pub struct SurveyInput<'a> {
     pub jail: &'a Jail,
     pub rules: &'a FileRules,
     pub tree: &'a Tree,
@@ -43,16 +45,23 @@ pub struct Ground<'a> {
     pub state_folder: Option<RelPath>,
 }
 
+impl<'a> SurveyInput<'a> {
+    /// For a survey that no command follows.
+    pub fn plain(jail: &'a Jail, rules: &'a FileRules, tree: &'a Tree) -> Self {
+        Self { jail, rules, tree, cancel: &Never, approved: false, report: None, state_folder: None }
+    }
+}
+
 #[derive(Default)]
 pub struct Survey {
     /// Everything that is not simply open, and the exceptions inside those.
-    wants: BTreeMap<RelPath, (Want, FileKind)>,
+    protections: BTreeMap<RelPath, (Protection, FileKind)>,
     /// What a command could change to get code run outside the sandbox.
     pub trusted: Vec<RelPath>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Want {
+enum Protection {
     Hidden,
     Locked,
     /// It cannot change, but if it is a folder, it can take new entries.
@@ -62,91 +71,104 @@ enum Want {
     Open,
 }
 
-impl Planner {
-    pub fn survey(&mut self, ground: &Ground) -> Result<Survey> {
+impl ScopeFacts {
+    pub fn survey(&self, input: &SurveyInput) -> Result<Survey> {
         let mut survey = Survey::default();
         // The folders that lead to the entry in hand, and whether each has shown an entry yet.
-        let mut trail = vec![(RelPath::root(), Want::Open, false)];
+        let mut ancestors = vec![(RelPath::root(), Protection::Open, false)];
         let mut seemed_empty = Vec::new();
-        let mut leave = |left: std::vec::Drain<(RelPath, Want, bool)>| {
+        let mut leave = |left: std::vec::Drain<(RelPath, Protection, bool)>| {
             seemed_empty.extend(left.filter(|(_, _, has_entries)| !has_entries).map(|(folder, ..)| folder));
         };
-        ground.tree.survey(&mut |seen| {
-            leave(trail.drain(seen.path.names().count().min(trail.len())..));
-            let Some((_, above, has_entries)) = trail.last_mut() else { return false };
+        input.tree.survey(&mut |seen| {
+            leave(ancestors.drain(seen.path.names().count().min(ancestors.len())..));
+            let Some((_, above, has_entries)) = ancestors.last_mut() else { return false };
             *has_entries = true;
-            let want = self.want(seen, *above, ground);
-            if want != *above || want == Want::OutOfScope || seen.kind == FileKind::Special {
-                survey.wants.insert(seen.path.clone(), (want, seen.kind));
+            let protection = self.protection(seen, *above, input);
+            if protection != *above || protection == Protection::OutOfScope || seen.kind == FileKind::Special {
+                survey.protections.insert(seen.path.clone(), (protection, seen.kind));
             }
-            survey.note_trusted(seen, want, ground.rules);
+            survey.note_trusted(seen, protection, input.rules);
             let enter = seen.kind == FileKind::Folder
-                && want != Want::Hidden
+                && protection != Protection::Hidden
                 && !is_git_data(&seen.path)
-                && !ground.cancel.requested();
-            trail.extend(enter.then(|| (seen.path.clone(), want, false)));
+                && !input.cancel.requested();
+            ancestors.extend(enter.then(|| (seen.path.clone(), protection, false)));
             enter
         });
-        leave(trail.drain(..));
-        ground.cancel.check()?;
+        leave(ancestors.drain(..));
+        input.cancel.check()?;
         // A command could make a folder unreadable for one survey, and readable again to get at what it hides.
         for folder in seemed_empty {
-            match ground.jail.folder(&folder).and_then(|folder| folder.list()) {
+            match input.jail.folder(&folder).and_then(|folder| folder.list()) {
                 Ok(listing) if listing.entries.is_empty() => {}
                 Err(error) if folder.is_root() => return Err(Failure::io("list the workspace", error)),
-                Ok(_) if folder.is_root() => return self.survey(ground),
-                _ => drop(survey.wants.insert(folder, (Want::Hidden, FileKind::Folder))),
+                Ok(_) if folder.is_root() => return self.survey(input),
+                _ => drop(survey.protections.insert(folder, (Protection::Hidden, FileKind::Folder))),
             }
         }
-        survey.hide_whole_folders(ground);
-        let held = survey.wants.iter().filter(|(_, wanted)| **wanted == (Want::OutOfScope, FileKind::Folder));
-        self.held_folders.extend(held.map(|(folder, _)| folder.clone()));
+        survey.hide_whole_folders(input);
         Ok(survey)
     }
 
-    /// Call after a run, with the survey from before it.
-    pub fn note_made(&mut self, before: &Survey, ground: &Ground) {
-        if ground.rules.write_scope().is_some()
-            && let Ok(after) = self.survey(ground)
-        {
-            let is_new = |path: &&RelPath| !before.wants.contains_key(path);
-            self.made.extend(after.out_of_scope().map(|(path, _)| path).filter(is_new).cloned());
+    /// What `survey` adds to these facts. Given the survey from before a run, that includes the files that it made.
+    pub fn news(&self, survey: &Survey, before: Option<&Survey>) -> Option<Self> {
+        let mut news = Self::default();
+        for (path, kind) in survey.out_of_scope() {
+            if kind == FileKind::Folder && !self.held_folders.contains(path) {
+                news.held_folders.insert(path.clone());
+            }
+            if before.is_some_and(|before| !before.protections.contains_key(path)) {
+                news.made.insert(path.clone());
+            }
         }
+        (news != Self::default()).then_some(news)
     }
 
-    fn want(&self, seen: &Seen, above: Want, ground: &Ground) -> Want {
+    pub fn extend(&mut self, news: Self) {
+        self.made.extend(news.made);
+        self.held_folders.extend(news.held_folders);
+    }
+
+    fn protection(&self, seen: &Seen, above: Protection, input: &SurveyInput) -> Protection {
         let (path, is_folder, is_link) = (&seen.path, seen.kind == FileKind::Folder, seen.kind == FileKind::Symlink);
         let is_locked =
-            |access| matches!(access, Access::Protected(_)) || (matches!(access, Access::Ask(_)) && !ground.approved);
-        match ground.rules.access(path, is_folder) {
-            Access::Hidden(_) => Want::Hidden,
-            _ if ground.state_folder.as_ref() == Some(path) => Want::Hidden,
-            access if is_locked(access) => Want::Locked,
+            |access| matches!(access, Access::Protected(_)) || (matches!(access, Access::Ask(_)) && !input.approved);
+        match input.rules.access(path, is_folder) {
+            Access::Hidden(_) => Protection::Hidden,
+            _ if input.state_folder.as_ref() == Some(path) => Protection::Hidden,
+            access if is_locked(access) => Protection::Locked,
             // A symlink may stand for the folder that a rule such as `secrets/` or `tests/**` means.
-            _ if is_link && ground.rules.hides_entry(path, true) => Want::Hidden,
+            _ if is_link && input.rules.hides_entry(path, true) => Protection::Hidden,
             // `tests/**` does not match `tests`, but no new file may appear there either.
-            _ if (is_folder || is_link) && is_locked(ground.rules.access(&path.join(ANY_NAME), false)) => Want::Locked,
-            Access::OutOfScope if above == Want::Scratch || self.is_scratch(seen, ground) => Want::Scratch,
-            Access::OutOfScope => Want::OutOfScope,
-            _ => Want::Open,
+            _ if (is_folder || is_link) && is_locked(input.rules.access(&path.join(ANY_NAME), false)) => {
+                Protection::Locked
+            }
+            Access::OutOfScope if above == Protection::Scratch || self.is_scratch(seen, input) => Protection::Scratch,
+            Access::OutOfScope => Protection::OutOfScope,
+            _ => Protection::Open,
         }
     }
 
-    fn is_scratch(&self, Seen { path, kind, ignored }: &Seen, ground: &Ground) -> bool {
+    fn is_scratch(&self, Seen { path, kind, ignored }: &Seen, input: &SurveyInput) -> bool {
         let is_cargo_output =
-            || path.name() == "target" && matches!(ground.jail.stat(&path.join("CACHEDIR.TAG")), Ok(Some(_)));
+            || path.name() == "target" && matches!(input.jail.stat(&path.join("CACHEDIR.TAG")), Ok(Some(_)));
         let is_build_folder =
             *kind == FileKind::Folder && (*ignored || is_cargo_output()) && !self.held_folders.contains(path);
-        is_build_folder || is_cache(path.name()) || self.made.contains(path) || ground.report == Some(path)
+        is_build_folder || is_cache(path.name()) || self.made.contains(path) || input.report == Some(path)
     }
 }
 
 impl Survey {
     /// Whether the rules wanted this existing file left as it was.
     pub fn guards(&self, path: &RelPath) -> bool {
-        let nearest =
-            [path.clone()].into_iter().chain(path.folders_above()).find_map(|at| Some((self.wants.get(&at)?.0, at)));
-        nearest.is_some_and(|(want, at)| want == Want::Locked || (want == Want::OutOfScope && at == *path))
+        let nearest = [path.clone()]
+            .into_iter()
+            .chain(path.folders_above())
+            .find_map(|at| Some((self.protections.get(&at)?.0, at)));
+        nearest.is_some_and(|(protection, at)| {
+            protection == Protection::Locked || (protection == Protection::OutOfScope && at == *path)
+        })
     }
 
     pub fn covers(&self, rules: &FileRules) -> Result<Vec<(RelPath, Cover)>> {
@@ -154,16 +176,18 @@ impl Survey {
         let mut covers: Vec<(RelPath, Cover)> = Vec::new();
         // The covers above the path in hand.
         let mut above: Vec<(&RelPath, Cover)> = Vec::new();
-        for (path, &(want, kind)) in &self.wants {
+        for (path, &(protection, kind)) in &self.protections {
             above.retain(|(folder, _)| path.is_within(folder));
             let in_force = above.last().map_or(Cover::Open, |(_, cover)| *cover);
             let in_sealed = above.last().is_some_and(|(folder, _)| sealed.contains(folder));
-            let cover = match want {
+            let cover = match protection {
                 _ if in_force == Cover::Hidden => continue,
-                Want::Hidden => Cover::Hidden,
-                Want::Locked => Cover::Locked,
-                Want::OutOfScope if kind != FileKind::Folder || in_sealed || sealed.contains(path) => Cover::Locked,
-                Want::OutOfScope | Want::Scratch | Want::Open => Cover::Open,
+                Protection::Hidden => Cover::Hidden,
+                Protection::Locked => Cover::Locked,
+                Protection::OutOfScope if kind != FileKind::Folder || in_sealed || sealed.contains(path) => {
+                    Cover::Locked
+                }
+                Protection::OutOfScope | Protection::Scratch | Protection::Open => Cover::Open,
             };
             if cover != in_force {
                 covers.push((path.clone(), cover));
@@ -190,7 +214,7 @@ impl Survey {
         if left <= SINGLE_FILES {
             return HashSet::new();
         }
-        let open = self.wants.iter().filter(|(_, (want, _))| *want == Want::Open);
+        let open = self.protections.iter().filter(|(_, (protection, _))| *protection == Protection::Open);
         let mixed: HashSet<RelPath> = open.flat_map(|(path, _)| path.folders_above()).collect();
         let mut whole: Vec<(usize, &RelPath)> = Vec::new();
         for (path, kind) in self.out_of_scope() {
@@ -211,25 +235,28 @@ impl Survey {
     }
 
     fn out_of_scope(&self) -> impl Iterator<Item = (&RelPath, FileKind)> {
-        self.wants.iter().filter(|(_, (want, _))| *want == Want::OutOfScope).map(|(path, (_, kind))| (path, *kind))
+        self.protections
+            .iter()
+            .filter(|(_, (protection, _))| *protection == Protection::OutOfScope)
+            .map(|(path, (_, kind))| (path, *kind))
     }
 
     /// `secrets/**` hides each entry of a folder. Hiding the folder hides their names too.
-    fn hide_whole_folders(&mut self, ground: &Ground) {
-        let hidden = self.wants.iter().filter(|(_, (want, _))| *want == Want::Hidden);
+    fn hide_whole_folders(&mut self, input: &SurveyInput) {
+        let hidden = self.protections.iter().filter(|(_, (protection, _))| *protection == Protection::Hidden);
         let folders: HashSet<RelPath> = hidden.filter_map(|(path, _)| path.folders_above().next()).collect();
-        for folder in folders.into_iter().filter(|folder| ground.rules.hides_entry(&folder.join(ANY_NAME), false)) {
+        for folder in folders.into_iter().filter(|folder| input.rules.hides_entry(&folder.join(ANY_NAME), false)) {
             let is_hidden = |(name, kind): &(String, FileKind)| {
-                ground.rules.hides_entry(&folder.join(name), *kind == FileKind::Folder)
+                input.rules.hides_entry(&folder.join(name), *kind == FileKind::Folder)
             };
-            if ground.jail.folder(&folder).and_then(|it| it.list()).is_ok_and(|it| it.entries.iter().all(is_hidden)) {
-                self.wants.insert(folder, (Want::Hidden, FileKind::Folder));
+            if input.jail.folder(&folder).and_then(|it| it.list()).is_ok_and(|it| it.entries.iter().all(is_hidden)) {
+                self.protections.insert(folder, (Protection::Hidden, FileKind::Folder));
             }
         }
     }
 
-    fn note_trusted(&mut self, Seen { path, kind, .. }: &Seen, want: Want, rules: &FileRules) {
-        if !matches!(want, Want::Locked | Want::Hidden) {
+    fn note_trusted(&mut self, Seen { path, kind, .. }: &Seen, protection: Protection, rules: &FileRules) {
+        if !matches!(protection, Protection::Locked | Protection::Hidden) {
             return;
         }
         let is_submodule =

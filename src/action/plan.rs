@@ -1,0 +1,56 @@
+//! What an action asks the session to do.
+
+use crate::command::{ImportProbe, Invocation, Prepared};
+use crate::history::seen::SeenPart;
+use crate::types::change::ChangeSet;
+use crate::types::reply::Reply;
+
+pub enum Plan {
+    /// Nothing is left to do.
+    Answer(Answer),
+    Change(Proposal),
+    Command(Invocation),
+    /// The action can be planned only after this has run.
+    Probe(ImportProbe),
+    Quit,
+}
+
+#[derive(Default)]
+pub struct Answer {
+    pub reply: Reply,
+    /// The cursor of the next page, if the result was cut.
+    pub next: Option<String>,
+    /// The part of a file that the reply shows.
+    pub seen: Option<SeenPart>,
+}
+
+/// A planned change, from `Draft::finish`.
+pub struct Proposal {
+    pub change: ChangeSet,
+    /// What to say once it is done.
+    pub reply: Reply,
+    /// The new contents that the session knows whole.
+    pub seen: Vec<SeenPart>,
+    pub dry_run: bool,
+}
+
+impl From<Reply> for Plan {
+    fn from(reply: Reply) -> Self {
+        Self::Answer(Answer { reply, ..Answer::default() })
+    }
+}
+
+impl From<crate::search::Page> for Plan {
+    fn from(page: crate::search::Page) -> Self {
+        Self::Answer(Answer { reply: Reply::new(page.output).notes(page.notes), next: page.next, seen: None })
+    }
+}
+
+impl From<Prepared> for Plan {
+    fn from(prepared: Prepared) -> Self {
+        match prepared {
+            Prepared::Ready(invocation) => Self::Command(invocation),
+            Prepared::NeedsProbe(probe) => Self::Probe(probe),
+        }
+    }
+}

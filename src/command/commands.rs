@@ -1,0 +1,159 @@
+//! The operator's commands, and what the session has learned for running them.
+
+use std::sync::Arc;
+
+use camino::Utf8Path;
+
+use super::detect::{Detection, Markers, Runner};
+use super::invocation::{Invocation, check_select};
+use super::memo::Memo;
+use super::mounts::ScopeFacts;
+use super::probe::ImportProbe;
+use crate::jail::Jail;
+use crate::policy::{FileRules, Permit};
+use crate::sandbox::{Mode, Sandbox};
+use crate::settings::commands::{CommandSettings, NamedCommand, TEST};
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::reply::clipped;
+use crate::verdict::Memory;
+
+pub struct Commands {
+    pub(super) jail: Arc<Jail>,
+    pub(super) rules: Arc<FileRules>,
+    pub(super) settings: CommandSettings,
+    pub(super) sandbox: Sandbox,
+    // Only `apply` changes the next ones.
+    pub(super) markers: Markers,
+    pub(super) runner: Option<Runner>,
+    pub(super) scope: ScopeFacts,
+    pub(super) memory: Memory,
+    /// Applied, but not yet journaled.
+    new_memos: Vec<Memo>,
+}
+
+pub enum Prepared {
+    Ready(Invocation),
+    NeedsProbe(ImportProbe),
+}
+
+impl Commands {
+    /// Looks at a few names in the workspace, and starts no process.
+    pub fn new(jail: Arc<Jail>, rules: Arc<FileRules>, settings: CommandSettings, state_folder: &Utf8Path) -> Self {
+        let markers = Markers::read(&jail);
+        Self {
+            sandbox: Sandbox::new(&jail, settings.clone(), state_folder),
+            new_memos: vec![Memo::Start { markers: markers.clone() }],
+            markers,
+            runner: None,
+            scope: ScopeFacts::default(),
+            memory: Memory::default(),
+            jail,
+            rules,
+            settings,
+        }
+    }
+
+    pub fn settings(&self) -> &CommandSettings {
+        &self.settings
+    }
+
+    /// Takes up what earlier processes of the session learned, in place of what was read just now.
+    pub fn recall(&mut self, memos: Vec<Memo>) {
+        if !memos.is_empty() {
+            self.new_memos.clear();
+        }
+        memos.into_iter().for_each(|memo| self.apply(memo));
+    }
+
+    pub fn take_memos(&mut self) -> Vec<Memo> {
+        std::mem::take(&mut self.new_memos)
+    }
+
+    pub(super) fn learn(&mut self, memo: Memo) {
+        self.new_memos.push(memo.clone());
+        self.apply(memo);
+    }
+
+    fn apply(&mut self, memo: Memo) {
+        match memo {
+            Memo::Start { markers } => self.markers = markers,
+            Memo::Runner(runner) => self.runner = Some(runner),
+            Memo::Scope(facts) => self.scope.extend(facts),
+        }
+    }
+
+    /// Changes nothing, and starts no process.
+    pub fn prepare(&self, name: &str, select: &[String]) -> Result<Prepared> {
+        let command = self.command(name)?;
+        check_select(select)?;
+        let (argv, detected) = if command.argv.is_empty() {
+            match self.runner.clone().map_or_else(|| self.markers.detect(&self.jail), Detection::Found) {
+                Detection::Found(runner) => (runner.argv(select, &self.jail), Some(runner)),
+                Detection::PytestOrUnittest { python } => return Ok(Prepared::NeedsProbe(ImportProbe { python })),
+                Detection::Nothing => return Err(no_test_command()),
+            }
+        } else {
+            ([&command.argv, select].concat(), None)
+        };
+        let (name, permission, select) = (name.to_owned(), command.permission, select.to_vec());
+        Ok(Prepared::Ready(Invocation { name, argv, permission, select, detected }))
+    }
+
+    pub fn probe(&mut self, permit: Permit<ImportProbe>) {
+        self.run_probe(permit.into_effect());
+    }
+
+    fn run_probe(&mut self, probe: ImportProbe) {
+        let has_pytest = probe.finds_pytest(&self.sandbox, self.jail.location(), &self.settings.commands[TEST]);
+        self.learn(Memo::Runner(Runner::python(probe.python, has_pytest, &self.jail)));
+    }
+
+    /// For the operator's own subcommands, which need no permit to probe.
+    pub(super) fn test_command(&mut self) -> Result<Invocation> {
+        loop {
+            match self.prepare(TEST, &[])? {
+                Prepared::Ready(invocation) => return Ok(invocation),
+                Prepared::NeedsProbe(probe) => self.run_probe(probe),
+            }
+        }
+    }
+
+    pub(super) fn command(&self, name: &str) -> Result<&NamedCommand> {
+        self.settings.commands.get(name).ok_or_else(|| {
+            let names: Vec<&str> = self.settings.runnable().map(|(name, _)| name).collect();
+            let names = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
+            let advice = "`command` takes one of those names, not a command line; only the user can add to them";
+            let message = format!("no command is named {:?}. The commands are: {names}. {advice}.", clipped(name, 100));
+            Failure::new(Code::NoCommand, message)
+        })
+    }
+
+    pub(super) fn mode(&self) -> Result<Mode> {
+        let choice = self.sandbox.choice();
+        choice.mode.ok_or_else(|| {
+            let causes: Vec<String> = choice.refused.iter().map(|(mode, why)| format!("{mode}: {why}")).collect();
+            let remedy = "Tell the user: `action-shell doctor` shows how to get one, \
+                and `--sandbox none` runs commands unconfined";
+            let message = format!("no sandbox is available, so nothing was run ({}). {remedy}.", causes.join("; "));
+            Failure::new(Code::SandboxUnavailable, message)
+        })
+    }
+}
+
+/// The test command that a shell started here would take.
+pub fn detected_test(jail: &Jail) -> Option<Vec<String>> {
+    let jail = Arc::new(Jail::open(jail.location()).ok()?);
+    let rules = Arc::new(FileRules::new(&Default::default()).ok()?);
+    let commands = [(TEST.to_owned(), NamedCommand::default())].into();
+    // No state folder is in use, so a name stands in that nothing can lie below.
+    let mut commands =
+        Commands::new(jail, rules, CommandSettings { commands, ..Default::default() }, "/dev/null/state".into());
+    Some(commands.test_command().ok()?.argv)
+}
+
+fn no_test_command() -> Failure {
+    let message = "no test command is set, and none was detected: at the start the workspace had no Cargo.toml, \
+        package.json or go.mod, and it has no Python files. Ask the user to pass --test 'COMMAND', \
+        or to set `argv` under [commands.test] in the config.";
+    Failure::new(Code::NoCommand, message)
+}

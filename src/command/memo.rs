@@ -1,0 +1,19 @@
+//! What a session learns of the project for its commands. Each memo is journaled, so a resume knows the same.
+
+use serde::{Deserialize, Serialize};
+
+use super::detect::{Markers, Runner};
+use super::mounts::ScopeFacts;
+
+/// Its JSON form is part of the format in docs/history.md.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Memo {
+    /// What stood in the workspace when the session began.
+    Start {
+        markers: Markers,
+    },
+    Runner(Runner),
+    /// Adds to the earlier ones.
+    Scope(ScopeFacts),
+}

@@ -1,0 +1,126 @@
+//! The one place where a request commits a change or runs a command. Each effect needs its permit.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::decide::Permitted;
+use super::recorder::{Recorder, Served};
+use crate::command::{Commands, Invocation, RunContext};
+use crate::history::record::{Entry, Launch, Purpose, Record};
+use crate::history::seen::SeenPart;
+use crate::history::{Committer, recover};
+use crate::host::lock::WorkspaceLock;
+use crate::host::state::{LOG_SCHEME, SessionFolder, StateFolder};
+use crate::jail::Jail;
+use crate::policy::Permit;
+use crate::search::Tree;
+use crate::types::cancel::{Cancel, Never};
+use crate::types::change::ChangeSet;
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::limits::DATA_ITEMS;
+use crate::types::reply::Reply;
+use crate::types::request::Request;
+
+pub struct Executor {
+    pub jail: Arc<Jail>,
+    pub tree: Tree,
+    pub commands: Commands,
+    pub committer: Committer,
+    pub state: StateFolder,
+    pub folder: SessionFolder,
+}
+
+/// The request that an effect belongs to.
+pub struct RequestScope<'a> {
+    pub request: &'a Request,
+    pub recorder: &'a mut Recorder,
+    /// Held since before the change was planned.
+    pub lock: Option<WorkspaceLock>,
+    /// What is left of the session's time.
+    pub time_left: Option<Duration>,
+    pub cancel: &'a dyn Cancel,
+}
+
+pub enum Executed {
+    /// A change and its entry are recorded together.
+    Committed(Box<Served>),
+    Ran(Reply),
+    /// The request can now be decided again, and go on to its next effect.
+    Prepared,
+}
+
+impl Executor {
+    pub fn execute(&mut self, permitted: Permitted, mut scope: RequestScope) -> Result<Executed> {
+        let executed = match permitted {
+            Permitted::Change(permit, reply, seen) => self.commit(permit, reply, seen, &mut scope),
+            Permitted::Command(permit) => self.run(permit, &mut scope).map(Executed::Ran),
+            Permitted::Probe(permit) => {
+                self.commands.probe(permit);
+                Ok(Executed::Prepared)
+            }
+        };
+        scope.recorder.record_memos(self.commands.take_memos());
+        executed
+    }
+
+    /// Waits until no other shell is changing the workspace, and first settles what a crashed one left.
+    pub fn lock_workspace(&self, cancel: &dyn Cancel) -> Result<WorkspaceLock> {
+        let lock = self.state.lock_workspace(self.jail.location(), cancel)?;
+        recover(&self.jail, &self.state, &lock)?;
+        Ok(lock)
+    }
+
+    /// Finishes or rolls back a change that was cut short, if there is one.
+    pub fn settle_unfinished_change(&self) -> Result<()> {
+        if self.state.has_intent(self.jail.location()) { self.lock_workspace(&Never).map(drop) } else { Ok(()) }
+    }
+
+    fn commit(
+        &mut self,
+        permit: Permit<ChangeSet>,
+        mut reply: Reply,
+        seen: Vec<SeenPart>,
+        scope: &mut RequestScope,
+    ) -> Result<Executed> {
+        let lock = scope.lock.take().ok_or_else(|| Failure::new(Code::Internal, "this tool may not change files"))?;
+        scope.cancel.check()?;
+        let (change, recorder) = (permit.effect(), &mut *scope.recorder);
+        if change.steps.iter().any(|step| matches!(step.path.name(), ".gitignore" | ".ignore")) {
+            self.commands.note_scope(&self.tree);
+            recorder.record_memos(self.commands.take_memos());
+        }
+
+        let files = change.steps.iter().filter(|step| step.has_content()).map(|step| &step.path);
+        reply = reply.data("files", files.take(DATA_ITEMS).collect::<Vec<_>>());
+        let purpose = change.undo_to.map_or(Purpose::Change(recorder.ledger.changes.next_number()), Purpose::UndoTo);
+        if let Purpose::Change(number) = purpose {
+            reply.notes.insert(0, format!("This is change {number}."));
+            reply = reply.data("change", number);
+        }
+
+        let mut entry = Entry { seen, ..recorder.entry_for(scope.request.clone(), Ok(reply)) };
+        let offset = recorder.journal.length();
+        self.committer.commit(permit, purpose, &lock, &mut recorder.journal, &mut entry)?;
+        Ok(Executed::Committed(Box::new(recorder.absorb(entry, Some(offset)))))
+    }
+
+    fn run(&mut self, permit: Permit<Invocation>, scope: &mut RequestScope) -> Result<Reply> {
+        let recorder = &mut *scope.recorder;
+        recorder.ledger.logs += 1;
+        let number = recorder.ledger.logs;
+        let unrecorded = |error| Failure::io("record the command in the state folder", error);
+        let log = self.folder.create_log(number).map_err(unrecorded)?;
+        let launch = Launch { request: scope.request.clone(), command: permit.effect().to_string(), log: number };
+        recorder.journal.append(&Record::Launch(Box::new(launch))).map_err(unrecorded)?;
+        let context = RunContext {
+            tree: &self.tree,
+            cancel: scope.cancel,
+            time_left: scope.time_left,
+            max_output: recorder.max_output,
+            log,
+            log_name: format!("{LOG_SCHEME}{number}"),
+            keep_folder: &self.folder.keep_folder(number),
+        };
+        self.commands.run(permit, context)
+    }
+}

@@ -1,0 +1,112 @@
+//! Turns results into journal entries, and keeps the ledger in step with the journal.
+
+use super::decide::Conclusion;
+use super::ledger::Ledger;
+use crate::command::Memo;
+use crate::history::journal::Journal;
+use crate::history::record::{Commit, Entry, Record};
+use crate::host::{stdio, unix_milliseconds};
+use crate::types::event::Event;
+use crate::types::failure::Result;
+use crate::types::reply::Reply;
+use crate::types::request::{Id, Request};
+
+pub struct Recorder {
+    pub journal: Journal,
+    pub ledger: Ledger,
+    pub max_output: usize,
+    /// The number of the request in hand, counted from this process's start.
+    pub seq: u64,
+    /// Where no id can be resent, a read need not wait for its journal entry.
+    defers_reads: bool,
+    deferred: Option<Entry>,
+}
+
+pub struct Served {
+    pub event: Event,
+    pub commit: Option<Commit>,
+}
+
+impl Recorder {
+    pub fn new(journal: Journal, ledger: Ledger, max_output: usize, defers_reads: bool) -> Self {
+        Self { journal, ledger, max_output, seq: 0, defers_reads, deferred: None }
+    }
+
+    pub fn record(&mut self, entry: Entry) -> Served {
+        let is_read = !entry.seen.is_empty();
+        if is_read && self.defers_reads {
+            let event = entry.event.clone();
+            self.deferred = Some(entry);
+            return Served { event, commit: None };
+        }
+        self.append(entry)
+    }
+
+    pub fn record_deferred(&mut self) {
+        if let Some(entry) = self.deferred.take() {
+            self.append(entry);
+        }
+    }
+
+    pub fn record_memos(&mut self, memos: Vec<Memo>) {
+        for memo in memos {
+            let record = serde_json::to_value(memo).map(Record::Memo).map_err(Into::into);
+            if let Err(error) = record.and_then(|record| self.journal.append(&record)) {
+                stdio::tell(format_args!("what was learned of the project is not in the journal: {error}"));
+            }
+        }
+    }
+
+    /// `offset` is where the journal has the entry, if it does.
+    pub fn absorb(&mut self, entry: Entry, offset: Option<u64>) -> Served {
+        self.ledger.absorb(&entry, offset);
+        Served { event: entry.event, commit: entry.commit }
+    }
+
+    pub fn concluding(&self, request: Request, conclusion: Conclusion) -> Entry {
+        match conclusion {
+            Conclusion::Answer(reply, seen) => {
+                Entry { seen: Vec::from_iter(seen), ..self.entry_for(request, Ok(reply)) }
+            }
+            Conclusion::Held(failure, held) => Entry { held: Some(held), ..self.entry_for(request, Err(failure)) },
+            Conclusion::Quit => {
+                let mut entry = self.entry_for(request, Ok(Reply::new("bye")));
+                entry.event.terminal = true;
+                entry
+            }
+        }
+    }
+
+    pub fn repeating(&self, request: Request, earlier: Event) -> Entry {
+        let event = Event { seq: self.seq, repeat: true, ..earlier };
+        Entry { event, ..self.entry_for(request, Ok(Reply::default())) }
+    }
+
+    pub fn entry_for(&self, request: Request, result: Result<Reply>) -> Entry {
+        let entry = self.entry(Some(request.id.clone()), result);
+        Entry { request: Some(request), ..entry }
+    }
+
+    pub fn entry(&self, id: Option<Id>, result: Result<Reply>) -> Entry {
+        Entry {
+            time_ms: unix_milliseconds(),
+            elapsed_ms: self.ledger.spent().time.as_millis() as u64,
+            request: None,
+            bad_line: None,
+            event: Event::new(self.seq, id, result, self.max_output),
+            commit: None,
+            seen: Vec::new(),
+            held: None,
+        }
+    }
+
+    fn append(&mut self, mut entry: Entry) -> Served {
+        let offset = self.journal.length();
+        let appended = self.journal.append_entry(&entry);
+        if let Err(error) = &appended {
+            stdio::tell(format_args!("event {} is not in the journal: {error}", self.seq));
+            entry.event.data.add_detail("journaled", false);
+        }
+        self.absorb(entry, appended.ok().map(|()| offset))
+    }
+}

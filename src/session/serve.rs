@@ -1,0 +1,135 @@
+//! A session, and the way of one request through it.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::thread::JoinHandle;
+
+use super::admit::{Admission, Admitted, admit};
+use super::decide::{Conclusion, Decision, decide};
+use super::execute::{Executed, Executor, RequestScope};
+use super::recorder::{Recorder, Served};
+use crate::action::{Context, Definition, View, definitions};
+use crate::history::record::Entry;
+use crate::policy::{Policy, ToolKind};
+use crate::types::cancel::Cancel;
+use crate::types::event::Event;
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::reply::clipped;
+use crate::types::request::{BadLine, Incoming, Request};
+use crate::types::session_name::SessionName;
+
+pub struct Session {
+    pub(super) name: SessionName,
+    pub(super) policy: Policy,
+    pub(super) executor: Executor,
+    pub(super) recorder: Recorder,
+    /// Whether the session was resumed under other file rules than it last had.
+    pub has_new_rules: bool,
+    /// Nobody could resume it, so it is not kept unless something happens.
+    pub(super) is_unnamed: bool,
+    pub(super) pruning: Option<JoinHandle<()>>,
+}
+
+enum Handled {
+    Recorded(Box<Served>),
+    Repeat(Box<Event>),
+    Concluded(Conclusion),
+}
+
+impl Session {
+    pub fn tools(&self) -> Vec<Definition> {
+        definitions(&self.policy, self.executor.commands.settings())
+    }
+
+    pub fn serve(&mut self, incoming: Incoming, cancel: &dyn Cancel) -> Served {
+        self.catch_up();
+        self.recorder.seq += 1;
+        let request = match incoming.and_then(Request::check_depth) {
+            Ok(request) => request,
+            Err(bad) => return self.refuse(bad),
+        };
+        // A panic ends the request, not the session.
+        let handled = catch_unwind(AssertUnwindSafe(|| self.handle(&request, cancel))).unwrap_or_else(|panic| {
+            let _ = self.executor.settle_unfinished_change();
+            Err(internal(&*panic))
+        });
+        let entry = match handled {
+            Ok(Handled::Recorded(served)) => return *served,
+            Ok(Handled::Repeat(event)) => self.recorder.repeating(request, *event),
+            Ok(Handled::Concluded(conclusion)) => self.recorder.concluding(request, conclusion),
+            Err(failure) => self.recorder.entry_for(request, Err(failure)),
+        };
+        self.recorder.record(entry)
+    }
+
+    /// Records a read that was answered first. A front calls it once the answer is on its way.
+    pub fn catch_up(&mut self) {
+        self.recorder.record_deferred();
+    }
+
+    fn handle(&mut self, request: &Request, cancel: &dyn Cancel) -> Result<Handled> {
+        let call = match admit(request, &self.policy, &self.recorder, || self.tools(), cancel)? {
+            Admission::Repeat(event) => return Ok(Handled::Repeat(event)),
+            Admission::New(call) => call,
+        };
+        loop {
+            // A change is planned under the lock, or another shell's change could be lost.
+            let lock =
+                (call.tool.kind == ToolKind::Changes).then(|| self.executor.lock_workspace(cancel)).transpose()?;
+            let permitted = match self.decide(&call, cancel)? {
+                Decision::Conclude(conclusion) => return Ok(Handled::Concluded(conclusion)),
+                Decision::Execute(permitted) => permitted,
+            };
+            let is_timed = !call.by_host && call.tool.kind == ToolKind::Runs;
+            let time_left = if is_timed { self.policy.time_left(self.recorder.ledger.spent())? } else { None };
+            let scope = RequestScope { request, recorder: &mut self.recorder, lock, time_left, cancel };
+            match self.executor.execute(permitted, scope)? {
+                Executed::Committed(served) => return Ok(Handled::Recorded(served)),
+                Executed::Ran(reply) => return Ok(Handled::Concluded(Conclusion::Answer(reply, None))),
+                Executed::Prepared => {}
+            }
+        }
+    }
+
+    fn decide(&self, call: &Admitted, cancel: &dyn Cancel) -> Result<Decision> {
+        let Executor { jail, tree, commands, committer, folder, .. } = &self.executor;
+        let context = Context {
+            view: View::new(jail, &self.policy.files, tree, folder),
+            policy: &self.policy,
+            session: &self.name,
+            seen: &self.recorder.ledger.seen,
+            changes: &self.recorder.ledger.changes,
+            store: &committer.store,
+            commands,
+            offered: &|| self.tools(),
+            cancel,
+        };
+        decide(call, &context)
+    }
+
+    fn refuse(&mut self, bad: BadLine) -> Served {
+        let failure = self.policy.check_budget(self.recorder.ledger.spent()).err().unwrap_or(bad.failure);
+        let entry = Entry { bad_line: Some(bad.excerpt), ..self.recorder.entry(bad.id, Err(failure)) };
+        self.recorder.record(entry)
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.catch_up();
+        if self.is_unnamed && self.recorder.seq == 0 {
+            let _ = self.executor.folder.remove();
+        }
+        if let Some(pruning) = self.pruning.take() {
+            let _ = pruning.join();
+        }
+    }
+}
+
+fn internal(panic: &(dyn Any + Send)) -> Failure {
+    let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+    // The rest of a panic's message may quote a file.
+    let cause = clipped(message.and_then(|message| message.split(['`', '"']).next()).unwrap_or_default(), 100);
+    let advice = "Try another way, and tell the user.";
+    Failure::new(Code::Internal, format!("action-shell met a bug of its own ({cause}). {advice}"))
+}

@@ -1,0 +1,109 @@
+//! Joins the three sources of a setting: an option beats the config file, which beats the default.
+
+use std::collections::BTreeMap;
+
+use camino::Utf8PathBuf;
+
+use super::commands::{CommandSettings, NamedCommand, SandboxSettings, TEST};
+use super::config::{CommandTable, Config, FilesTable, LimitsTable};
+use super::defaults;
+use super::globs::without_workspace;
+use super::options::Options;
+use super::rules::{FileSettings, Limits, Rules};
+use crate::types::limits::{DEFAULT_OUTPUT_BYTES, MIB};
+use crate::types::path::RelPath;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Front {
+    Jsonl,
+    /// Serves a person's whole conversation, so it has no action or repeat limit unless one is set.
+    Mcp,
+}
+
+/// Where the workspace is, and which of the operator's own files lie in it.
+pub struct Locations<'a> {
+    pub workspace: &'a [Utf8PathBuf],
+    pub config_file: Vec<RelPath>,
+    pub state_folder: Vec<RelPath>,
+}
+
+pub struct Settings {
+    pub rules: Rules,
+    pub commands: CommandSettings,
+    pub index: bool,
+    /// `None` leaves other sessions alone.
+    pub state_cap_bytes: Option<u64>,
+}
+
+impl Settings {
+    pub fn new(options: &Options, config: Config, front: Front, locations: Locations) -> Self {
+        let tools = config.tools.into_iter().map(|(name, permission)| (name.into_inner(), permission));
+        let tables = config.commands.into_iter().map(|(name, table)| (name.into_inner(), table));
+        let state_mb = config.state.max_mb.map_or(defaults::STATE_MB, u64::from);
+        Self {
+            rules: Rules {
+                limits: limits(options, &config.limits, front),
+                files: files(options, config.files, locations),
+                tools: tools.collect(),
+            },
+            commands: commands(options, tables.collect(), config.sandbox),
+            index: !options.no_index && config.search.index.unwrap_or(true),
+            state_cap_bytes: Some(state_mb.saturating_mul(MIB as u64)),
+        }
+    }
+}
+
+fn limits(options: &Options, table: &LimitsTable, front: Front) -> Limits {
+    let default = |count| (front == Front::Jsonl).then_some(count);
+    Limits {
+        actions: options.limit.or(table.actions).map_or(default(defaults::ACTIONS), |limit| limit.0),
+        repeats: options.repeats.or(table.repeats).map_or(default(defaults::REPEATS), |limit| limit.0),
+        output_bytes: options.max_output.or(table.output_bytes).map_or(DEFAULT_OUTPUT_BYTES, |cap| cap.0),
+        total_output_bytes: table.total_output_bytes.and_then(|limit| limit.0),
+        milliseconds: table.seconds.map(|seconds| seconds.0.as_millis() as u64),
+    }
+}
+
+fn files(options: &Options, table: FilesTable, locations: Locations) -> FileSettings {
+    let from_root = |globs: Vec<String>| -> Vec<String> {
+        globs.iter().map(|glob| without_workspace(glob, locations.workspace).to_owned()).collect()
+    };
+    let write = if options.write.is_empty() { table.write } else { Some(options.write.clone()) };
+    FileSettings {
+        write: write.map(from_root),
+        protect: from_root(table.protect),
+        hide: from_root(table.hide),
+        ask: from_root(table.ask),
+        read_only: options.read_only,
+        config_file: locations.config_file,
+        state_folder: locations.state_folder,
+    }
+}
+
+fn commands(
+    options: &Options,
+    mut tables: BTreeMap<String, CommandTable>,
+    mut sandbox: SandboxSettings,
+) -> CommandSettings {
+    let test = tables.entry(TEST.to_owned()).or_default();
+    test.argv = options.test.clone().or(test.argv.take());
+    sandbox.mode = options.sandbox.unwrap_or(sandbox.mode);
+    let commands = tables.into_iter().map(|(name, table)| {
+        let command = command(options, &name, table);
+        (name, command)
+    });
+    CommandSettings { commands: commands.collect(), sandbox }
+}
+
+fn command(options: &Options, name: &str, table: CommandTable) -> NamedCommand {
+    NamedCommand {
+        argv: table.argv.map(|argv| argv.0).unwrap_or_default(),
+        timeout: options.timeout.or(table.timeout_seconds).map_or(defaults::TIMEOUT, |seconds| seconds.0),
+        env: table.env,
+        pass_env: table.pass_env,
+        network: table.network,
+        permission: table.permission,
+        gate: table.gate.unwrap_or(name == TEST),
+        junit: table.junit,
+    }
+}

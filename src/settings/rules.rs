@@ -1,0 +1,58 @@
+//! The operator's rules as written. A journal stores them for replay, so their JSON form is part of its format.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::types::limits::DEFAULT_OUTPUT_BYTES;
+use crate::types::path::RelPath;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Rules {
+    pub limits: Limits,
+    pub files: FileSettings,
+    pub tools: BTreeMap<String, Permission>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Permission {
+    #[default]
+    Allow,
+    Ask,
+    Deny,
+}
+
+/// `None` is no limit.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Limits {
+    pub actions: Option<u64>,
+    pub repeats: Option<u64>,
+    pub output_bytes: usize,
+    pub total_output_bytes: Option<u64>,
+    pub milliseconds: Option<u64>,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        let output_bytes = DEFAULT_OUTPUT_BYTES;
+        Self { actions: None, repeats: None, output_bytes, total_output_bytes: None, milliseconds: None }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FileSettings {
+    /// `None` lets every path change.
+    pub write: Option<Vec<String>>,
+    pub protect: Vec<String>,
+    pub hide: Vec<String>,
+    pub ask: Vec<String>,
+    pub read_only: bool,
+    /// The spellings of the config file in the workspace, and any symlink on the way to it or to the state folder.
+    pub config_file: Vec<RelPath>,
+    /// The spellings of the state folder, if it lies in the workspace.
+    pub state_folder: Vec<RelPath>,
+}

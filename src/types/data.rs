@@ -1,0 +1,63 @@
+//! The `data` of an event.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::path::RelPath;
+use super::status::{Counts, Status};
+
+/// What the shell itself reads back has a typed field. The rest is only written, through `Reply::data`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Data {
+    /// The verdict on a command that ran to its end.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<Status>,
+    /// Every test run has these, and no other command does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub counts: Option<Counts>,
+    #[serde(flatten)]
+    details: Map<String, Value>,
+    /// The files that a command changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changed: Option<Vec<RelPath>>,
+    /// The arguments that fetch the next page.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next: Option<Value>,
+    /// The budget that ran out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub budget: Option<Budget>,
+    /// Whether a request for approval shows all that would be done.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub preview_is_whole: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Budget {
+    Action,
+    Output,
+    Time,
+}
+
+impl fmt::Display for Budget {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(out)
+    }
+}
+
+impl Data {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn add_detail(&mut self, key: &str, value: impl Serialize) {
+        self.details.insert(key.to_owned(), serde_json::to_value(value).unwrap_or_default());
+    }
+
+    #[cfg(test)]
+    pub fn to_json(&self) -> Value {
+        serde_json::to_value(self).unwrap()
+    }
+}
