@@ -2,7 +2,7 @@
 
 use miniz_oxide::inflate::decompress_to_vec_zlib_with_limit;
 
-use super::ONCE;
+use super::MUST_MATCH_ONCE;
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::limits::{EDIT_FILE_BYTES, MIB};
 
@@ -22,7 +22,7 @@ impl BinaryPatch {
     pub fn apply(&self, old: &[u8]) -> Result<Vec<u8>> {
         if !has_id(&[old], &self.old_id) {
             let message = format!(
-                "{ONCE}, but the binary patch at line {} of the diff was made from other content than this file has. \
+                "{MUST_MATCH_ONCE}, but the binary patch at line {} of the diff was made from other content than this file has. \
                  Make the diff again from the present file.",
                 self.diff_line
             );

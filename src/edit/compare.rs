@@ -17,17 +17,17 @@ const BLOCK_BYTES: usize = 256;
 
 /// Whole lines of the old text, and those that stand for them in the new, as byte ranges.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Change {
+pub struct ChangedRange {
     pub old: Range<usize>,
     pub new: Range<usize>,
 }
 
 /// In order, with at least one unchanged line between any two.
-pub fn changes(old: &str, new: &str) -> Vec<Change> {
+pub fn changes(old: &str, new: &str) -> Vec<ChangedRange> {
     let head = line_start(old, common_prefix(old, new));
     let tail = common_last_lines(&old[head..], &new[head..]);
     let (old, new) = (&old[..old.len() - tail], &new[..new.len() - tail]);
-    let mut found = Found { changes: Vec::new(), old: head, new: head };
+    let mut found = ChangeList { changes: Vec::new(), old: head, new: head };
     let mut differing = 0;
     while found.old < old.len() && found.new < new.len() && differing < DIFFERING_LINES {
         let (before, after) = (window(&old[found.old..]), window(&new[found.new..]));
@@ -51,20 +51,20 @@ pub fn changes(old: &str, new: &str) -> Vec<Change> {
     found.changes
 }
 
-struct Found {
-    changes: Vec<Change>,
+struct ChangeList {
+    changes: Vec<ChangedRange>,
     old: usize,
     new: usize,
 }
 
-impl Found {
+impl ChangeList {
     fn keep(&mut self, bytes: usize) {
         self.old += bytes;
         self.new += bytes;
     }
 
     fn change(&mut self, old_bytes: usize, new_bytes: usize) {
-        let change = Change { old: self.old..self.old + old_bytes, new: self.new..self.new + new_bytes };
+        let change = ChangedRange { old: self.old..self.old + old_bytes, new: self.new..self.new + new_bytes };
         (self.old, self.new) = (change.old.end, change.new.end);
         match self.changes.last_mut() {
             Some(last) if last.old.end == change.old.start => (last.old.end, last.new.end) = (self.old, self.new),

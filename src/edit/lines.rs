@@ -5,12 +5,12 @@ use std::borrow::Cow;
 use memchr::{memchr, memchr_iter, memmem, memrchr};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum End {
+pub enum LineEnd {
     Lf,
     Crlf,
 }
 
-impl End {
+impl LineEnd {
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Lf => "\n",
@@ -24,9 +24,9 @@ impl End {
     }
 }
 
-pub fn split_end(line: &str) -> (&str, Option<End>) {
+pub fn split_end(line: &str) -> (&str, Option<LineEnd>) {
     match line.strip_suffix('\n') {
-        Some(rest) => rest.strip_suffix('\r').map_or((rest, Some(End::Lf)), |rest| (rest, Some(End::Crlf))),
+        Some(rest) => rest.strip_suffix('\r').map_or((rest, Some(LineEnd::Lf)), |rest| (rest, Some(LineEnd::Crlf))),
         None => (line, None),
     }
 }

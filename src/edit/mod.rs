@@ -18,12 +18,14 @@ mod replace;
 mod tests;
 
 pub use parse::{parse, parse_for};
-pub use patch::{Body, Diff, Doubt, FilePatch, Mode};
-pub use place::{Shifts, place, place_after};
+pub use patch::FilePatch;
+pub use patch::{GitMode as Mode, ParsedDiff as Diff, PatchBody as Body, PathAmbiguity as Doubt};
+pub use place::LineShifts as Shifts;
+pub use place::{place, place_after};
 pub use render::{Side, git_diff, readable_diff};
 pub use replace::replace;
 
 /// The words that every `no_match` and `ambiguous` holds.
-const ONCE: &str = "patch must match exactly once";
+const MUST_MATCH_ONCE: &str = "patch must match exactly once";
 /// How many places an `ambiguous` lists.
 const LISTED_PLACES: usize = 20;

@@ -1,10 +1,10 @@
 //! A diff, once it is parsed.
 
 use super::binary::BinaryPatch;
-use super::lines::End;
+use super::lines::LineEnd;
 
 #[derive(Debug)]
-pub struct Diff {
+pub struct ParsedDiff {
     /// To be applied in order, each to the result of those before.
     pub files: Vec<FilePatch>,
     /// What was forgiven or skipped.
@@ -22,19 +22,19 @@ pub struct FilePatch {
     /// `from` stays.
     pub copy: bool,
     /// The new mode, if the diff sets one.
-    pub mode: Option<Mode>,
+    pub mode: Option<GitMode>,
     /// The content is a link's target.
     pub is_symlink: bool,
     /// Whether the file is to have a byte-order mark, if the diff adds or drops one. The hunks of an existing file
-    /// never hold the mark; those of an added file do, as the first character.
+    /// never hold the BOM; those of an added file do, as the first character.
     pub mark: Option<bool>,
-    pub body: Body,
+    pub body: PatchBody,
     /// What the headers leave for the workspace to settle.
-    pub doubt: Option<Doubt>,
+    pub doubt: Option<PathAmbiguity>,
 }
 
 #[derive(Debug)]
-pub enum Doubt {
+pub enum PathAmbiguity {
     /// The headers gave these two paths, and the end that they share was taken.
     SharedTail([String; 2]),
     /// The path starts with `a/` or `b/`, which may be a prefix or a folder.
@@ -42,13 +42,13 @@ pub enum Doubt {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mode {
+pub enum GitMode {
     Plain,
     Executable,
 }
 
 #[derive(Debug)]
-pub enum Body {
+pub enum PatchBody {
     /// Empty for a pure rename, a change of mode or an empty file.
     Hunks(Vec<Hunk>),
     Binary(BinaryPatch),
@@ -57,13 +57,13 @@ pub enum Body {
 }
 
 impl FilePatch {
-    pub(super) fn new(from: Option<String>, to: Option<String>, body: Body) -> Self {
+    pub(super) fn new(from: Option<String>, to: Option<String>, body: PatchBody) -> Self {
         Self { from, to, copy: false, mode: None, is_symlink: false, mark: None, body, doubt: None }
     }
 
     /// True for a lone `@@ -0,0` hunk under headers that name one file, which is how some tools and models add a file.
     pub fn adds_if_missing(&self) -> bool {
-        let Body::Hunks(hunks) = &self.body else { return false };
+        let PatchBody::Hunks(hunks) = &self.body else { return false };
         self.from == self.to && matches!(&hunks[..], [hunk] if hunk.stated == Some(0) && hunk.old().next().is_none())
     }
 }
@@ -84,34 +84,34 @@ pub struct Hunk {
     pub(super) may_state_ends: bool,
     /// git's id for the old file, or the start of it.
     pub(super) old_id: Option<String>,
-    pub(super) lines: Vec<Line>,
+    pub(super) lines: Vec<HunkLine>,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Line {
-    pub kind: Kind,
+pub(super) struct HunkLine {
+    pub kind: LineKind,
     pub text: String,
     /// None before `\ No newline at end of file`.
-    pub end: Option<End>,
+    pub end: Option<LineEnd>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum LineKind {
     Context,
     Removed,
     Added,
 }
 
 impl Hunk {
-    pub(super) fn old(&self) -> impl DoubleEndedIterator<Item = &Line> {
-        self.lines.iter().filter(|line| line.kind != Kind::Added)
+    pub(super) fn old(&self) -> impl DoubleEndedIterator<Item = &HunkLine> {
+        self.lines.iter().filter(|line| line.kind != LineKind::Added)
     }
 
-    pub(super) fn new_lines(&self) -> impl DoubleEndedIterator<Item = &Line> {
-        self.lines.iter().filter(|line| line.kind != Kind::Removed)
+    pub(super) fn new_lines(&self) -> impl DoubleEndedIterator<Item = &HunkLine> {
+        self.lines.iter().filter(|line| line.kind != LineKind::Removed)
     }
 
     pub(super) fn changes_something(&self) -> bool {
-        self.lines.iter().any(|line| line.kind != Kind::Context)
+        self.lines.iter().any(|line| line.kind != LineKind::Context)
     }
 }

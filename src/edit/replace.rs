@@ -5,8 +5,8 @@ use std::ops::Range;
 use memchr::{memchr_iter, memmem, memrchr};
 
 use super::compare::{changes, narrowed};
-use super::lines::{End, Unfold, count_ends, fold, listed, next_line, overlapping};
-use super::{LISTED_PLACES, ONCE, near};
+use super::lines::{LineEnd, Unfold, count_ends, fold, listed, next_line, overlapping};
+use super::{LISTED_PLACES, MUST_MATCH_ONCE, near};
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::limits::{EDIT_FILE_BYTES, MIB};
 use crate::types::reply::counted;
@@ -24,7 +24,7 @@ pub fn replace(text: &str, old: &str, new: &str, count: usize) -> Result<Vec<Spl
     if !(1..=MAX_COUNT).contains(&count) {
         return Err(Failure::arguments(format!("`count` must be from 1 to {MAX_COUNT}.")));
     }
-    let mut ends = Ends::new(text, if new.contains("\r\n") { End::Crlf } else { End::Lf });
+    let mut ends = LineEndChooser::new(text, if new.contains("\r\n") { LineEnd::Crlf } else { LineEnd::Lf });
     let (old, new) = (fold(old), fold(new));
     let places = find_exactly(&fold(text), &old, &new, count)?;
     if new.len().saturating_sub(old.len()).saturating_mul(count) as u64 > EDIT_FILE_BYTES {
@@ -41,7 +41,7 @@ pub fn replace(text: &str, old: &str, new: &str, count: usize) -> Result<Vec<Spl
             let range = unfold.offset(place + change.old.start)..unfold.offset(place + change.old.end);
             let lines = if range.is_empty() && change.old.start > 0 {
                 // Lines put in after a matched line end as it does.
-                new[change.new.clone()].replace('\n', End::at(text, range.start - 1).as_str())
+                new[change.new.clone()].replace('\n', LineEnd::at(text, range.start - 1).as_str())
             } else {
                 ends.give(&new[change.new.clone()], range.clone())
             };
@@ -98,28 +98,28 @@ fn miscount(code: Code, text: &str, old: &str, how: &str, advice: &str) -> Failu
     }
     let first = if lines.len() > LISTED_PLACES { "first " } else { "" };
     lines.truncate(LISTED_PLACES);
-    Failure::new(code, format!("{ONCE}, but `old` occurs {how}, {first}at {}. {advice}", listed(&lines)))
+    Failure::new(code, format!("{MUST_MATCH_ONCE}, but `old` occurs {how}, {first}at {}. {advice}", listed(&lines)))
         .data("lines", lines)
 }
 
 /// Chooses line ends for new text, at rising places in a file.
-struct Ends<'a> {
+struct LineEndChooser<'a> {
     text: &'a str,
     /// For a last line that has no end of its own.
-    last: End,
+    last: LineEnd,
     /// Remembered, or many matches on one long line would each look for it.
     next_line: usize,
 }
 
-impl<'a> Ends<'a> {
-    fn new(text: &'a str, default: End) -> Self {
-        Self { text, last: memrchr(b'\n', text.as_bytes()).map_or(default, |at| End::at(text, at)), next_line: 0 }
+impl<'a> LineEndChooser<'a> {
+    fn new(text: &'a str, default: LineEnd) -> Self {
+        Self { text, last: memrchr(b'\n', text.as_bytes()).map_or(default, |at| LineEnd::at(text, at)), next_line: 0 }
     }
 
     /// Each line of `new` takes the end of the line in `range` that it stands for.
     fn give(&mut self, new: &str, range: Range<usize>) -> String {
         let replaced = &self.text[range.clone()];
-        let mut ends = memchr_iter(b'\n', replaced.as_bytes()).map(|at| End::at(replaced, at));
+        let mut ends = memchr_iter(b'\n', replaced.as_bytes()).map(|at| LineEnd::at(replaced, at));
         let mut end = self.of_line(range.start);
         let mut lines = String::with_capacity(new.len());
         for line in new.split_inclusive('\n') {
@@ -129,10 +129,10 @@ impl<'a> Ends<'a> {
         lines
     }
 
-    fn of_line(&mut self, offset: usize) -> End {
+    fn of_line(&mut self, offset: usize) -> LineEnd {
         if self.next_line <= offset {
             self.next_line = next_line(self.text, offset);
         }
-        if self.text[..self.next_line].ends_with('\n') { End::at(self.text, self.next_line - 1) } else { self.last }
+        if self.text[..self.next_line].ends_with('\n') { LineEnd::at(self.text, self.next_line - 1) } else { self.last }
     }
 }

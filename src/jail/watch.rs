@@ -1,15 +1,17 @@
-//! Notices of change from the kernel. Only Linux has them here.
+//! Events of change from the kernel. Only Linux has them here.
 
+#[cfg(not(target_os = "linux"))]
+pub use self::NullWatcher as Watcher;
 #[cfg(target_os = "linux")]
-pub use self::inotify::Watcher;
+pub use self::inotify::InotifyWatcher as Watcher;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct WatchId(i32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
-pub enum Notice<'a> {
-    Entry(WatchId, &'a str, Change),
+pub enum WatchEvent<'a> {
+    Entry(WatchId, &'a str, EntryChange),
     /// The folder itself changed or is gone, or an entry whose name is not UTF-8 did.
     Folder(WatchId),
     /// Anything may have changed: the queue overflowed, or something was mounted or unmounted.
@@ -18,7 +20,7 @@ pub enum Notice<'a> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
-pub enum Change {
+pub enum EntryChange {
     /// The writer still has the file open, and may have mapped it.
     Writing,
     /// The writer is done, or the name was made, moved or removed.
@@ -36,7 +38,7 @@ mod inotify {
     use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
     use rustix::io::Errno;
 
-    use super::{Change, Notice, WatchId};
+    use super::{EntryChange, WatchEvent, WatchId};
     use crate::jail::Folder;
 
     /// ext2 to ext4, XFS, Btrfs, tmpfs, ramfs, F2FS, ZFS, overlayfs, bcachefs, SquashFS and EROFS. A network or FUSE
@@ -55,12 +57,12 @@ mod inotify {
     /// A writer that outpaces this many reads is not waited for.
     const EVENTS_PER_DRAIN: usize = 1 << 17;
 
-    pub struct Watcher {
+    pub struct InotifyWatcher {
         /// The queue, and the mount table, which signals when it changes. `None` if either could not be had.
         handles: Option<(OwnedFd, File)>,
     }
 
-    impl Watcher {
+    impl InotifyWatcher {
         pub fn open() -> Self {
             let queue = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok();
             Self { handles: queue.zip(File::open("/proc/self/mountinfo").ok()) }
@@ -72,7 +74,7 @@ mod inotify {
             allowance.trim().parse().unwrap_or(8192) / 2
         }
 
-        /// Whether notices and timestamps tell of every change to `folder`.
+        /// Whether events and timestamps tell of every change to `folder`.
         pub fn can_rely_on(folder: &Folder) -> bool {
             rustix::fs::fstatfs(&folder.dir).is_ok_and(|system| RELIABLE.contains(&(system.f_type as u32)))
         }
@@ -92,43 +94,45 @@ mod inotify {
         }
 
         /// Reports every change that ended before this call.
-        pub fn drain(&self, mut take: impl FnMut(Notice)) {
+        pub fn drain(&self, mut take: impl FnMut(WatchEvent)) {
             let Some((queue, mounts)) = &self.handles else { return };
             if poll(&mut [PollFd::new(mounts, PollFlags::PRI)], Some(&Timespec::default())) != Ok(0) {
-                take(Notice::Lost);
+                take(WatchEvent::Lost);
             }
             let mut buffer = [MaybeUninit::uninit(); 16 * 1024];
             let mut events = inotify::Reader::new(queue, &mut buffer);
             for _ in 0..EVENTS_PER_DRAIN {
                 match events.next() {
-                    Ok(event) => take(notice(&event)),
+                    Ok(event) => take(translated(&event)),
                     Err(Errno::AGAIN) => return,
                     Err(Errno::INTR) => {}
                     Err(_) => break,
                 }
             }
-            take(Notice::Lost);
+            take(WatchEvent::Lost);
         }
     }
 
-    fn notice<'a>(event: &'a inotify::Event) -> Notice<'a> {
+    fn translated<'a>(event: &'a inotify::Event) -> WatchEvent<'a> {
         let (watch, what) = (WatchId(event.wd()), event.events());
         match event.file_name().map(|name| name.to_str()) {
-            _ if what.contains(ReadFlags::QUEUE_OVERFLOW) => Notice::Lost,
-            Some(Ok(name)) if what.contains(ReadFlags::MODIFY) => Notice::Entry(watch, name, Change::Writing),
-            Some(Ok(name)) if what.contains(ReadFlags::ATTRIB) => Notice::Entry(watch, name, Change::Attributes),
-            Some(Ok(name)) => Notice::Entry(watch, name, Change::Done),
-            _ => Notice::Folder(watch),
+            _ if what.contains(ReadFlags::QUEUE_OVERFLOW) => WatchEvent::Lost,
+            Some(Ok(name)) if what.contains(ReadFlags::MODIFY) => WatchEvent::Entry(watch, name, EntryChange::Writing),
+            Some(Ok(name)) if what.contains(ReadFlags::ATTRIB) => {
+                WatchEvent::Entry(watch, name, EntryChange::Attributes)
+            }
+            Some(Ok(name)) => WatchEvent::Entry(watch, name, EntryChange::Done),
+            _ => WatchEvent::Folder(watch),
         }
     }
 }
 
 /// Relies on no folder, so every search reads the tree.
 #[cfg(not(target_os = "linux"))]
-pub struct Watcher;
+pub struct NullWatcher;
 
 #[cfg(not(target_os = "linux"))]
-impl Watcher {
+impl NullWatcher {
     pub fn open() -> Self {
         Self
     }
@@ -147,5 +151,5 @@ impl Watcher {
 
     pub fn unwatch(&self, _: WatchId) {}
 
-    pub fn drain(&self, _: impl FnMut(Notice)) {}
+    pub fn drain(&self, _: impl FnMut(WatchEvent)) {}
 }

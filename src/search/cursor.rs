@@ -4,7 +4,7 @@
 //! A long path is replaced by its start, a `:` and a digest of the whole.
 
 use super::SearchQuery;
-use super::walk::{Scope, Source, Walk};
+use super::walk::{FolderSource, Scope, Walk};
 use crate::types::cancel::Cancel;
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::path::RelPath;
@@ -12,7 +12,7 @@ use crate::types::path::RelPath;
 const SPELLED_BYTES: usize = 200;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Place {
+pub struct ResumePoint {
     pub path: RelPath,
     pub line: u64,
 }
@@ -53,21 +53,21 @@ impl Cursors {
     pub fn resume(
         &self,
         cursor: Option<&str>,
-        source: &dyn Source,
+        source: &dyn FolderSource,
         scope: &Scope,
         cancel: &dyn Cancel,
-    ) -> Result<Option<Place>> {
+    ) -> Result<Option<ResumePoint>> {
         let Some((line, start, whole)) = self.read(cursor)? else { return Ok(None) };
         let Some(whole) = whole else {
             let path = start.parse().ok().filter(|path: &RelPath| path.is_within(&scope.top.path));
-            return path.map(|path| Some(Place { path, line })).ok_or_else(not_ours);
+            return path.map(|path| Some(ResumePoint { path, line })).ok_or_else(not_ours);
         };
         let start = start.trim_end_matches(['/', '.']);
         let from = start.parse().ok().filter(|path: &RelPath| path.is_within(&scope.top.path));
         let mut walk = Walk::new(source, scope, from.as_ref(), cancel);
         while let Some((path, _)) = walk.next_entry()?.filter(|(path, _)| path.as_str().starts_with(start)) {
             if digest(path.as_str(), 16) == whole {
-                return Ok(Some(Place { path: RelPath::clone(&path), line }));
+                return Ok(Some(ResumePoint { path: RelPath::clone(&path), line }));
             }
         }
         Err(Failure::new(Code::Stale, "the file at this cursor is gone. Send the call again without `cursor`."))

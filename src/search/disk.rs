@@ -3,9 +3,9 @@
 use std::io;
 use std::sync::Arc;
 
-use super::changes::Stamp;
-use super::ignores::{Compiled, Ignores};
-use super::walk::Source;
+use super::ignores::{IgnoreCache, Ignores};
+use super::snapshot::Stamp;
+use super::walk::FolderSource;
 use crate::jail::{FileKind, Folder, Jail, Listing, is_absent};
 use crate::policy::{FileRules, is_git};
 use crate::types::change::STAGING_PREFIX;
@@ -15,21 +15,21 @@ use crate::types::path::RelPath;
 pub struct Disk {
     pub jail: Arc<Jail>,
     pub rules: Arc<FileRules>,
-    compiled: Compiled,
+    ignore_cache: IgnoreCache,
 }
 
 /// One folder, less `.git`, staging files and hidden entries.
 #[derive(Clone, Default)]
-pub struct Level {
+pub struct FolderNode {
     pub path: RelPath,
     pub ignores: Ignores,
     /// Sorted by name.
-    pub entries: Vec<Entry>,
-    pub flaw: Option<Flaw>,
+    pub entries: Vec<TreeEntry>,
+    pub problem: Option<ListingProblem>,
 }
 
 #[derive(Clone)]
-pub struct Entry {
+pub struct TreeEntry {
     pub path: Arc<RelPath>,
     pub kind: FileKind,
     pub ignored: bool,
@@ -41,32 +41,34 @@ pub struct Entry {
 
 /// Why some or all of a folder's entries are missing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Flaw {
+pub enum ListingProblem {
     Unreadable,
     TooDeep,
-    Unnamed,
+    NonUtf8Names,
 }
 
 impl Disk {
     pub fn new(jail: Arc<Jail>, rules: Arc<FileRules>) -> Self {
-        Self { jail, rules, compiled: Compiled::default() }
+        Self { jail, rules, ignore_cache: IgnoreCache::default() }
     }
 
-    pub fn level_at(&self, path: &RelPath) -> io::Result<Arc<Level>> {
+    pub fn node_at(&self, path: &RelPath) -> io::Result<Arc<FolderNode>> {
         let above = path.parent().map(|parent| self.ignores_down_to(&parent, |_, _| {})).unwrap_or_default();
         self.read(&self.jail.folder(path)?, path, &above).map(Arc::new)
     }
 
-    /// Opens the folder at `path` for `read`, and turns a failure into a flaw. A folder that has vanished is empty.
-    pub fn level(&self, path: &RelPath, read: impl FnOnce(&Folder) -> io::Result<Level>) -> Level {
+    /// Opens the folder at `path` for `read`, and turns a failure into a `ListingProblem`. A folder that has vanished is empty.
+    pub fn node(&self, path: &RelPath, read: impl FnOnce(&Folder) -> io::Result<FolderNode>) -> FolderNode {
         if path.as_str().len() >= PATH_BYTES {
-            return Level::flawed(path, Some(Flaw::TooDeep));
+            return FolderNode::without_entries(path, Some(ListingProblem::TooDeep));
         }
         let read = self.jail.folder(path).and_then(|folder| read(&folder));
-        read.unwrap_or_else(|error| Level::flawed(path, (!is_absent(&error)).then_some(Flaw::Unreadable)))
+        read.unwrap_or_else(|error| {
+            FolderNode::without_entries(path, (!is_absent(&error)).then_some(ListingProblem::Unreadable))
+        })
     }
 
-    pub fn read(&self, folder: &Folder, path: &RelPath, above: &Ignores) -> io::Result<Level> {
+    pub fn read(&self, folder: &Folder, path: &RelPath, above: &Ignores) -> io::Result<FolderNode> {
         let listing = folder.list()?;
         let ignores = self.ignores_in(folder, path, &listing, above);
         let mut entries = Vec::with_capacity(listing.entries.len());
@@ -76,19 +78,27 @@ impl Disk {
             let (path, is_folder) = (path.join(name), *kind == FileKind::Folder);
             if !self.rules.hides_entry(&path, is_folder) {
                 let ignored = ignores.matches(&path, is_folder);
-                entries.push(Entry { path: Arc::new(path), kind: *kind, ignored, stamp: None, id: 0 });
+                entries.push(TreeEntry { path: Arc::new(path), kind: *kind, ignored, stamp: None, id: 0 });
             }
         }
-        Ok(Level { path: path.clone(), ignores, entries, flaw: (listing.unnamed > 0).then_some(Flaw::Unnamed) })
+        Ok(FolderNode {
+            path: path.clone(),
+            ignores,
+            entries,
+            problem: (listing.unnamed > 0).then_some(ListingProblem::NonUtf8Names),
+        })
     }
 
     pub fn ignores_in(&self, folder: &Folder, path: &RelPath, listing: &Listing, above: &Ignores) -> Ignores {
         let holds = |name: &str| listing.entries.binary_search_by(|entry| entry.0.as_str().cmp(name)).is_ok();
-        above.within(folder, path, holds, &self.compiled)
+        above.within(folder, path, holds, &self.ignore_cache)
     }
 
     pub fn ignores_at(&self, path: &RelPath, above: &Ignores) -> Ignores {
-        self.jail.folder(path).map(|folder| above.within(&folder, path, |_| true, &self.compiled)).unwrap_or_default()
+        self.jail
+            .folder(path)
+            .map(|folder| above.within(&folder, path, |_| true, &self.ignore_cache))
+            .unwrap_or_default()
     }
 
     pub fn is_ignored(&self, path: &RelPath, is_folder: bool) -> bool {
@@ -105,7 +115,7 @@ impl Disk {
         let mut names = path.names();
         loop {
             if let Ok(folder) = &folder {
-                ignores = ignores.within(folder, &here, |_| true, &self.compiled);
+                ignores = ignores.within(folder, &here, |_| true, &self.ignore_cache);
             }
             let Some(name) = names.next() else { return ignores };
             here = here.join(name);
@@ -115,50 +125,50 @@ impl Disk {
     }
 
     /// Every folder that a walk enters, with its entries' stamps.
-    pub fn stamped_levels(&self) -> Vec<Arc<Level>> {
-        let mut levels = Vec::new();
+    pub fn stamped_nodes(&self) -> Vec<Arc<FolderNode>> {
+        let mut nodes = Vec::new();
         let mut ahead = vec![(Arc::new(RelPath::root()), Ignores::default())];
         while let Some((path, above)) = ahead.pop() {
-            let level = self.level(&path, |folder| {
-                let mut level = self.read(folder, &path, &above)?;
-                for entry in level.entries.iter_mut().filter(|entry| entry.is_tracked()) {
+            let node = self.node(&path, |folder| {
+                let mut node = self.read(folder, &path, &above)?;
+                for entry in node.entries.iter_mut().filter(|entry| entry.is_tracked()) {
                     entry.stamp = folder.stat(entry.path.name()).ok().as_ref().map(Stamp::new);
                 }
-                Ok(level)
+                Ok(node)
             });
-            let folders = level.entries.iter().filter(|entry| entry.is_folder() && !entry.ignored);
-            ahead.extend(folders.map(|entry| (Arc::clone(&entry.path), level.ignores.clone())));
-            levels.push(Arc::new(level));
+            let folders = node.entries.iter().filter(|entry| entry.is_folder() && !entry.ignored);
+            ahead.extend(folders.map(|entry| (Arc::clone(&entry.path), node.ignores.clone())));
+            nodes.push(Arc::new(node));
         }
-        levels
+        nodes
     }
 }
 
-impl Source for &Disk {
-    fn enter(&self, folder: &Entry, parent: &Level) -> Arc<Level> {
-        Arc::new(self.level(&folder.path, |handle| self.read(handle, &folder.path, &parent.ignores)))
+impl FolderSource for &Disk {
+    fn enter(&self, folder: &TreeEntry, parent: &FolderNode) -> Arc<FolderNode> {
+        Arc::new(self.node(&folder.path, |handle| self.read(handle, &folder.path, &parent.ignores)))
     }
 }
 
-impl Level {
-    fn flawed(path: &RelPath, flaw: Option<Flaw>) -> Self {
-        Self { path: path.clone(), flaw, ..Self::default() }
+impl FolderNode {
+    fn without_entries(path: &RelPath, problem: Option<ListingProblem>) -> Self {
+        Self { path: path.clone(), problem, ..Self::default() }
     }
 
-    pub fn entry(&self, name: &str) -> Option<&Entry> {
+    pub fn entry(&self, name: &str) -> Option<&TreeEntry> {
         self.entries.binary_search_by(|entry| entry.path.name().cmp(name)).ok().map(|place| &self.entries[place])
     }
 
     /// True under a rule such as `out/**`, or a virtual environment's own `*`, which ignores a folder by its contents.
     pub fn is_wholly_ignored(&self) -> bool {
-        let is_placeholder = |entry: &Entry| matches!(entry.path.name(), ".gitignore" | ".gitkeep" | ".keep");
+        let is_placeholder = |entry: &TreeEntry| matches!(entry.path.name(), ".gitignore" | ".gitkeep" | ".keep");
         !self.path.is_root()
             && self.entries.iter().all(|entry| entry.ignored || is_placeholder(entry))
             && self.ignores.matches(&self.path.join("\u{1}"), true)
     }
 }
 
-impl Entry {
+impl TreeEntry {
     pub fn is_folder(&self) -> bool {
         self.kind == FileKind::Folder
     }

@@ -2,14 +2,14 @@
 
 use cap_std::fs::File;
 
+use super::chunks::{BinaryFiles, ChunkReader};
 use super::cursor::Cursors;
-use super::lines::{Gather, Line, Role, SHOWN_BYTES};
+use super::lines::{LineCollector, LineRole, SHOWN_BYTES, ShownLine};
 use super::pattern::{Pattern, hint};
-use super::pieces::{Binary, Reader};
-use super::scan::Found;
+use super::scan::ScanResult;
 use super::skipped::{Reason, Skipped};
-use super::walk::{Scope, Source, Walk};
-use super::{Page, SearchQuery};
+use super::walk::{FolderSource, Scope, Walk};
+use super::{ResultPage, SearchQuery};
 use crate::jail::{Jail, Stat};
 use crate::types::cancel::Cancel;
 use crate::types::failure::{Code, Failure, Result};
@@ -17,12 +17,12 @@ use crate::types::path::RelPath;
 use crate::types::reply::counted;
 
 /// Searches a file that is not in the workspace, such as a log, whatever it holds.
-pub fn search_file(file: File, query: &SearchQuery, cancel: &dyn Cancel) -> Result<Page> {
+pub fn search_file(file: File, query: &SearchQuery, cancel: &dyn Cancel) -> Result<ResultPage> {
     let query = SearchQuery { files_only: query.files_only && !query.path.is_root(), ..query.clone() };
-    in_file(file, Binary::TakeAsUtf8, &Pattern::new(&query)?, &query, cancel)
+    in_file(file, BinaryFiles::TakeAsUtf8, &Pattern::new(&query)?, &query, cancel)
 }
 
-pub fn in_named_file(jail: &Jail, pattern: &Pattern, query: &SearchQuery, cancel: &dyn Cancel) -> Result<Page> {
+pub fn in_named_file(jail: &Jail, pattern: &Pattern, query: &SearchQuery, cancel: &dyn Cancel) -> Result<ResultPage> {
     let path = &query.path;
     let (file, _) = jail.file(path).map_err(|error| match error.kind() {
         std::io::ErrorKind::InvalidInput => {
@@ -30,23 +30,29 @@ pub fn in_named_file(jail: &Jail, pattern: &Pattern, query: &SearchQuery, cancel
         }
         _ => Failure::io(format_args!("search {path}"), error),
     })?;
-    in_file(file, Binary::Skip, pattern, query, cancel)
+    in_file(file, BinaryFiles::Skip, pattern, query, cancel)
 }
 
-fn in_file(file: File, binary: Binary, pattern: &Pattern, query: &SearchQuery, cancel: &dyn Cancel) -> Result<Page> {
+fn in_file(
+    file: File,
+    binary: BinaryFiles,
+    pattern: &Pattern,
+    query: &SearchQuery,
+    cancel: &dyn Cancel,
+) -> Result<ResultPage> {
     let cursors = Cursors::of_search(query);
-    let is_unwanted = || cancel.requested();
-    let mut gather = Gather::new(pattern, query, cursors.resume_line(query.cursor.as_deref())?, &is_unwanted);
-    gather.skips_detection = false;
-    let is_text = Stat::of(&file).and_then(|stat| Reader::default().read(file, stat.size, binary, &mut gather));
+    let should_stop = || cancel.requested();
+    let mut collector = LineCollector::new(pattern, query, cursors.resume_line(query.cursor.as_deref())?, &should_stop);
+    collector.skips_detection = false;
+    let is_text = Stat::of(&file).and_then(|stat| ChunkReader::default().read(file, stat.size, binary, &mut collector));
     cancel.check()?;
     if !is_text.map_err(|error| Failure::io(format_args!("search {}", query.path), error))? {
         let message = format!("{} is binary, and only text is searched. Name another file.", query.path);
         return Err(Failure::new(Code::Binary, message));
     }
-    let (mut page, end) = fill(gather.lines.iter().map(|line| (&query.path, line)), query, false);
+    let (mut page, end) = fill(collector.lines.iter().map(|line| (&query.path, line)), query, false);
     page.next = end.map(|(_, line)| cursors.at(&RelPath::root(), line));
-    if gather.is_unsure {
+    if collector.may_miss_match {
         let mut skipped = Skipped::default();
         skipped.add(Reason::GiantLine, &query.path);
         page.notes.extend(skipped.notes(None, false));
@@ -58,12 +64,12 @@ fn in_file(file: File, binary: Binary, pattern: &Pattern, query: &SearchQuery, c
 }
 
 pub fn in_folder(
-    found: Found,
-    all: &dyn Source,
+    found: ScanResult,
+    all: &dyn FolderSource,
     scope: &Scope,
     query: &SearchQuery,
     cancel: &dyn Cancel,
-) -> Result<Page> {
+) -> Result<ResultPage> {
     let lines = found.files.iter().flat_map(|(path, lines)| lines.iter().map(move |line| (&**path, line)));
     let (mut page, end) = fill(lines, query, true);
     page.next = end.map(|(path, line)| Cursors::of_search(query).at(path, if query.files_only { 0 } else { line }));
@@ -82,32 +88,32 @@ pub fn in_folder(
 
 /// Shows the lines that fit, and says which comes next.
 fn fill<'a>(
-    lines: impl Iterator<Item = (&'a RelPath, &'a Line)>,
+    lines: impl Iterator<Item = (&'a RelPath, &'a ShownLine)>,
     query: &SearchQuery,
     with_paths: bool,
-) -> (Page, Option<(&'a RelPath, u64)>) {
-    let mut page = Page::default();
+) -> (ResultPage, Option<(&'a RelPath, u64)>) {
+    let mut page = ResultPage::default();
     let (mut hits, mut clipped, mut end) = (0, 0, None);
     // The page as it was before the context that leads to the next hit, which belongs on that hit's page.
     let mut lead = None;
     for (path, line) in lines {
-        if line.role == Role::Before && lead.is_none() && hits > 0 {
+        if line.role == LineRole::Before && lead.is_none() && hits > 0 {
             lead = Some((page.output.len(), clipped, (path, line.number)));
         }
-        let sign = if line.role == Role::Hit { ':' } else { '-' };
+        let sign = if line.role == LineRole::Hit { ':' } else { '-' };
         let shown = match line {
             _ if query.files_only => format!("{path}\n"),
-            Line { number, text, .. } if with_paths => format!("{path}{sign}{number}{sign}{text}\n"),
-            Line { number, text, .. } => format!("{number}{sign}{text}\n"),
+            ShownLine { number, text, .. } if with_paths => format!("{path}{sign}{number}{sign}{text}\n"),
+            ShownLine { number, text, .. } => format!("{number}{sign}{text}\n"),
         };
-        if line.role == Role::Hit && hits == query.max || !page.add(&shown, query.max_bytes) {
+        if line.role == LineRole::Hit && hits == query.max || !page.add(&shown, query.max_bytes) {
             let (length, clipped_before, next) = lead.unwrap_or((page.output.len(), clipped, (path, line.number)));
             page.output.truncate(length);
             (clipped, end) = (clipped_before, Some(next));
             break;
         }
         clipped += usize::from(line.clipped && !query.files_only);
-        if line.role == Role::Hit {
+        if line.role == LineRole::Hit {
             (hits, lead) = (hits + 1, None);
         }
     }

@@ -18,27 +18,33 @@ const CACHE_BYTES: usize = MIB;
 
 /// As in ripgrep, any `.ignore` beats any `.gitignore`. Within each kind the nearest folder wins.
 #[derive(Clone, Default, PartialEq)]
-pub struct Ignores(Arc<[Vec<Layer>; 2]>);
+pub struct Ignores(Arc<[Vec<IgnoreLayer>; 2]>);
 
 #[derive(Clone, PartialEq)]
-struct Layer {
+struct IgnoreLayer {
     /// The length of the folder's path and its slash.
     base: usize,
-    rules: Arc<Rules>,
+    rules: Arc<IgnoreFile>,
 }
 
-struct Rules {
+struct IgnoreFile {
     text: String,
     matcher: Gitignore,
 }
 
 /// Compiled rules by their text. The files are read every time, so this cannot go stale.
 #[derive(Default)]
-pub struct Compiled(Mutex<(HashMap<String, Arc<Rules>>, usize)>);
+pub struct IgnoreCache(Mutex<(HashMap<String, Arc<IgnoreFile>>, usize)>);
 
 impl Ignores {
     /// These rules and those of `folder`, which is at `path`. `may_hold` saves looking for absent files.
-    pub fn within(&self, folder: &Folder, path: &RelPath, may_hold: impl Fn(&str) -> bool, cache: &Compiled) -> Self {
+    pub fn within(
+        &self,
+        folder: &Folder,
+        path: &RelPath,
+        may_hold: impl Fn(&str) -> bool,
+        cache: &IgnoreCache,
+    ) -> Self {
         let own = |name| if may_hold(name) { read(folder.file(name)) } else { String::new() };
         let mut git = own(".gitignore");
         if may_hold(".git") {
@@ -48,7 +54,7 @@ impl Ignores {
         let base = if path.is_root() { 0 } else { path.as_str().len() + 1 };
         let mut ignores = self.clone();
         for (kind, text) in [own(".ignore"), git].into_iter().enumerate().filter(|(_, text)| !text.is_empty()) {
-            Arc::make_mut(&mut ignores.0)[kind].push(Layer { base, rules: cache.rules(text) });
+            Arc::make_mut(&mut ignores.0)[kind].push(IgnoreLayer { base, rules: cache.rules(text) });
         }
         ignores
     }
@@ -65,8 +71,8 @@ impl Ignores {
     }
 }
 
-impl Compiled {
-    fn rules(&self, text: String) -> Arc<Rules> {
+impl IgnoreCache {
+    fn rules(&self, text: String) -> Arc<IgnoreFile> {
         let (known, bytes) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(rules) = known.get(&text) {
             return Arc::clone(rules);
@@ -77,13 +83,13 @@ impl Compiled {
         }
         // A matcher has a fixed cost too.
         *bytes += text.len() + 1024;
-        let rules = Arc::new(Rules::new(text.clone()));
+        let rules = Arc::new(IgnoreFile::new(text.clone()));
         known.insert(text, Arc::clone(&rules));
         rules
     }
 }
 
-impl Rules {
+impl IgnoreFile {
     fn new(text: String) -> Self {
         let mut builder = GitignoreBuilder::new(".");
         for line in text.lines() {
@@ -96,7 +102,7 @@ impl Rules {
     }
 }
 
-impl PartialEq for Rules {
+impl PartialEq for IgnoreFile {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self, other) || self.text == other.text
     }

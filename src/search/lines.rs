@@ -7,71 +7,71 @@ use std::ops::{ControlFlow, Range};
 use memchr::{memchr, memchr_iter, memrchr};
 
 use super::SearchQuery;
+use super::chunks::{Chunk, ChunkSink, is_utf8, lossy_utf8};
 use super::pattern::Pattern;
-use super::pieces::{Piece, Sink, is_utf8, mended};
 
 pub const SHOWN_BYTES: usize = 500;
 /// At the cut ends of a giant line's part, `^`, `$` and `\b` would hold falsely, and a character may be split.
 const EDGE_BYTES: usize = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum LineRole {
     Before,
     Hit,
     After,
 }
 
 #[derive(Debug)]
-pub struct Line {
+pub struct ShownLine {
     pub number: u64,
-    pub role: Role,
+    pub role: LineRole,
     pub text: String,
     pub clipped: bool,
 }
 
 /// How much of a page some lines take, at the least.
 #[derive(Clone, Copy, Default)]
-pub struct Load {
+pub struct PageUsage {
     pub hits: usize,
     pub bytes: usize,
 }
 
 /// Gathers lines until they overfill a page, which shows where the next page starts.
-pub struct Gather<'a> {
+pub struct LineCollector<'a> {
     pattern: &'a Pattern,
     query: &'a SearchQuery,
-    is_unwanted: &'a dyn Fn() -> bool,
+    should_stop: &'a dyn Fn() -> bool,
     context: usize,
     /// Earlier lines were on earlier pages.
     from: u64,
     /// The number of the line that comes next.
     number: u64,
-    before: VecDeque<Line>,
+    before: VecDeque<ShownLine>,
     after: usize,
     /// The start of a giant line that has not matched so far.
     giant: Option<(String, bool)>,
     /// Whether a file with no hit may go without being found binary.
     pub skips_detection: bool,
-    pub lines: Vec<Line>,
-    pub load: Load,
+    pub lines: Vec<ShownLine>,
+    pub usage: PageUsage,
     /// A giant line did not match, but a very long match would not have been seen.
-    pub is_unsure: bool,
+    pub may_miss_match: bool,
 }
 
-impl Load {
+impl PageUsage {
     pub fn overfills(self, query: &SearchQuery) -> bool {
         self.hits > query.max || self.bytes > query.max_bytes
     }
 }
 
-impl<'a> Gather<'a> {
-    pub fn new(pattern: &'a Pattern, query: &'a SearchQuery, from: u64, is_unwanted: &'a dyn Fn() -> bool) -> Self {
+impl<'a> LineCollector<'a> {
+    pub fn new(pattern: &'a Pattern, query: &'a SearchQuery, from: u64, should_stop: &'a dyn Fn() -> bool) -> Self {
         let context = if query.files_only { 0 } else { query.context };
-        let (before, lines, load) = Default::default();
+        let (before, lines, usage) = Default::default();
         Self {
             pattern,
             query,
-            is_unwanted,
+            should_stop,
             context,
             from,
             number: 1,
@@ -80,14 +80,14 @@ impl<'a> Gather<'a> {
             giant: None,
             skips_detection: true,
             lines,
-            load,
-            is_unsure: false,
+            usage,
+            may_miss_match: false,
         }
     }
 
     fn is_full(&self) -> bool {
         // One line alone is made to fit, so it does not show where the page ends.
-        self.load.overfills(self.query) && self.lines.len() > 1 || self.query.files_only && self.load.hits > 0
+        self.usage.overfills(self.query) && self.lines.len() > 1 || self.query.files_only && self.usage.hits > 0
     }
 
     fn take_lines(&mut self, text: &[u8], ends_file: bool) {
@@ -148,7 +148,7 @@ impl<'a> Gather<'a> {
         if let Some(found) = end.and_then(|_| self.pattern.find(line, start)) {
             self.add_hit(window(line, found, !starts_line, !ends_line));
         } else if ends_line {
-            self.is_unsure |= !self.pattern.is_literal;
+            self.may_miss_match |= !self.pattern.is_literal;
             self.add_context(head);
         } else {
             self.giant = Some(head);
@@ -159,7 +159,7 @@ impl<'a> Gather<'a> {
         while let Some(line) = self.before.pop_front() {
             self.keep(line);
         }
-        let line = self.numbered(Role::Hit, shown);
+        let line = self.numbered(LineRole::Hit, shown);
         self.keep(line);
         self.after = self.context;
     }
@@ -167,10 +167,10 @@ impl<'a> Gather<'a> {
     fn add_context(&mut self, shown: (String, bool)) {
         if self.after > 0 {
             self.after -= 1;
-            let line = self.numbered(Role::After, shown);
+            let line = self.numbered(LineRole::After, shown);
             self.keep(line);
         } else {
-            let line = self.numbered(Role::Before, shown);
+            let line = self.numbered(LineRole::Before, shown);
             self.before.push_back(line);
             if self.before.len() > self.context {
                 self.before.pop_front();
@@ -178,23 +178,23 @@ impl<'a> Gather<'a> {
         }
     }
 
-    fn numbered(&mut self, role: Role, (text, clipped): (String, bool)) -> Line {
+    fn numbered(&mut self, role: LineRole, (text, clipped): (String, bool)) -> ShownLine {
         self.number += 1;
-        Line { number: self.number - 1, role, text, clipped }
+        ShownLine { number: self.number - 1, role, text, clipped }
     }
 
-    fn keep(&mut self, line: Line) {
+    fn keep(&mut self, line: ShownLine) {
         if line.number >= self.from {
-            self.load.hits += usize::from(line.role == Role::Hit);
-            self.load.bytes += if self.query.files_only { ".\n".len() } else { line.text.len() + "1:\n".len() };
+            self.usage.hits += usize::from(line.role == LineRole::Hit);
+            self.usage.bytes += if self.query.files_only { ".\n".len() } else { line.text.len() + "1:\n".len() };
             self.lines.push(line);
         }
     }
 }
 
-impl Sink for Gather<'_> {
+impl ChunkSink for LineCollector<'_> {
     fn rules_out(&mut self, raw: &[u8]) -> bool {
-        // UTF-16 has a mark, or else a NUL in each of its ASCII characters.
+        // UTF-16 has a BOM, or else a NUL in each of its ASCII characters.
         let may_be_utf16 =
             raw.first().is_some_and(|&byte| byte >= 0xEF) || memchr(0, &raw[..raw.len().min(8192)]).is_some();
         self.skips_detection
@@ -203,18 +203,18 @@ impl Sink for Gather<'_> {
             && (self.pattern.is_ascii || is_utf8(raw))
     }
 
-    fn take(&mut self, piece: Piece) -> ControlFlow<()> {
+    fn take(&mut self, chunk: Chunk) -> ControlFlow<()> {
         let is_ascii = self.pattern.is_ascii;
-        let text = |bytes| if is_ascii { Cow::Borrowed(bytes) } else { mended(bytes) };
-        match piece {
-            Piece::Lines { bytes, ends_file: true } => {
+        let text = |bytes| if is_ascii { Cow::Borrowed(bytes) } else { lossy_utf8(bytes) };
+        match chunk {
+            Chunk::Lines { bytes, ends_file: true } => {
                 self.take_lines(&text(bytes), true);
                 return ControlFlow::Break(());
             }
-            Piece::Lines { bytes, .. } => self.take_lines(&text(bytes), false),
-            Piece::Part { bytes, starts_line, ends_line } => self.take_part(&text(bytes), starts_line, ends_line),
+            Chunk::Lines { bytes, .. } => self.take_lines(&text(bytes), false),
+            Chunk::Part { bytes, starts_line, ends_line } => self.take_part(&text(bytes), starts_line, ends_line),
         }
-        if self.is_full() || (self.is_unwanted)() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if self.is_full() || (self.should_stop)() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }
 

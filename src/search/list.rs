@@ -2,19 +2,19 @@
 
 use super::cursor::Cursors;
 use super::glob::Glob;
-use super::walk::{Scope, Source, Walk};
-use super::{ListQuery, Page};
+use super::walk::{FolderSource, Scope, Walk};
+use super::{ListQuery, ResultPage};
 use crate::jail::FileKind;
 use crate::types::cancel::Cancel;
 use crate::types::failure::Result;
 
 const LONG_PATH_NOTE: &str = "A path too long for a page is shown without its start.";
 
-pub fn page(source: &dyn Source, scope: &Scope, query: &ListQuery, cancel: &dyn Cancel) -> Result<Page> {
+pub fn page(source: &dyn FolderSource, scope: &Scope, query: &ListQuery, cancel: &dyn Cancel) -> Result<ResultPage> {
     let cursors = Cursors::of_list(&query.path);
     let from = cursors.resume(query.cursor.as_deref(), source, scope, cancel)?;
     let mut walk = Walk::new(source, scope, from.as_ref().map(|place| &place.path), cancel);
-    let mut page = Page::default();
+    let mut page = ResultPage::default();
     let mut end = None;
     while let Some((path, kind)) = walk.next_entry()? {
         if !page.add(&format!("{path}{}\n", if kind == FileKind::Folder { "/" } else { "" }), query.max_bytes) {
@@ -31,7 +31,7 @@ pub fn page(source: &dyn Source, scope: &Scope, query: &ListQuery, cancel: &dyn 
     Ok(page)
 }
 
-impl Page {
+impl ResultPage {
     /// Adds `line` if it fits. A first line is made to fit, so that paging always gets on.
     pub(super) fn add(&mut self, line: &str, max_bytes: usize) -> bool {
         if self.output.len() + line.len() <= max_bytes {

@@ -1,9 +1,9 @@
 //! Listing and searching the workspace.
 //!
-//! One walk serves both. It takes each folder from a `Source`: the disk, or the index's copy of the tree, which also
+//! One walk serves both. It takes each folder from a `FolderSource`: the disk, or the index's copy of the tree, which also
 //! rules out files that cannot match. Hits always come from the real files.
 
-mod changes;
+mod chunks;
 mod cursor;
 mod disk;
 mod glob;
@@ -13,11 +13,11 @@ mod index;
 mod lines;
 mod list;
 mod pattern;
-mod pieces;
-mod runs;
+mod prefilter;
 mod scan;
 mod similar;
 mod skipped;
+mod snapshot;
 mod survey;
 mod syntax;
 #[cfg(test)]
@@ -26,15 +26,17 @@ mod walk;
 
 use std::sync::Arc;
 
-pub use self::changes::Mark;
+pub use self::ResultPage as Page;
 use self::cursor::Cursors;
-use self::disk::{Disk, Level};
+use self::disk::{Disk, FolderNode};
 use self::glob::Glob;
 pub use self::hits::search_file;
-use self::index::{Catalog, Index, Need, Settings};
+use self::index::{Catalog, GramQuery, Index, IndexSettings};
 use self::pattern::Pattern;
-pub use self::survey::Seen;
-use self::walk::{Scope, Source};
+pub use self::snapshot::TreeSnapshot;
+pub use self::survey::SurveyEntry;
+pub use self::survey::SurveyEntry as Seen;
+use self::walk::{FolderSource, Scope};
 use crate::jail::{FileKind, Jail};
 use crate::policy::FileRules;
 use crate::types::cancel::{Cancel, Never};
@@ -73,7 +75,7 @@ pub struct SearchQuery {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Page {
+pub struct ResultPage {
     pub output: String,
     pub notes: Vec<String>,
     /// The cursor of the next page: under 300 bytes of ASCII that need no quoting.
@@ -88,10 +90,10 @@ pub struct Tree {
 impl Tree {
     /// Does no I/O and starts no thread. With `index` false, every request reads the tree.
     pub fn new(jail: Arc<Jail>, rules: Arc<FileRules>, index: bool) -> Self {
-        Self { disk: Arc::new(Disk::new(jail, rules)), index: Index::new(index.then(Settings::default)) }
+        Self { disk: Arc::new(Disk::new(jail, rules)), index: Index::new(index.then(IndexSettings::default)) }
     }
 
-    pub fn list(&self, query: &ListQuery, cancel: &dyn Cancel) -> Result<Page> {
+    pub fn list(&self, query: &ListQuery, cancel: &dyn Cancel) -> Result<ResultPage> {
         if query.depth == Some(0) {
             return Err(Failure::arguments("`depth` starts at 1, which lists the folder's own entries."));
         }
@@ -107,14 +109,14 @@ impl Tree {
         list::page(&*self.source(catalog, None), &scope, query, cancel)
     }
 
-    pub fn search(&self, query: &SearchQuery, cancel: &dyn Cancel) -> Result<Page> {
+    pub fn search(&self, query: &SearchQuery, cancel: &dyn Cancel) -> Result<ResultPage> {
         let pattern = Pattern::new(query)?;
         if self.kind_of(&query.path)? != FileKind::Folder {
             return hits::in_named_file(&self.disk.jail, &pattern, query, cancel);
         }
         let (page, work) = self.search_folder(&pattern, query, cancel)?;
-        self.index.consider(&self.disk, work);
-        self.index.catch_up();
+        self.index.build_if_large(&self.disk, work);
+        self.index.start_background_work();
         Ok(page)
     }
 
@@ -126,19 +128,19 @@ impl Tree {
         similar::paths(&self.disk, &*self.source(catalog, None), scope.top, missing)
     }
 
-    pub fn mark(&self) -> Mark {
-        Mark::new(&self.disk, self.stamped_levels())
+    pub fn mark(&self) -> TreeSnapshot {
+        TreeSnapshot::new(&self.disk, self.stamped_nodes())
     }
 
     /// The files that were made, changed or removed since `mark`, sorted, less what walks leave out.
-    pub fn changed_since(&self, mark: Mark) -> Vec<RelPath> {
-        let changed = mark.changes(&self.disk, &self.stamped_levels());
-        self.index.catch_up();
+    pub fn changed_since(&self, mark: TreeSnapshot) -> Vec<RelPath> {
+        let changed = mark.changes(&self.disk, &self.stamped_nodes());
+        self.index.start_background_work();
         changed
     }
 
     /// Visits everything, even what is hidden or ignored, in walk order. A folder is entered if `visit` returns true.
-    pub fn survey(&self, visit: &mut dyn FnMut(&Seen) -> bool) {
+    pub fn survey(&self, visit: &mut dyn FnMut(&SurveyEntry) -> bool) {
         survey::run(&self.disk, visit);
     }
 
@@ -155,9 +157,9 @@ impl Tree {
     }
 
     /// Also gives the work that an index could have saved.
-    fn search_folder(&self, pattern: &Pattern, query: &SearchQuery, cancel: &dyn Cancel) -> Result<(Page, u64)> {
-        let need = pattern.need.as_ref();
-        let catalog = match need {
+    fn search_folder(&self, pattern: &Pattern, query: &SearchQuery, cancel: &dyn Cancel) -> Result<(ResultPage, u64)> {
+        let gram_query = pattern.gram_query.as_ref();
+        let catalog = match gram_query {
             _ if query.ignored => None,
             Some(_) => self.index.current(&query.path, cancel)?,
             None => self.index.current_if_watched(&query.path, cancel)?,
@@ -166,7 +168,7 @@ impl Tree {
             self.scope(catalog.as_deref(), &query.path, &query.aliases, query.glob.as_deref(), query.ignored)?;
         let all = self.source(catalog, None);
         let from = Cursors::of_search(query).resume(query.cursor.as_deref(), &*all, &scope, cancel)?;
-        let found = scan::run(&*self.source(catalog, need), &scope, pattern, query, from.as_ref(), cancel)?;
+        let found = scan::run(&*self.source(catalog, gram_query), &scope, pattern, query, from.as_ref(), cancel)?;
         let is_indexable = catalog.is_some() || !scope.ignored && !self.is_ignored(&query.path, true);
         let work = if is_indexable { found.work } else { 0 };
         Ok((hits::in_folder(found, &*all, &scope, query, cancel)?, work))
@@ -182,26 +184,30 @@ impl Tree {
         ignored: bool,
     ) -> Result<(Scope<'_>, Option<&'a Catalog>)> {
         let glob = Glob::new(glob.unwrap_or_default(), path, self.disk.jail.location())?;
-        let (top, catalog) = match catalog.and_then(|catalog| catalog.level_at(path)) {
+        let (top, catalog) = match catalog.and_then(|catalog| catalog.node_at(path)) {
             Some(top) => (top, catalog),
-            None => (self.disk.level_at(path).map_err(|error| Failure::io(format_args!("list {path}"), error))?, None),
+            None => (self.disk.node_at(path).map_err(|error| Failure::io(format_args!("list {path}"), error))?, None),
         };
         let ignored = ignored || top.is_wholly_ignored();
         let scope = Scope { disk: &self.disk, top, aliases: aliases.to_vec(), glob, ignored, depth: None };
         Ok((scope, catalog.filter(|_| !ignored)))
     }
 
-    fn source<'a>(&'a self, catalog: Option<&'a Catalog>, need: Option<&Need>) -> Box<dyn Source + 'a> {
+    fn source<'a>(
+        &'a self,
+        catalog: Option<&'a Catalog>,
+        gram_query: Option<&GramQuery>,
+    ) -> Box<dyn FolderSource + 'a> {
         match catalog {
-            Some(catalog) => Box::new(catalog.view(need)),
+            Some(catalog) => Box::new(catalog.view(gram_query)),
             None => Box::new(&*self.disk),
         }
     }
 
-    fn stamped_levels(&self) -> Vec<Arc<Level>> {
+    fn stamped_nodes(&self) -> Vec<Arc<FolderNode>> {
         match self.index.current_if_watched(&RelPath::root(), &Never) {
-            Ok(Some(catalog)) => catalog.levels(),
-            _ => self.disk.stamped_levels(),
+            Ok(Some(catalog)) => catalog.nodes(),
+            _ => self.disk.stamped_nodes(),
         }
     }
 }

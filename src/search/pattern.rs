@@ -9,8 +9,8 @@ use regex::bytes::{Regex, RegexBuilder};
 use regex_syntax::ParserBuilder;
 
 use super::SearchQuery;
-use super::index::Need;
-use super::runs::Runs;
+use super::index::GramQuery;
+use super::prefilter::RunPrefilter;
 use super::syntax::{has_large_class, is_ascii, loosened};
 use crate::types::failure::{Failure, Result};
 use crate::types::limits::MIB;
@@ -27,10 +27,10 @@ pub struct Pattern {
     /// Finds lines that may match, among many.
     finder: RegexMatcher,
     /// The exact pattern, if `finder` has a looser one.
-    judge: Option<Regex>,
-    runs: Option<Runs>,
+    exact: Option<Regex>,
+    prefilter: Option<RunPrefilter>,
     /// `None` if it has no literal text to look up.
-    pub need: Option<Need>,
+    pub gram_query: Option<GramQuery>,
     /// It matches nothing but runs of ASCII, whatever stands beside them. Such a run has the same bytes in every
     /// encoding but UTF-16, so finding none in a file's bytes proves that its text has none.
     pub is_ascii: bool,
@@ -59,13 +59,21 @@ impl Pattern {
         })?;
         let mut exact = RegexBuilder::new(&source);
         exact.multi_line(true).crlf(true).case_insensitive(query.ignore_case).size_limit(REGEX_BYTES);
-        let judge = has_large_class(&syntax).then(|| exact.build()).transpose().map_err(bad_regex)?;
-        let need = Need::of(&syntax);
+        let exact = has_large_class(&syntax).then(|| exact.build()).transpose().map_err(bad_regex)?;
+        let gram_query = GramQuery::of(&syntax);
         let can_match = |byte| finder.non_matching_bytes().is_none_or(|others| !others.contains(byte));
-        let length = syntax.properties().minimum_len().filter(|_| need.is_none());
-        let runs = length.and_then(|length| Runs::new(can_match, length));
+        let length = syntax.properties().minimum_len().filter(|_| gram_query.is_none());
+        let prefilter = length.and_then(|length| RunPrefilter::new(can_match, length));
         let is_anchored = syntax.properties().look_set().contains_anchor_haystack();
-        Ok(Self { finder, judge, is_ascii: is_ascii(&syntax), is_literal: !query.regex, is_anchored, runs, need })
+        Ok(Self {
+            finder,
+            exact,
+            is_ascii: is_ascii(&syntax),
+            is_literal: !query.regex,
+            is_anchored,
+            prefilter,
+            gram_query,
+        })
     }
 
     /// A place in, or at the end of, the first of `lines` that may match.
@@ -73,10 +81,10 @@ impl Pattern {
         if self.is_anchored {
             return Some(0);
         }
-        let Some(runs) = &self.runs else { return self.ask_finder(lines) };
+        let Some(prefilter) = &self.prefilter else { return self.ask_finder(lines) };
         let mut from = 0;
         loop {
-            let stretch = runs.stretch(lines, from)?;
+            let stretch = prefilter.stretch(lines, from)?;
             from = stretch.end;
             if let Some(place) = self.ask_finder(&lines[stretch.clone()]) {
                 return Some(stretch.start + place);
@@ -92,16 +100,16 @@ impl Pattern {
 
     /// The first match at or after `start` in one line, which comes without its line end.
     pub fn find(&self, line: &[u8], start: usize) -> Option<Range<usize>> {
-        match &self.judge {
-            Some(judge) => judge.find_at(line, start).map(|found| found.range()),
+        match &self.exact {
+            Some(exact) => exact.find_at(line, start).map(|found| found.range()),
             None => self.finder.find_at(line, start).ok()?.map(|found| found.start()..found.end()),
         }
     }
 
     /// Where a match is first certain, however far it could run on.
     pub fn earliest_end(&self, line: &[u8], start: usize) -> Option<usize> {
-        match &self.judge {
-            Some(judge) => judge.shortest_match_at(line, start),
+        match &self.exact {
+            Some(exact) => exact.shortest_match_at(line, start),
             None => self.finder.shortest_match_at(line, start).ok()?,
         }
     }

@@ -7,28 +7,28 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
 use super::SearchQuery;
-use super::cursor::Place;
-use super::lines::{Gather, Line, Load};
+use super::chunks::{BinaryFiles, ChunkReader};
+use super::cursor::ResumePoint;
+use super::lines::{LineCollector, PageUsage, ShownLine};
 use super::pattern::Pattern;
-use super::pieces::{Binary, Reader};
 use super::skipped::{Reason, Skipped};
-use super::walk::{Scope, Source, Walk};
+use super::walk::{FolderSource, Scope, Walk};
 use crate::jail::{Jail, is_absent};
 use crate::types::cancel::{Cancel, cancelled};
 use crate::types::failure::Result;
 use crate::types::path::RelPath;
 
-const MAX_HAND: usize = 128;
+const MAX_BATCH: usize = 128;
 /// Less work than this is done sooner than a thread can start.
-const SOLO_BYTES: u64 = 512 * 1024;
+const SINGLE_THREAD_BYTES: u64 = 512 * 1024;
 /// Opening a file costs about as much as searching this many bytes.
 pub const OPEN_BYTES: u64 = 16 * 1024;
 
 pub static THREADS: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, |n| n.get().min(12)));
 
-pub type FileLines = (Arc<RelPath>, Vec<Line>);
+pub type FileLines = (Arc<RelPath>, Vec<ShownLine>);
 
-pub struct Found {
+pub struct ScanResult {
     /// In walk order. Past the end of the page there may be gaps.
     pub files: Vec<FileLines>,
     pub skipped: Skipped,
@@ -36,35 +36,35 @@ pub struct Found {
     pub work: u64,
 }
 
-struct Scan<'a> {
+struct ParallelScan<'a> {
     jail: &'a Jail,
     query: &'a SearchQuery,
-    from: Option<&'a Place>,
+    from: Option<&'a ResumePoint>,
     cancel: &'a dyn Cancel,
     /// The walk, and how many files it has handed out.
     walk: Mutex<(Walk<'a>, usize)>,
     /// By the file's turn in the walk.
-    found: Mutex<BTreeMap<usize, (FileLines, Load)>>,
+    found: Mutex<BTreeMap<usize, (FileLines, PageUsage)>>,
     /// Files from this turn on are past the page. Zero after a cancel.
     end: AtomicUsize,
     work: AtomicU64,
 }
 
 pub fn run(
-    source: &dyn Source,
+    source: &dyn FolderSource,
     scope: &Scope,
     pattern: &Pattern,
     query: &SearchQuery,
-    from: Option<&Place>,
+    from: Option<&ResumePoint>,
     cancel: &dyn Cancel,
-) -> Result<Found> {
+) -> Result<ScanResult> {
     let walk = Mutex::new((Walk::new(source, scope, from.map(|place| &place.path), cancel), 0));
     let (jail, end) = (&*scope.disk.jail, AtomicUsize::new(usize::MAX));
-    let scan = Scan { jail, query, from, cancel, walk, found: Mutex::default(), end, work: AtomicU64::new(0) };
+    let scan = ParallelScan { jail, query, from, cancel, walk, found: Mutex::default(), end, work: AtomicU64::new(0) };
     thread::scope(|threads| {
         let mut helpers = None;
         scan.work(pattern, &mut |bytes| {
-            if bytes > SOLO_BYTES && helpers.is_none() {
+            if bytes > SINGLE_THREAD_BYTES && helpers.is_none() {
                 // A copy of the pattern has its own scratch space. If no thread can be had, this one does it all.
                 let start =
                     || thread::Builder::new().spawn_scoped(threads, || scan.work(&pattern.clone(), &mut |_| {}));
@@ -76,78 +76,83 @@ pub fn run(
         return Err(cancelled());
     }
     let files = std::mem::take(&mut *locked(&scan.found)).into_values().map(|(file, _)| file).collect();
-    Ok(Found { files, skipped: std::mem::take(&mut locked(&scan.walk).0.skipped), work: scan.work.load(Relaxed) })
+    Ok(ScanResult { files, skipped: std::mem::take(&mut locked(&scan.walk).0.skipped), work: scan.work.load(Relaxed) })
 }
 
-impl Scan<'_> {
+impl ParallelScan<'_> {
     /// `on_work` is told, before each file is read, how much work this thread has then taken on.
     fn work(&self, pattern: &Pattern, on_work: &mut dyn FnMut(u64)) {
-        let (mut reader, mut hand, mut bytes) = (Reader::default(), VecDeque::new(), 0);
-        while let Some((turn, path)) = self.next_file(&mut hand).filter(|(turn, _)| !self.is_unwanted(*turn)) {
+        let (mut reader, mut batch, mut bytes) = (ChunkReader::default(), VecDeque::new(), 0);
+        while let Some((position, path)) =
+            self.next_file(&mut batch).filter(|(position, _)| !self.should_stop(*position))
+        {
             let from = self.from.filter(|place| place.path == *path).map_or(0, |place| place.line);
-            let is_unwanted = || self.is_unwanted(turn);
-            let mut gather = Gather::new(pattern, self.query, from, &is_unwanted);
+            let should_stop = || self.should_stop(position);
+            let mut collector = LineCollector::new(pattern, self.query, from, &should_stop);
             let read = self.jail.file(&path).and_then(|(file, stat)| {
                 bytes += OPEN_BYTES + stat.size;
                 on_work(bytes);
-                reader.read(file, stat.size, Binary::Skip, &mut gather)
+                reader.read(file, stat.size, BinaryFiles::Skip, &mut collector)
             });
             // A file that has vanished, or is no longer a file, has nothing to find.
             if read.is_err_and(|error| !is_absent(&error) && error.kind() != io::ErrorKind::InvalidInput) {
                 locked(&self.walk).0.skipped.add(Reason::UnreadableFile, &path);
-            } else if gather.is_unsure {
+            } else if collector.may_miss_match {
                 locked(&self.walk).0.skipped.add(Reason::GiantLine, &path);
             }
-            if !gather.lines.is_empty() {
-                self.record(turn, path, gather);
+            if !collector.lines.is_empty() {
+                self.record(position, path, collector);
             }
         }
         self.work.fetch_add(bytes, Relaxed);
     }
 
-    /// The next file in this thread's `hand`, with its turn. A hand is topped up early if the walk is free, so that a
+    /// The next file in this thread's `batch`, with its turn. A hand is topped up early if the walk is free, so that a
     /// thread seldom waits while another lists a folder. Hands start small, so that a few files are shared out too.
-    fn next_file(&self, hand: &mut VecDeque<(usize, Arc<RelPath>)>) -> Option<(usize, Arc<RelPath>)> {
-        let size = |handed_out: usize| (1 + handed_out / 64).min(MAX_HAND);
-        let walk = match hand.front() {
+    fn next_file(&self, batch: &mut VecDeque<(usize, Arc<RelPath>)>) -> Option<(usize, Arc<RelPath>)> {
+        let size = |handed_out: usize| (1 + handed_out / 64).min(MAX_BATCH);
+        let walk = match batch.front() {
             None => Some(locked(&self.walk)),
-            Some((turn, _)) if hand.len() < size(*turn) / 2 => self.walk.try_lock().ok(),
+            Some((position, _)) if batch.len() < size(*position) / 2 => self.walk.try_lock().ok(),
             Some(_) => None,
         };
         if let Some(mut walk) = walk {
             let (walk, handed_out) = &mut *walk;
-            while hand.len() < size(*handed_out) && *handed_out < self.end.load(Relaxed) {
+            while batch.len() < size(*handed_out) && *handed_out < self.end.load(Relaxed) {
                 match walk.next_file() {
-                    Ok(Some(path)) => hand.push_back((*handed_out, path)),
+                    Ok(Some(path)) => batch.push_back((*handed_out, path)),
                     Ok(None) => break,
                     Err(_) => self.end.store(0, Relaxed),
                 }
                 *handed_out += 1;
             }
         }
-        hand.pop_front()
+        batch.pop_front()
     }
 
-    fn is_unwanted(&self, turn: usize) -> bool {
+    fn should_stop(&self, position: usize) -> bool {
         if self.cancel.requested() {
             self.end.store(0, Relaxed);
         }
-        turn >= self.end.load(Relaxed)
+        position >= self.end.load(Relaxed)
     }
 
     /// Files still being read can only add lines, so a page that overfills without them ends no later with them.
-    fn record(&self, turn: usize, path: Arc<RelPath>, gather: Gather) {
-        let load = Load { bytes: gather.load.bytes + gather.lines.len() * (path.as_str().len() - 1), ..gather.load };
+    fn record(&self, position: usize, path: Arc<RelPath>, collector: LineCollector) {
+        let usage = PageUsage {
+            bytes: collector.usage.bytes + collector.lines.len() * (path.as_str().len() - 1),
+            ..collector.usage
+        };
         let mut found = locked(&self.found);
-        found.insert(turn, ((path, gather.lines), load));
-        let (mut total, mut count) = (Load::default(), 0);
-        let last = found.iter().find(|(_, ((_, lines), load))| {
-            total = Load { hits: total.hits + load.hits, bytes: total.bytes + load.bytes };
+        found.insert(position, ((path, collector.lines), usage));
+        let (mut total, mut count) = (PageUsage::default(), 0);
+        let last = found.iter().find(|(_, ((_, lines), usage))| {
+            total = PageUsage { hits: total.hits + usage.hits, bytes: total.bytes + usage.bytes };
             count += lines.len();
             total.overfills(self.query) && count > 1
         });
-        if let Some((turn, _)) = last {
-            self.end.fetch_min(turn + 1, Relaxed);
+        if let Some((position, _)) = last {
+            self.end.fetch_min(position + 1, Relaxed);
         }
     }
 }

@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::disk::{Disk, Entry, Level};
-use super::walk::Source;
+use super::disk::{Disk, FolderNode, TreeEntry};
+use super::walk::FolderSource;
 use crate::types::path::RelPath;
 
 const SUGGESTIONS: usize = 3;
 /// How many entries are looked at for the same name in another folder, shallowest first.
 const ENTRIES: usize = 100_000;
 
-pub fn paths(disk: &Disk, source: &dyn Source, root: Arc<Level>, missing: &RelPath) -> Vec<RelPath> {
+pub fn paths(disk: &Disk, source: &dyn FolderSource, root: Arc<FolderNode>, missing: &RelPath) -> Vec<RelPath> {
     let names: Vec<String> = missing.as_str().split(['/', '\\']).filter(is_name).map(folded).collect();
     let mut near = respelled(disk, &root, &names);
     if near.first().is_none_or(|(cost, _)| *cost > 0) {
@@ -30,42 +30,42 @@ pub fn paths(disk: &Disk, source: &dyn Source, root: Arc<Level>, missing: &RelPa
 }
 
 /// Follows `names` from the root, taking the nearest few entries at each step. Cheapest first.
-fn respelled(disk: &Disk, root: &Arc<Level>, names: &[String]) -> Vec<(usize, Arc<RelPath>)> {
+fn respelled(disk: &Disk, root: &Arc<FolderNode>, names: &[String]) -> Vec<(usize, Arc<RelPath>)> {
     let mut folders = vec![(0, Arc::clone(root))];
     for (step, name) in names.iter().enumerate() {
         let is_last = step + 1 == names.len();
-        let mut near: Vec<(usize, &Entry, &Level)> = Vec::new();
-        for (cost, level) in &folders {
-            let entries = level.entries.iter().filter(|entry| is_last || entry.is_folder());
-            near.extend(entries.filter_map(|entry| Some((cost + distance(name, entry.path.name())?, entry, &**level))));
+        let mut near: Vec<(usize, &TreeEntry, &FolderNode)> = Vec::new();
+        for (cost, node) in &folders {
+            let entries = node.entries.iter().filter(|entry| is_last || entry.is_folder());
+            near.extend(entries.filter_map(|entry| Some((cost + distance(name, entry.path.name())?, entry, &**node))));
         }
         near.sort_by_key(|(cost, ..)| *cost);
         near.truncate(SUGGESTIONS);
         if is_last {
             return near.into_iter().map(|(cost, entry, _)| (cost, Arc::clone(&entry.path))).collect();
         }
-        folders = near.into_iter().map(|(cost, entry, level)| (cost, Source::enter(&disk, entry, level))).collect();
+        folders = near.into_iter().map(|(cost, entry, node)| (cost, FolderSource::enter(&disk, entry, node))).collect();
     }
     Vec::new()
 }
 
 /// Entries with the same last name. The more of the names before it agree too, the cheaper.
-fn elsewhere(source: &dyn Source, root: Arc<Level>, names: &[String]) -> Vec<(usize, Arc<RelPath>)> {
+fn elsewhere(source: &dyn FolderSource, root: Arc<FolderNode>, names: &[String]) -> Vec<(usize, Arc<RelPath>)> {
     let Some(last) = names.last() else { return Vec::new() };
     let is_same = |name: &str| if name.is_ascii() { name.eq_ignore_ascii_case(last) } else { folded(name) == *last };
     let (mut found, mut seen) = (Vec::new(), root.entries.len());
-    let mut ahead = VecDeque::from([root]);
-    while let Some(level) = ahead.pop_front() {
-        for entry in level.entries.iter().filter(|entry| !entry.ignored) {
+    let mut queue = VecDeque::from([root]);
+    while let Some(node) = queue.pop_front() {
+        for entry in node.entries.iter().filter(|entry| !entry.ignored) {
             if is_same(entry.path.name()) {
                 let pairs = entry.path.names().rev().zip(names.iter().rev());
                 found.push((pairs.take_while(|(a, b)| folded(a) == **b).count(), Arc::clone(&entry.path)));
             }
             if entry.is_folder() && seen < ENTRIES {
-                let below = source.enter(entry, &level);
+                let below = source.enter(entry, &node);
                 // Opening a folder costs as much as many entries.
                 seen += below.entries.len() + 10;
-                ahead.push_back(below);
+                queue.push_back(below);
             }
         }
     }
@@ -73,13 +73,13 @@ fn elsewhere(source: &dyn Source, root: Arc<Level>, names: &[String]) -> Vec<(us
     found.into_iter().take(SUGGESTIONS).map(|(agreed, path)| (if agreed > 1 { 1 } else { 3 }, path)).collect()
 }
 
-/// 0 for the same name but for case and normal form, 2 for a slip, 4 for two slips or another extension.
+/// 0 for the same name but for case and normal form, 2 for a typo, 4 for two typos or another extension.
 fn distance(wanted: &str, name: &str) -> Option<usize> {
     let name = folded(name);
     let allowed = (wanted.chars().count() / 3).min(2);
-    let slips = (wanted.len().abs_diff(name.len()) <= 8).then(|| strsim::osa_distance(wanted, &name));
-    let slips = slips.filter(|&slips| slips <= allowed).or((stem(wanted) == stem(&name)).then_some(2));
-    slips.map(|slips| slips * 2)
+    let typos = (wanted.len().abs_diff(name.len()) <= 8).then(|| strsim::osa_distance(wanted, &name));
+    let typos = typos.filter(|&typos| typos <= allowed).or((stem(wanted) == stem(&name)).then_some(2));
+    typos.map(|typos| typos * 2)
 }
 
 fn stem(name: &str) -> &str {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::disk::Flaw;
+use super::disk::ListingProblem;
 use crate::types::limits::PATH_BYTES;
 use crate::types::path::RelPath;
 use crate::types::reply::clipped;
@@ -12,7 +12,7 @@ const EXAMPLES: usize = 3;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reason {
     Ignored,
-    Folder(Flaw),
+    Folder(ListingProblem),
     UnreadableFile,
     GiantLine,
 }
@@ -47,9 +47,11 @@ impl Reason {
     fn note(self, paths: &str) -> String {
         match self {
             Self::Ignored => format!("Ignore rules skipped {paths}; set \"ignored\" to true to include them."),
-            Self::Folder(Flaw::Unreadable) => format!("Skipped folders that could not be read: {paths}."),
-            Self::Folder(Flaw::TooDeep) => format!("Skipped folders whose paths pass {PATH_BYTES} bytes: {paths}."),
-            Self::Folder(Flaw::Unnamed) => format!("Skipped names that are not UTF-8, in: {paths}."),
+            Self::Folder(ListingProblem::Unreadable) => format!("Skipped folders that could not be read: {paths}."),
+            Self::Folder(ListingProblem::TooDeep) => {
+                format!("Skipped folders whose paths pass {PATH_BYTES} bytes: {paths}.")
+            }
+            Self::Folder(ListingProblem::NonUtf8Names) => format!("Skipped names that are not UTF-8, in: {paths}."),
             Self::UnreadableFile => format!("Skipped files that could not be read: {paths}."),
             Self::GiantLine => format!("A match over 64 KiB can be missed in the lines over 4 MiB of: {paths}."),
         }

@@ -32,9 +32,9 @@ pub fn loosened(syntax: &Hir) -> Hir {
     let each = |parts: &[Hir]| parts.iter().map(loosened).collect();
     match syntax.kind() {
         HirKind::Class(Class::Unicode(class)) if class.ranges().len() > LARGE_CLASS => {
-            let mut loose = ClassUnicode::new([ClassUnicodeRange::new('\u{80}', char::MAX)]);
-            loose.union(class);
-            Hir::class(Class::Unicode(loose))
+            let mut pending = ClassUnicode::new([ClassUnicodeRange::new('\u{80}', char::MAX)]);
+            pending.union(class);
+            Hir::class(Class::Unicode(pending))
         }
         HirKind::Concat(parts) => Hir::concat(each(parts)),
         HirKind::Alternation(parts) => Hir::alternation(each(parts)),

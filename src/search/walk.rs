@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::disk::{Disk, Entry, Level};
+use super::disk::{Disk, FolderNode, TreeEntry};
 use super::glob::Glob;
 use super::skipped::{Reason, Skipped};
 use crate::jail::FileKind;
@@ -11,11 +11,11 @@ use crate::types::failure::Result;
 use crate::types::path::RelPath;
 
 /// Where a walk gets its folders.
-pub trait Source: Sync {
-    fn enter(&self, folder: &Entry, parent: &Level) -> Arc<Level>;
+pub trait FolderSource: Sync {
+    fn enter(&self, folder: &TreeEntry, parent: &FolderNode) -> Arc<FolderNode>;
 
-    fn interest(&self, _entry: &Entry) -> Interest {
-        Interest::Some
+    fn interest(&self, _entry: &TreeEntry) -> Interest {
+        Interest::MayMatch
     }
 }
 
@@ -25,13 +25,13 @@ pub enum Interest {
     Nothing,
     /// Examples for the note on ignore rules.
     OnlyIgnored,
-    Some,
+    MayMatch,
 }
 
 /// The part of the tree that a request is about.
 pub struct Scope<'a> {
     pub disk: &'a Disk,
-    pub top: Arc<Level>,
+    pub top: Arc<FolderNode>,
     pub aliases: Vec<RelPath>,
     pub glob: Option<Glob>,
     pub ignored: bool,
@@ -39,25 +39,25 @@ pub struct Scope<'a> {
 }
 
 pub struct Walk<'a> {
-    source: &'a dyn Source,
+    source: &'a dyn FolderSource,
     scope: &'a Scope<'a>,
     cancel: &'a dyn Cancel,
     /// Where to start. Cleared once the walk is there.
     from: Option<&'a RelPath>,
-    stack: Vec<Frame>,
+    stack: Vec<WalkFrame>,
     least_interest: Interest,
     pub skipped: Skipped,
 }
 
-struct Frame {
-    level: Arc<Level>,
+struct WalkFrame {
+    node: Arc<FolderNode>,
     next: usize,
     /// Whether the glob chose this folder or one above it.
     covered: bool,
 }
 
 impl Scope<'_> {
-    fn hides_under_an_alias(&self, entry: &Entry) -> bool {
+    fn hides_under_an_alias(&self, entry: &TreeEntry) -> bool {
         let mut spellings = self.aliases.iter().map(|alias| entry.path.moved(&self.top.path, alias));
         spellings.any(|path| self.disk.rules.hides_entry(&path, entry.is_folder()))
     }
@@ -65,7 +65,12 @@ impl Scope<'_> {
 
 impl<'a> Walk<'a> {
     /// Starts at `from`, or at what follows it if it is not there.
-    pub fn new(source: &'a dyn Source, scope: &'a Scope, from: Option<&'a RelPath>, cancel: &'a dyn Cancel) -> Self {
+    pub fn new(
+        source: &'a dyn FolderSource,
+        scope: &'a Scope,
+        from: Option<&'a RelPath>,
+        cancel: &'a dyn Cancel,
+    ) -> Self {
         let (stack, skipped) = Default::default();
         let mut walk = Self { source, scope, cancel, from, stack, least_interest: Interest::OnlyIgnored, skipped };
         walk.push(Arc::clone(&scope.top), scope.glob.as_ref().is_none_or(|glob| glob.covers_top));
@@ -76,7 +81,7 @@ impl<'a> Walk<'a> {
         loop {
             let depth = self.stack.len();
             let Some(frame) = self.stack.last_mut() else { return Ok(None) };
-            let Some(entry) = frame.level.entries.get(frame.next) else {
+            let Some(entry) = frame.node.entries.get(frame.next) else {
                 self.stack.pop();
                 continue;
             };
@@ -91,8 +96,8 @@ impl<'a> Walk<'a> {
                 continue;
             }
             if entry.ignored && !self.scope.ignored {
-                if self.least_interest < Interest::Some && !self.skipped.add(Reason::Ignored, &entry.path) {
-                    self.least_interest = Interest::Some;
+                if self.least_interest < Interest::MayMatch && !self.skipped.add(Reason::Ignored, &entry.path) {
+                    self.least_interest = Interest::MayMatch;
                 }
                 continue;
             }
@@ -100,8 +105,8 @@ impl<'a> Walk<'a> {
             let found = (covered && self.from.is_none()).then(|| (Arc::clone(&entry.path), entry.kind));
             if descend {
                 self.cancel.check()?;
-                let level = self.source.enter(entry, &frame.level);
-                self.push(level, covered);
+                let node = self.source.enter(entry, &frame.node);
+                self.push(node, covered);
             }
             if found.is_some() {
                 return Ok(found);
@@ -118,12 +123,12 @@ impl<'a> Walk<'a> {
         Ok(None)
     }
 
-    fn push(&mut self, level: Arc<Level>, covered: bool) {
-        if let Some(flaw) = level.flaw {
-            self.skipped.add(Reason::Folder(flaw), &level.path);
+    fn push(&mut self, node: Arc<FolderNode>, covered: bool) {
+        if let Some(problem) = node.problem {
+            self.skipped.add(Reason::Folder(problem), &node.path);
         }
-        let start = self.from.and_then(|from| from.names().nth(level.path.names().count()));
-        let next = start.map_or(0, |start| level.entries.partition_point(|entry| entry.path.name() < start));
-        self.stack.push(Frame { level, next, covered });
+        let start = self.from.and_then(|from| from.names().nth(node.path.names().count()));
+        let next = start.map_or(0, |start| node.entries.partition_point(|entry| entry.path.name() < start));
+        self.stack.push(WalkFrame { node, next, covered });
     }
 }

@@ -11,7 +11,7 @@ const MAX_CHARACTER_BYTES: usize = 64 * 1024;
 
 /// A range of the old text, and the range of the new text that takes its place.
 #[derive(Clone, Debug)]
-pub struct Hunk {
+pub struct ChangedRange {
     pub old: Range<usize>,
     pub new: Range<usize>,
 }
@@ -27,8 +27,8 @@ impl Aligner {
     }
 
     /// The runs of lines that differ, going by `key`.
-    pub fn lines(&self, old: &str, new: &str, key: fn(&str) -> &str) -> Vec<Hunk> {
-        let mut whole = Hunk { old: 0..old.len(), new: 0..new.len() };
+    pub fn lines(&self, old: &str, new: &str, key: fn(&str) -> &str) -> Vec<ChangedRange> {
+        let mut whole = ChangedRange { old: 0..old.len(), new: 0..new.len() };
         let (old_lines, new_lines) = (old.split_inclusive('\n'), new.split_inclusive('\n'));
         let same = |(old, new): &(&str, &str)| key(old) == key(new);
         for (old_line, new_line) in old_lines.zip(new_lines).take_while(same) {
@@ -45,48 +45,51 @@ impl Aligner {
         self.compare(pieces(&old[whole.old.clone()]), pieces(&new[whole.new.clone()]), whole, key)
     }
 
-    /// The runs of characters that differ inside `hunk`.
-    pub fn characters(&self, old: &str, new: &str, hunk: Hunk) -> Vec<Hunk> {
-        let hunk = trimmed(old, new, hunk);
-        if hunk.old.len().max(hunk.new.len()) > MAX_CHARACTER_BYTES {
-            return vec![hunk];
+    /// The runs of characters that differ inside `change`.
+    pub fn characters(&self, old: &str, new: &str, change: ChangedRange) -> Vec<ChangedRange> {
+        let change = trimmed(old, new, change);
+        if change.old.len().max(change.new.len()) > MAX_CHARACTER_BYTES {
+            return vec![change];
         }
         let pieces = |text| str::split_inclusive(text, |_| true).collect();
-        self.compare(pieces(&old[hunk.old.clone()]), pieces(&new[hunk.new.clone()]), hunk, |piece| piece)
+        self.compare(pieces(&old[change.old.clone()]), pieces(&new[change.new.clone()]), change, |piece| piece)
     }
 
     fn compare<'t, K: Eq + Hash>(
         &self,
         old: Vec<&'t str>,
         new: Vec<&'t str>,
-        whole: Hunk,
+        whole: ChangedRange,
         key: impl Fn(&'t str) -> K,
-    ) -> Vec<Hunk> {
+    ) -> Vec<ChangedRange> {
         if old.is_empty() || new.is_empty() || old.len().max(new.len()) >= MAX_PIECES || Instant::now() > self.deadline
         {
             return vec![whole];
         }
         let length = |pieces: &[&str]| pieces.iter().map(|piece| piece.len()).sum::<usize>();
         let (mut old_at, mut new_at) = (whole.old.start, whole.new.start);
-        let mut hunks = Vec::new();
+        let mut changes = Vec::new();
         for op in capture_diff_slices_by_key_deadline(Algorithm::Myers, &old, &new, |p| key(p), Some(self.deadline)) {
             let (old_end, new_end) = (old_at + length(&old[op.old_range()]), new_at + length(&new[op.new_range()]));
             if op.tag() != DiffTag::Equal {
-                hunks.push(Hunk { old: old_at..old_end, new: new_at..new_end });
+                changes.push(ChangedRange { old: old_at..old_end, new: new_at..new_end });
             }
             (old_at, new_at) = (old_end, new_end);
         }
-        hunks
+        changes
     }
 }
 
-/// `hunk` less the characters that both of its sides start or end with.
-fn trimmed(old: &str, new: &str, hunk: Hunk) -> Hunk {
+/// `change` less the characters that both of its sides start or end with.
+fn trimmed(old: &str, new: &str, change: ChangedRange) -> ChangedRange {
     fn shared(old: impl Iterator<Item = char>, new: impl Iterator<Item = char>) -> usize {
         old.zip(new).take_while(|(old, new)| old == new).map(|(same, _)| same.len_utf8()).sum()
     }
-    let (old, new) = (&old[hunk.old.clone()], &new[hunk.new.clone()]);
+    let (old, new) = (&old[change.old.clone()], &new[change.new.clone()]);
     let start = shared(old.chars(), new.chars());
     let end = shared(old[start..].chars().rev(), new[start..].chars().rev());
-    Hunk { old: hunk.old.start + start..hunk.old.end - end, new: hunk.new.start + start..hunk.new.end - end }
+    ChangedRange {
+        old: change.old.start + start..change.old.end - end,
+        new: change.new.start + start..change.new.end - end,
+    }
 }

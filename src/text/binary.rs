@@ -28,20 +28,20 @@ const SIGNATURES: [(&[u8], &str); 11] = [
 
 /// Why a file cannot be shown as text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Binary {
+pub enum BinaryReason {
     Format(&'static str),
     Utf32,
     Nuls,
     Noise,
 }
 
-impl From<Binary> for Failure {
-    fn from(binary: Binary) -> Self {
+impl From<BinaryReason> for Failure {
+    fn from(binary: BinaryReason) -> Self {
         let cause = match binary {
-            Binary::Format(format) => format,
-            Binary::Nuls => "it has NUL bytes near its start",
-            Binary::Noise => "its start is full of codes that text does not use",
-            Binary::Utf32 => {
+            BinaryReason::Format(format) => format,
+            BinaryReason::Nuls => "it has NUL bytes near its start",
+            BinaryReason::Noise => "its start is full of codes that text does not use",
+            BinaryReason::Utf32 => {
                 let message = "the file is UTF-32, which cannot be read or edited. Ask the user to save it as UTF-8.";
                 return Self::new(Code::Binary, message);
             }
@@ -51,45 +51,45 @@ impl From<Binary> for Failure {
 }
 
 /// The charset if the file's start settles it; `None` for text in some superset of ASCII.
-pub fn classify(bytes: &[u8]) -> Result<Option<Charset>, Binary> {
+pub fn classify(bytes: &[u8]) -> Result<Option<Charset>, BinaryReason> {
     let head = &bytes[..bytes.len().min(HEAD_BYTES)];
-    // UTF-32's little-endian mark starts with UTF-16's.
+    // UTF-32's little-endian BOM starts with UTF-16's.
     if head.starts_with(b"\xFF\xFE\0\0") || head.starts_with(b"\0\0\xFE\xFF") {
-        return Err(Binary::Utf32);
+        return Err(BinaryReason::Utf32);
     }
-    let marked = Encoding::for_bom(head).map(|(encoding, _)| Charset { encoding, marked: true });
-    if let Some(charset) = marked.filter(|charset| charset.is_utf16()) {
+    let by_bom = Encoding::for_bom(head).map(|(encoding, _)| Charset { encoding, has_bom: true });
+    if let Some(charset) = by_bom.filter(|charset| charset.is_utf16()) {
         let text = charset.decode(head);
         check_controls(text.as_bytes())?;
         // One random code unit in 32 is half a surrogate pair.
         let broken = text.matches(char::REPLACEMENT_CHARACTER).count();
-        return if broken > 8 && broken * 64 > head.len() / 2 { Err(Binary::Noise) } else { Ok(marked) };
+        return if broken > 8 && broken * 64 > head.len() / 2 { Err(BinaryReason::Noise) } else { Ok(by_bom) };
     }
     if let Some((_, format)) = SIGNATURES.iter().find(|(signature, _)| head.starts_with(signature)) {
         // Notes on a format can start with its signature, and a PDF can be written in plain text.
         if !is_utf8(head) || count_controls(head) > 0 {
-            return Err(Binary::Format(format));
+            return Err(BinaryReason::Format(format));
         }
     }
     match check_controls(head) {
-        Ok(()) => Ok(marked),
-        Err(_) if is_unmarked_utf32(head) => Err(Binary::Utf32),
+        Ok(()) => Ok(by_bom),
+        Err(_) if is_unmarked_utf32(head) => Err(BinaryReason::Utf32),
         Err(binary) => unmarked_utf16(head).map(Some).ok_or(binary),
     }
 }
 
-fn check_controls(head: &[u8]) -> Result<(), Binary> {
+fn check_controls(head: &[u8]) -> Result<(), BinaryReason> {
     let controls = count_controls(head);
     if controls == 0 || (controls == 1 && is_source_with_nul(head)) {
         return Ok(());
     }
     let mut nuls = memchr::memchr_iter(0, head);
     if nuls.next().is_some_and(|first| first < NUL_FREE_BYTES) || nuls.count() >= STRAY_NULS {
-        return Err(Binary::Nuls);
+        return Err(BinaryReason::Nuls);
     }
     // Some text formats separate fields with control codes. In compressed data one byte in 12 is such a code.
     let one_in = if is_utf8(head) { 3 } else { 32 };
-    if controls > 2 && controls * one_in > head.len() { Err(Binary::Noise) } else { Ok(()) }
+    if controls > 2 && controls * one_in > head.len() { Err(BinaryReason::Noise) } else { Ok(()) }
 }
 
 /// A NUL in a string literal, or among lines of text. A few letters around one are not enough to tell.
@@ -119,7 +119,7 @@ fn unmarked_utf16(head: &[u8]) -> Option<Charset> {
     if head.len() < UNMARKED_UTF16_MIN_BYTES || head.starts_with(b"\0\0") {
         return None;
     }
-    [UTF_16LE, UTF_16BE].map(Charset::unmarked).into_iter().find(|charset| {
+    [UTF_16LE, UTF_16BE].map(Charset::without_bom).into_iter().find(|charset| {
         let text = charset.decode(head);
         let text = text.strip_suffix(char::REPLACEMENT_CHARACTER).unwrap_or(&text);
         let ascii = text.bytes().filter(u8::is_ascii).count();

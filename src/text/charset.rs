@@ -10,7 +10,7 @@ use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Charset {
     pub(super) encoding: &'static Encoding,
-    pub(super) marked: bool,
+    pub(super) has_bom: bool,
 }
 
 /// A stretch of a file, measured as stored and as decoded.
@@ -56,8 +56,8 @@ pub(super) static ENCODINGS: [(&Encoding, &str); 29] = [
 const SPAN_BLOCK: usize = 512;
 
 impl Charset {
-    pub(super) fn unmarked(encoding: &'static Encoding) -> Self {
-        Self { encoding, marked: false }
+    pub(super) fn without_bom(encoding: &'static Encoding) -> Self {
+        Self { encoding, has_bom: false }
     }
 
     pub fn name(self) -> &'static str {
@@ -68,17 +68,17 @@ impl Charset {
         self.encoding == UTF_8
     }
 
-    pub fn mark_len(self) -> usize {
-        match (self.marked, self.is_utf8()) {
+    pub fn bom_len(self) -> usize {
+        match (self.has_bom, self.is_utf8()) {
             (false, _) => 0,
             (true, true) => 3,
             (true, false) => 2,
         }
     }
 
-    /// The text of a whole file, without its mark.
+    /// The text of a whole file, without its BOM.
     pub fn decode(self, bytes: &[u8]) -> Cow<'_, str> {
-        self.decode_part(bytes.get(self.mark_len()..).unwrap_or_default()).0
+        self.decode_part(bytes.get(self.bom_len()..).unwrap_or_default()).0
     }
 
     pub(super) fn index(self) -> usize {
@@ -95,7 +95,7 @@ impl Charset {
     }
 
     pub(super) fn guess_note(self) -> Option<String> {
-        (!self.is_utf8() && !self.marked)
+        (!self.is_utf8() && !self.has_bom)
             .then(|| format!("The file is not UTF-8; its encoding was declared or guessed to be {}.", self.name()))
     }
 

@@ -40,7 +40,7 @@ impl Declared {
         let named = |label: &str| Encoding::for_label(label.as_bytes());
         let encoding = named(label).or_else(|| named(&label.replace('-', "")))?;
         let encoding = if encoding == GB18030 { GBK } else { encoding };
-        let charset = Charset::unmarked(encoding);
+        let charset = Charset::without_bom(encoding);
         let is_legacy =
             ENCODINGS.iter().any(|(known, _)| *known == encoding) && !charset.is_utf8() && !charset.is_utf16();
         is_legacy.then(|| Self { encoding, is_latin1: encoding == WINDOWS_1252 && !label.contains("1252") })

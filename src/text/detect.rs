@@ -4,7 +4,7 @@ use std::io::{self, Read, Seek};
 
 use encoding_rs::{Encoding, UTF_8};
 
-use super::binary::{self, Binary};
+use super::binary::{self, BinaryReason};
 use super::declared::Declared;
 use super::{Charset, legacy};
 use crate::types::cancel::{Cancel, Never};
@@ -32,20 +32,20 @@ pub fn detect_stream(reader: &mut (impl Read + Seek)) -> io::Result<Option<Chars
 /// The text of a file before and after a change. A change can sway a guess, so the first guess holds for both.
 pub fn decode_versions(old: &[u8], new: &[u8]) -> Option<(String, String)> {
     let (before, after) = (detect(old)?, detect(new)?);
-    let is_guess = |charset: Charset, bytes| !charset.marked && !charset.is_utf16() && str::from_utf8(bytes).is_err();
+    let is_guess = |charset: Charset, bytes| !charset.has_bom && !charset.is_utf16() && str::from_utf8(bytes).is_err();
     let is_shared = is_guess(before, old) && is_guess(after, new) && Declared::find(new).is_none();
     Some((before.decode(old).into_owned(), if is_shared { before } else { after }.decode(new).into_owned()))
 }
 
-pub(super) fn examine(bytes: &[u8]) -> Result<Charset, Binary> {
+pub(super) fn examine(bytes: &[u8]) -> Result<Charset, BinaryReason> {
     if let Some(charset) = binary::classify(bytes)? {
         return Ok(charset);
     }
     let bytes = &bytes[..bytes.len().min(SCAN_BYTES)];
     if Encoding::utf8_valid_up_to(bytes) == bytes.len() {
-        return Ok(Charset::unmarked(UTF_8));
+        return Ok(Charset::without_bom(UTF_8));
     }
-    let mut sample = Sample::default();
+    let mut sample = EncodingSample::default();
     sample.feed(bytes);
     Ok(sample.charset(bytes))
 }
@@ -54,14 +54,14 @@ pub(super) fn examine(bytes: &[u8]) -> Result<Charset, Binary> {
 pub(super) fn examine_stream(
     reader: &mut (impl Read + Seek),
     cancel: &dyn Cancel,
-) -> io::Result<Result<Charset, Binary>> {
+) -> io::Result<Result<Charset, BinaryReason>> {
     reader.rewind()?;
     let mut block = Vec::with_capacity(binary::HEAD_BYTES);
     reader.by_ref().take(binary::HEAD_BYTES as u64).read_to_end(&mut block)?;
     if let Some(settled) = binary::classify(&block).transpose() {
         return Ok(settled);
     }
-    let mut sample = Sample::default();
+    let mut sample = EncodingSample::default();
     sample.feed(&block);
     let head = block.clone();
     if block.len() == binary::HEAD_BYTES {
@@ -81,13 +81,13 @@ pub(super) fn examine_stream(
 
 /// A file with the middle of each long run of ASCII left out. How the input is split makes no difference.
 #[derive(Default)]
-struct Sample {
+struct EncodingSample {
     bytes: Vec<u8>,
     /// Where the closing run of ASCII starts.
     run: usize,
 }
 
-impl Sample {
+impl EncodingSample {
     fn is_full(&self) -> bool {
         self.run >= SAMPLE_BYTES
     }
@@ -113,9 +113,9 @@ impl Sample {
         if str::from_utf8(&self.bytes).is_err_and(|error| is_whole || error.error_len().is_some())
             && let Some(declared) = Declared::find(head).filter(|declared| declared.decodes(&self.bytes, is_whole))
         {
-            return Charset::unmarked(declared.encoding);
+            return Charset::without_bom(declared.encoding);
         }
-        Charset::unmarked(if is_mostly_utf8(&self.bytes) { UTF_8 } else { legacy::guess(&self.bytes) })
+        Charset::without_bom(if is_mostly_utf8(&self.bytes) { UTF_8 } else { legacy::guess(&self.bytes) })
     }
 }
 

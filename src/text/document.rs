@@ -7,17 +7,17 @@ use super::{Charset, detect, line_ends, recode};
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::splice::Splice;
 
-const MARK: char = '\u{FEFF}';
+const BOM: char = '\u{FEFF}';
 
 #[derive(Clone, Debug)]
 pub struct Document {
     charset: Charset,
-    body: Body,
+    content: DocumentContent,
 }
 
 #[derive(Clone, Debug)]
-enum Body {
-    /// Valid UTF-8, mark included: text and bytes are one.
+enum DocumentContent {
+    /// Valid UTF-8, BOM included: text and bytes are one.
     Plain(String),
     Coded {
         bytes: Vec<u8>,
@@ -35,49 +35,49 @@ impl Document {
 
     pub(super) fn with_charset(charset: Charset, bytes: Vec<u8>) -> Self {
         let plain = if charset.is_utf8() { String::from_utf8(bytes).map_err(|e| e.into_bytes()) } else { Err(bytes) };
-        let body = plain.map(Body::Plain).unwrap_or_else(|bytes| {
-            let (text, undecodable) = charset.decode_part(&bytes[charset.mark_len()..]);
-            Body::Coded { text: text.into_owned(), bytes, undecodable, edited: false }
+        let content = plain.map(DocumentContent::Plain).unwrap_or_else(|bytes| {
+            let (text, undecodable) = charset.decode_part(&bytes[charset.bom_len()..]);
+            DocumentContent::Coded { text: text.into_owned(), bytes, undecodable, edited: false }
         });
-        Self { charset, body }
+        Self { charset, content }
     }
 
     /// Exactly what `read` shows.
     pub fn text(&self) -> &str {
-        match &self.body {
-            Body::Plain(whole) => &whole[self.charset.mark_len()..],
-            Body::Coded { text, .. } => text,
+        match &self.content {
+            DocumentContent::Plain(whole) => &whole[self.charset.bom_len()..],
+            DocumentContent::Coded { text, .. } => text,
         }
     }
 
     pub fn bytes(&self) -> &[u8] {
-        match &self.body {
-            Body::Plain(whole) => whole.as_bytes(),
-            Body::Coded { bytes, .. } => bytes,
+        match &self.content {
+            DocumentContent::Plain(whole) => whole.as_bytes(),
+            DocumentContent::Coded { bytes, .. } => bytes,
         }
     }
 
     pub fn into_bytes(self) -> Vec<u8> {
-        match self.body {
-            Body::Plain(whole) => whole.into_bytes(),
-            Body::Coded { bytes, .. } => bytes,
+        match self.content {
+            DocumentContent::Plain(whole) => whole.into_bytes(),
+            DocumentContent::Coded { bytes, .. } => bytes,
         }
     }
 
     /// Replaces ranges of `text()`, all or none. Text that stays keeps its bytes, inside the ranges too.
     pub fn splice(&mut self, splices: &[Splice]) -> Result<()> {
         let charset = self.charset;
-        match &mut self.body {
-            Body::Plain(whole) => {
-                let (mark, text) = whole.split_at(charset.mark_len());
-                *whole = spliced(mark, text, splices)?;
+        match &mut self.content {
+            DocumentContent::Plain(whole) => {
+                let (bom, text) = whole.split_at(charset.bom_len());
+                *whole = spliced(bom, text, splices)?;
             }
-            Body::Coded { bytes, text, undecodable, edited } => {
+            DocumentContent::Coded { bytes, text, undecodable, edited } => {
                 let expected = spliced("", text, splices)?;
                 check_latin1(charset, bytes, splices)?;
                 *bytes = recode::apply(charset, bytes, text, splices, &expected)?;
                 *text = expected;
-                *undecodable = *undecodable && charset.decode_part(&bytes[charset.mark_len()..]).1;
+                *undecodable = *undecodable && charset.decode_part(&bytes[charset.bom_len()..]).1;
                 *edited = true;
             }
         }
@@ -104,13 +104,13 @@ impl Document {
         Err(Failure::new(Code::Encoding, message).data("encoding", now))
     }
 
-    /// Replaces the text but keeps the file's encoding, mark and line ends. Returns notes on what that changed.
+    /// Replaces the text but keeps the file's encoding, BOM and line ends. Returns notes on what that changed.
     pub fn replace_all(&mut self, content: &str) -> Result<Vec<String>> {
         let mut notes = Vec::new();
-        // An empty file has no form to keep, and U+FEFF that is part of the text is no mark.
-        let literal = self.bytes().is_empty() || self.text().starts_with(MARK);
-        let unmarked = if literal { content } else { content.trim_start_matches(MARK) };
-        if unmarked.len() < content.len() && !self.charset.marked {
+        // An empty file has no form to keep, and U+FEFF that is part of the text is no BOM.
+        let literal = self.bytes().is_empty() || self.text().starts_with(BOM);
+        let unmarked = if literal { content } else { content.trim_start_matches(BOM) };
+        if unmarked.len() < content.len() && !self.charset.has_bom {
             notes.push("The content's byte-order mark was left out, as the file has none.".to_owned());
         }
         let (adapted, style) = line_ends::adapt(self.text(), unmarked);
@@ -134,7 +134,7 @@ impl Document {
         if self.has_undecodable_bytes() {
             notes.push(format!("Bytes that are not valid {} show as U+FFFD and are kept.", self.charset.name()));
         }
-        if let Body::Coded { bytes, text, edited: true, .. } = &self.body
+        if let DocumentContent::Coded { bytes, text, edited: true, .. } = &self.content
             && let Some(next) = detect(bytes).filter(|&next| next != self.charset && next.decode(bytes) != *text)
         {
             let (now, next) = (self.charset.name(), next.name());
@@ -144,7 +144,7 @@ impl Document {
     }
 
     fn has_undecodable_bytes(&self) -> bool {
-        matches!(self.body, Body::Coded { undecodable: true, .. })
+        matches!(self.content, DocumentContent::Coded { undecodable: true, .. })
     }
 
     fn replacement_characters(&self) -> usize {
@@ -164,11 +164,11 @@ fn check_latin1(charset: Charset, bytes: &[u8], splices: &[Splice]) -> Result<()
     Ok(())
 }
 
-fn spliced(mark: &str, text: &str, splices: &[Splice]) -> Result<String> {
+fn spliced(bom: &str, text: &str, splices: &[Splice]) -> Result<String> {
     let misplaced = || Failure::new(Code::Internal, "an edit did not line up with the file's text. Tell the user.");
     let added: usize = splices.iter().map(|splice| splice.text.len().saturating_sub(splice.range.len())).sum();
-    let mut result = String::with_capacity(mark.len() + text.len() + added);
-    result.push_str(mark);
+    let mut result = String::with_capacity(bom.len() + text.len() + added);
+    result.push_str(bom);
     let mut copied = 0;
     for Splice { range, text: new } in splices {
         result.push_str(text.get(copied..range.start).ok_or_else(misplaced)?);

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::align::{Aligner, Hunk};
+use super::align::{Aligner, ChangedRange};
 
 /// The content as it should be stored, and the name of the style that it was given.
 pub fn adapt<'c>(old: &str, content: &'c str) -> (Cow<'c, str>, &'static str) {
@@ -28,12 +28,12 @@ fn with_ends<'c>(content: &'c str, end: &str) -> Cow<'c, str> {
 
 fn with_mixed_ends(old: &str, content: &str, usual: &str) -> String {
     let mut adapted = String::with_capacity(content.len());
-    let last = Hunk { old: old.len()..old.len(), new: content.len()..content.len() };
+    let last = ChangedRange { old: old.len()..old.len(), new: content.len()..content.len() };
     let (mut old_at, mut new_at) = (0, 0);
-    for hunk in Aligner::start().lines(old, content, body).into_iter().chain([last]) {
-        push_lines(&mut adapted, &old[old_at..hunk.old.start], &content[new_at..hunk.new.start], usual);
-        (old_at, new_at) = (hunk.old.end, hunk.new.end);
-        push_lines(&mut adapted, &old[hunk.old], &content[hunk.new], usual);
+    for change in Aligner::start().lines(old, content, body).into_iter().chain([last]) {
+        push_lines(&mut adapted, &old[old_at..change.old.start], &content[new_at..change.new.start], usual);
+        (old_at, new_at) = (change.old.end, change.new.end);
+        push_lines(&mut adapted, &old[change.old], &content[change.new], usual);
     }
     adapted
 }

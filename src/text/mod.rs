@@ -4,6 +4,7 @@
 
 mod align;
 mod binary;
+mod blocks;
 mod charset;
 mod declared;
 mod detect;
@@ -14,7 +15,6 @@ mod page;
 mod position;
 mod reader;
 mod recode;
-mod source;
 #[cfg(test)]
 mod tests;
 

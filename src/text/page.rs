@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use encoding_rs::UTF_8;
 
+use super::blocks::{BlockReader, LineLookup};
 use super::position::unknown_cursor;
-use super::source::{Line, Source};
 use super::{Charset, Position};
 use crate::types::cancel::Cancel;
 use crate::types::failure::Result;
@@ -38,7 +38,7 @@ pub struct TextPage {
     pub output: String,
     pub notes: Vec<String>,
     pub charset: Charset,
-    /// The file's bytes that this page shows. A mark belongs to the first page.
+    /// The file's bytes that this page shows. A BOM belongs to the first page.
     pub bytes: Range<u64>,
     /// `None` on an empty page, and far into a file that was read from its end without `numbers`.
     pub first_line: Option<u64>,
@@ -54,24 +54,24 @@ pub fn read_page(
     request: &PageRequest,
     cancel: &dyn Cancel,
 ) -> Result<TextPage> {
-    let mut source = Source::new(reader, len, cancel);
+    let mut file = BlockReader::new(reader, len, cancel);
     let charset = match request.resume {
         Some(position) if position.offset >= len => return Err(unknown_cursor()),
         Some(position) => position.charset,
-        None if request.assume_text => Charset::unmarked(UTF_8),
-        None => source.charset()?,
+        None if request.assume_text => Charset::without_bom(UTF_8),
+        None => file.charset()?,
     };
-    if len <= charset.mark_len() as u64 {
+    if len <= charset.bom_len() as u64 {
         return Ok(empty_page(charset, 0..len, "The file is empty.".to_owned()));
     }
     let at = |offset, line| Position { charset, offset, line, lines_left: request.lines, inside_line: false };
     let line = request.line.unsigned_abs().max(1);
     let mut start = match request.resume {
         Some(position) => position,
-        None if request.line < 0 => at(source.last_lines(charset, line)?, None),
-        None => match source.line(charset, line)? {
-            Line::StartsAt(offset) => at(offset, Some(line)),
-            Line::PastEnd { lines } => {
+        None if request.line < 0 => at(file.last_lines(charset, line)?, None),
+        None => match file.line(charset, line)? {
+            LineLookup::StartsAt(offset) => at(offset, Some(line)),
+            LineLookup::PastEnd { lines } => {
                 let lines = counted(lines as usize, "line");
                 let note = format!("Line {line} is past the end: the file has {lines}. `line` -1 is the last.");
                 return Ok(empty_page(charset, len..len, note));
@@ -79,12 +79,12 @@ pub fn read_page(
         },
     };
     if start.line.is_none() && (request.numbers || (request.resume.is_none() && start.offset <= COUNT_BYTES)) {
-        start.line = Some(source.line_number(charset, start.offset)?);
+        start.line = Some(file.line_number(charset, start.offset)?);
     }
     // Text is at least half as long as its bytes, so a character that the window cuts lies beyond the page.
     let max_bytes = request.max_bytes.max(MIN_PAGE_BYTES);
     let window = (max_bytes as u64).saturating_mul(if charset.is_utf8() { 1 } else { 2 }).saturating_add(8);
-    Ok(fill_page(source.bytes(start.offset, window)?, start, max_bytes, request.numbers))
+    Ok(fill_page(file.bytes(start.offset, window)?, start, max_bytes, request.numbers))
 }
 
 fn empty_page(charset: Charset, bytes: Range<u64>, note: String) -> TextPage {
@@ -130,7 +130,7 @@ fn fill_page(window: &[u8], start: Position, max_bytes: usize, numbers: bool) ->
         output: numbering.render(&text),
         notes,
         charset,
-        bytes: if start.offset == charset.mark_len() as u64 { 0..end } else { start.offset..end },
+        bytes: if start.offset == charset.bom_len() as u64 { 0..end } else { start.offset..end },
         first_line,
         last_line: first_line.map(|line| line.saturating_add(ended - u64::from(!inside_line))),
         next,

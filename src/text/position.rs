@@ -20,7 +20,7 @@ pub struct Position {
 
 impl fmt::Display for Position {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let flags = self.charset.index() << 2 | usize::from(self.charset.marked) << 1 | usize::from(self.inside_line);
+        let flags = self.charset.index() << 2 | usize::from(self.charset.has_bom) << 1 | usize::from(self.inside_line);
         write!(out, "{:x}.{:x}.{:x}.{flags:x}", self.offset, self.line.unwrap_or(0), self.lines_left.unwrap_or(0))
     }
 }
@@ -38,7 +38,7 @@ fn parse(text: &str) -> Option<Position> {
     let [offset, line, lines_left, flags] = fields?[..] else { return None };
     let (encoding, _) = ENCODINGS.get(usize::try_from(flags >> 2).ok()?)?;
     Some(Position {
-        charset: Charset { encoding, marked: flags & 2 != 0 },
+        charset: Charset { encoding, has_bom: flags & 2 != 0 },
         offset,
         line: (line > 0).then_some(line),
         lines_left: (lines_left > 0).then_some(lines_left),

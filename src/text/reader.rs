@@ -11,14 +11,14 @@ use super::Charset;
 const BLOCK_BYTES: usize = 16 * 1024;
 
 impl Charset {
-    /// Turns a whole file into UTF-8 without a mark.
+    /// Turns a whole file into UTF-8 without a BOM.
     pub fn reader(self, from: impl Read) -> impl Read {
         let decoder = Some(self.encoding.new_decoder_with_bom_removal());
-        Decoding { from, decoder, block: vec![0; BLOCK_BYTES], text: String::new(), given: 0 }
+        DecodingReader { from, decoder, block: vec![0; BLOCK_BYTES], text: String::new(), given: 0 }
     }
 }
 
-struct Decoding<R> {
+struct DecodingReader<R> {
     from: R,
     /// `None` once the input has ended.
     decoder: Option<Decoder>,
@@ -27,7 +27,7 @@ struct Decoding<R> {
     given: usize,
 }
 
-impl<R: Read> Read for Decoding<R> {
+impl<R: Read> Read for DecodingReader<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.given == self.text.len() {
             let Some(decoder) = &mut self.decoder else { return Ok(0) };

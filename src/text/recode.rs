@@ -11,21 +11,21 @@ use super::align::Aligner;
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::splice::Splice;
 
-const MAX_SPARES: usize = 1 << 16;
+const MAX_SAVED_CODES: usize = 1 << 16;
 
 /// The new bytes, given the old `bytes` and their `text`. They are checked to decode to `expected`.
 pub fn apply(charset: Charset, bytes: &[u8], text: &str, splices: &[Splice], expected: &str) -> Result<Vec<u8>> {
-    let (mut byte_at, mut text_at) = (charset.mark_len(), 0);
+    let (mut byte_at, mut text_at) = (charset.bom_len(), 0);
     let mut locate = |offset: usize| {
         let span = charset.span(&bytes[byte_at..], offset - text_at);
         (byte_at, text_at) = (byte_at + span.bytes, text_at + span.text);
         byte_at
     };
-    let mut spares = Spares::default();
+    let mut saved = SavedCodes::default();
     let mut changes = Vec::new();
     for (range, new) in narrowed(charset, text, splices) {
         let stored = locate(range.start)..locate(range.end);
-        spares.collect(charset, &bytes[stored.clone()], &text[range]);
+        saved.collect(charset, &bytes[stored.clone()], &text[range]);
         changes.push((stored, new));
     }
 
@@ -33,12 +33,12 @@ pub fn apply(charset: Charset, bytes: &[u8], text: &str, splices: &[Splice], exp
     let mut copied = 0;
     for (stored, new) in changes {
         result.extend_from_slice(&bytes[copied..stored.start]);
-        spares.encode(charset, new, &mut result)?;
+        saved.encode(charset, new, &mut result)?;
         copied = stored.end;
     }
     result.extend_from_slice(&bytes[copied..]);
     if charset.decode(&result) != expected {
-        return Err(fused(charset, &charset.decode(&result), expected));
+        return Err(misread_failure(charset, &charset.decode(&result), expected));
     }
     Ok(result)
 }
@@ -59,8 +59,8 @@ fn narrowed<'s>(charset: Charset, text: &str, splices: &'s [Splice]) -> Vec<(Ran
             continue;
         }
         for lines in aligner.lines(old, new, |line| line) {
-            for hunk in aligner.characters(old, new, lines) {
-                changes.push((range.start + hunk.old.start..range.start + hunk.old.end, &new[hunk.new]));
+            for change in aligner.characters(old, new, lines) {
+                changes.push((range.start + change.old.start..range.start + change.old.end, &new[change.new]));
             }
         }
     }
@@ -69,18 +69,18 @@ fn narrowed<'s>(charset: Charset, text: &str, splices: &'s [Splice]) -> Vec<(Ran
 
 /// The bytes of removed characters that encoding would not give back, in case those were only moved.
 #[derive(Default)]
-struct Spares<'b> {
+struct SavedCodes<'b> {
     codes: HashMap<char, VecDeque<&'b [u8]>>,
     count: usize,
 }
 
-impl<'b> Spares<'b> {
+impl<'b> SavedCodes<'b> {
     fn collect(&mut self, charset: Charset, mut bytes: &'b [u8], text: &str) {
         let regular = |text: &str, bytes: &[u8]| charset.encode(text).is_some_and(|encoded| *encoded == *bytes);
         if !may_be_irregular(charset, text) || regular(text, bytes) {
             return;
         }
-        while !bytes.is_empty() && self.count < MAX_SPARES {
+        while !bytes.is_empty() && self.count < MAX_SAVED_CODES {
             let (code, rest) = bytes.split_at(charset.first_character(bytes).bytes);
             let text = charset.decode_part(code).0;
             if let Ok(character) = text.parse::<char>()
@@ -98,7 +98,7 @@ impl<'b> Spares<'b> {
         let mut done = 0;
         for (at, character) in text.char_indices().filter(|(_, character)| !character.is_ascii()) {
             let Some(codes) = self.codes.get_mut(&character) else { continue };
-            if codes.is_empty() && self.count == MAX_SPARES {
+            if codes.is_empty() && self.count == MAX_SAVED_CODES {
                 let message = "this change spans too many bytes that do not decode, or have rare codes, to keep them \
                                all. Make it as several smaller patches.";
                 return Err(Failure::new(Code::TooLarge, message));
@@ -131,7 +131,7 @@ pub fn cannot_hold(name: &str, unfit: char) -> Failure {
     Failure::new(Code::Encoding, message).data("encoding", name)
 }
 
-fn fused(charset: Charset, actual: &str, expected: &str) -> Failure {
+fn misread_failure(charset: Charset, actual: &str, expected: &str) -> Failure {
     let same = expected.chars().zip(actual.chars()).take_while(|(expected, actual)| expected == actual);
     let line = 1 + same.filter(|&(character, _)| character == '\n').count();
     let name = charset.name();

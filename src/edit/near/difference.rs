@@ -112,12 +112,12 @@ fn alike<'a>(ours: &'a str, theirs: &'a str) -> Option<(&'a str, &'a str)> {
     let starts = |text: &'a str| {
         let ends = text.char_indices().map(|(at, c)| at + c.len_utf8()).take(CLUSTER_CHARS);
         ends.filter(move |&end| !text[end..].starts_with(is_combining_mark)).map(move |end| {
-            let mut bones = String::new();
-            text[..end].chars().for_each(|c| reduce(c, &mut |c| bones.push(c)));
-            (&text[..end], bones)
+            let mut reduced = String::new();
+            text[..end].chars().for_each(|c| reduce(c, &mut |c| reduced.push(c)));
+            (&text[..end], reduced)
         })
     };
-    starts(ours).find_map(|(ours, bones)| Some((ours, starts(theirs).find(|(_, other)| *other == bones)?.0)))
+    starts(ours).find_map(|(ours, reduced)| Some((ours, starts(theirs).find(|(_, other)| *other == reduced)?.0)))
 }
 
 fn in_gaps<'a>(ours: &'a str, theirs: &'a str, starts_line: bool, ends_file: bool) -> Difference {

@@ -1,12 +1,12 @@
 //! Help after a miss: the nearest text, and how it differs. A near match is shown, never applied.
 
 mod difference;
+mod mistakes;
 mod skeleton;
-mod slips;
 
 use memchr::memmem;
 
-use super::ONCE;
+use super::MUST_MATCH_ONCE;
 use super::lines::{boundary, count_lines, line_number, line_start, lines_up, next_line};
 use crate::types::failure::{Code, Failure};
 use crate::types::reply::clipped;
@@ -18,7 +18,7 @@ const EXCERPT_BYTES: usize = 2048;
 const EXCERPT_LINE_BYTES: usize = 400;
 const NAMED_DIFFERENCES: usize = 3;
 /// Shorter text may well be in the file by chance.
-const TELLING_BYTES: usize = 8;
+const DISTINCTIVE_BYTES: usize = 8;
 /// Shorter text says nothing, even as a whole line.
 const SHORTEST_LINE_BYTES: usize = 3;
 
@@ -27,14 +27,14 @@ struct Nearest {
     /// How many bytes of the skeleton of `old` it has. None for all: then it differs only in what the eye passes over.
     shared: Option<usize>,
     /// What was done to `old` as a whole, such as pasting line numbers with it.
-    slip: Option<&'static str>,
+    mistake: Option<&'static str>,
     differences: Vec<Difference>,
     lines: usize,
 }
 
 /// The `no_match` for an `old` that is not in `text`. All three texts are folded; `subject` names `old` for a model.
 pub fn miss(text: &str, old: &str, new: &str, subject: &str) -> Failure {
-    let mut message = format!("{ONCE}, but {subject} is not in the file.");
+    let mut message = format!("{MUST_MATCH_ONCE}, but {subject} is not in the file.");
     let nearest = nearest(text, old);
     let applied = already_applied(text, old, new, nearest.as_ref());
     if let Some(start) = applied {
@@ -57,8 +57,8 @@ pub fn miss(text: &str, old: &str, new: &str, subject: &str) -> Failure {
 
     let line = line_number(text, nearest.start);
     message += &format!(" The nearest text is at line {line}.");
-    if let Some(slip) = nearest.slip {
-        message += &format!(" {slip}");
+    if let Some(mistake) = nearest.mistake {
+        message += &format!(" {mistake}");
     }
     for difference in nearest.differences.iter().take(NAMED_DIFFERENCES) {
         message += &format!(" Line {}: {}.", line_number(text, difference.at), difference.words);
@@ -72,16 +72,18 @@ pub fn miss(text: &str, old: &str, new: &str, subject: &str) -> Failure {
 
 fn nearest(text: &str, old: &str) -> Option<Nearest> {
     let (file, sent) = (Skeleton::of(text), Skeleton::of(old));
-    let compared = |old: &str, start: usize, shared, slip| {
+    let compared = |old: &str, start: usize, shared, mistake| {
         let (start, differences) = differences(text, start, old);
-        Nearest { start, shared, slip, differences, lines: count_lines(old) }
+        Nearest { start, shared, mistake, differences, lines: count_lines(old) }
     };
-    let same_looking = |old: &str, skeleton: &Skeleton, slip| {
-        let candidates = file.find(skeleton).into_iter().map(|start| compared(old, start, None, slip));
+    let same_looking = |old: &str, skeleton: &Skeleton, mistake| {
+        let candidates = file.find(skeleton).into_iter().map(|start| compared(old, start, None, mistake));
         candidates.min_by_key(|candidate| candidate.differences.len())
     };
     same_looking(old, &sent, None)
-        .or_else(|| slips::undone(old).find_map(|(old, slip)| same_looking(&old, &Skeleton::of(&old), Some(slip))))
+        .or_else(|| {
+            mistakes::undone(old).find_map(|(old, mistake)| same_looking(&old, &Skeleton::of(&old), Some(mistake)))
+        })
         .or_else(|| file.most_like(&sent).map(|(start, shared)| compared(old, start, Some(shared), None)))
 }
 
@@ -105,10 +107,10 @@ fn already_applied(text: &str, old: &str, new: &str, nearest: Option<&Nearest>) 
         // Most of what the edit would remove is still there.
         return None;
     }
-    let is_telling = new.trim().len() >= TELLING_BYTES;
+    let is_distinctive = new.trim().len() >= DISTINCTIVE_BYTES;
     let (from, to) = (line_start(text, nearest.start), next_line(text, nearest.start));
     let here = places().take_while(|&at| at < to).find(|at| at + new.len() > from);
-    here.filter(|at| is_telling || (2 * new_size >= old_size && fills_lines(at)))
+    here.filter(|at| is_distinctive || (2 * new_size >= old_size && fills_lines(at)))
 }
 
 /// The file's own text, with nothing added that could be copied by mistake. It always shows `focus`.

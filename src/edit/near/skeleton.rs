@@ -36,33 +36,33 @@ const LOOK_ALIKES: [(char, char); 17] = [
 
 pub struct Skeleton<'a> {
     source: &'a str,
-    bones: String,
+    reduced: String,
 }
 
 impl<'a> Skeleton<'a> {
     pub fn of(source: &'a str) -> Self {
-        let mut bones = String::new();
-        source.chars().for_each(|c| reduce(c, &mut |c| bones.push(c)));
-        Self { source, bones }
+        let mut reduced = String::new();
+        source.chars().for_each(|c| reduce(c, &mut |c| reduced.push(c)));
+        Self { source, reduced }
     }
 
     pub fn len(&self) -> usize {
-        self.bones.len()
+        self.reduced.len()
     }
 
     /// The first few offsets in the source where text with the same skeleton starts.
     pub fn find(&self, other: &Skeleton) -> Vec<usize> {
-        if other.bones.is_empty() {
+        if other.reduced.is_empty() {
             return Vec::new();
         }
-        self.origins(memmem::find_iter(self.bones.as_bytes(), &other.bones).take(CANDIDATES))
+        self.origins(memmem::find_iter(self.reduced.as_bytes(), &other.reduced).take(CANDIDATES))
     }
 
     /// The offset in the source where the text most like `other` starts, and about how many bytes of their
     /// skeletons agree there.
     pub fn most_like(&self, other: &Skeleton) -> Option<(usize, usize)> {
         let width = if other.len() < 8 { 2 } else { 3 };
-        let (ours, theirs) = (self.bones.as_bytes(), other.bones.as_bytes());
+        let (ours, theirs) = (self.reduced.as_bytes(), other.reduced.as_bytes());
         let (window, shared) = best_window(ours, theirs, width)?;
         let (here, there) = longest_run(&ours[window..ours.len().min(window + theirs.len())], theirs, width)?;
         Some((self.start_of(other, window + here, there)?, shared + width - 1))
@@ -73,12 +73,12 @@ impl<'a> Skeleton<'a> {
         let expected = here.saturating_sub(there);
         // Lines may be missing in between, so look for their opening: the more of it, and the nearer, the better.
         let from = expected.saturating_sub(there + SHORT_LINE_BYTES);
-        let above = &self.bones.as_bytes()[from..];
+        let above = &self.reduced.as_bytes()[from..];
         let first_line = Skeleton::of(other.source.trim_start().lines().next()?).len();
         let mut lengths = [64, 32, 16, 8, 4, first_line.max(4)];
         lengths.sort_unstable();
         let opening = lengths.into_iter().rev().find_map(|length| {
-            let opening = &other.bones.as_bytes()[..length.min(other.len())];
+            let opening = &other.reduced.as_bytes()[..length.min(other.len())];
             let reach = if length > SHORT_OPENING_BYTES || length == first_line { usize::MAX } else { there };
             let places = memmem::find_iter(&above[..above.len().min(here - from + opening.len())], opening);
             let near = places.map(|at| from + at).filter(|at| at.abs_diff(expected) <= reach);

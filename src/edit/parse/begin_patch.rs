@@ -1,11 +1,11 @@
 //! `*** Begin Patch` blocks.
 
-use super::hunk::{self, Extent, Header, NOT_ADDED, is_hunk_line};
+use super::hunk::{self, HunkExtent, HunkHeader, NOT_ADDED, is_hunk_line};
 use super::names::Label;
 use super::prose::{Prose, UNMARKED};
-use super::reader::{Cursor, Reader};
-use crate::edit::lines::End;
-use crate::edit::patch::{Body, FilePatch, Hunk};
+use super::reader::{DiffReader, LineCursor};
+use crate::edit::lines::LineEnd;
+use crate::edit::patch::{FilePatch, Hunk, PatchBody};
 use crate::types::failure::{Failure, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,12 +40,12 @@ pub fn is_marker(line: &str) -> bool {
     marker(line).is_some()
 }
 
-pub fn files(reader: &mut Reader) -> Result<Vec<FilePatch>> {
+pub fn files(reader: &mut DiffReader) -> Result<Vec<FilePatch>> {
     let mut files = Vec::new();
     let mut prose = Prose::default();
     while let Some(line) = reader.at.line() {
         if marker(line) == Some(Marker::Begin) {
-            Block::open(reader)?.read(reader, &mut files)?;
+            PatchBlock::open(reader)?.read(reader, &mut files)?;
             prose.follows_hunk = true;
         } else if is_marker(line) || line.starts_with("@@") || line.starts_with("diff --git ") {
             return Err(reader.at.refuse("this must stand between `*** Begin Patch` and `*** End Patch`."));
@@ -56,15 +56,15 @@ pub fn files(reader: &mut Reader) -> Result<Vec<FilePatch>> {
     Ok(files)
 }
 
-struct Block {
-    /// The number of the `*** End Patch` line.
+struct PatchBlock {
+    /// The number of the `*** LineEnd Patch` line.
     end: usize,
     is_crlf: bool,
 }
 
-impl Block {
+impl PatchBlock {
     /// Finds the end first, so that a block which was cut off is called that and nothing else.
-    fn open(reader: &mut Reader) -> Result<Self> {
+    fn open(reader: &mut DiffReader) -> Result<Self> {
         let begin = reader.at;
         reader.at.advance();
         let (mut at, mut end) = (reader.at, None);
@@ -90,20 +90,20 @@ impl Block {
                 at.number - 1
             ))
         })?;
-        Ok(Self { end, is_crlf: begin.end() == Some(End::Crlf) })
+        Ok(Self { end, is_crlf: begin.end() == Some(LineEnd::Crlf) })
     }
 
-    fn read(&self, reader: &mut Reader, files: &mut Vec<FilePatch>) -> Result<()> {
+    fn read(&self, reader: &mut DiffReader, files: &mut Vec<FilePatch>) -> Result<()> {
         while let Some(line) = reader.at.line().filter(|_| reader.at.number < self.end) {
             let header = reader.at;
             reader.at.advance();
             files.push(match marker(line) {
                 Some(Marker::Add(path)) => {
-                    FilePatch::new(None, named(path, header)?, Body::Hunks(self.chunks(reader, header, true)?))
+                    FilePatch::new(None, named(path, header)?, PatchBody::Hunks(self.chunks(reader, header, true)?))
                 }
                 Some(Marker::Delete(path)) => {
                     let hunks = self.chunks(reader, header, false)?;
-                    let body = if hunks.is_empty() { Body::Unchecked } else { Body::Hunks(hunks) };
+                    let body = if hunks.is_empty() { PatchBody::Unchecked } else { PatchBody::Hunks(hunks) };
                     FilePatch::new(named(path, header)?, None, body)
                 }
                 Some(Marker::Update(path)) => self.update(reader, header, path)?,
@@ -119,7 +119,7 @@ impl Block {
         Ok(())
     }
 
-    fn update(&self, reader: &mut Reader, header: Cursor, path: &str) -> Result<FilePatch> {
+    fn update(&self, reader: &mut DiffReader, header: LineCursor, path: &str) -> Result<FilePatch> {
         let from = named(path, header)?;
         let mut to = from.clone();
         if let Some(Marker::Move(path)) = reader.at.line().and_then(marker) {
@@ -130,10 +130,10 @@ impl Block {
         if from == to && !hunks.iter().any(Hunk::changes_something) {
             return Err(header.refuse("no line under this starts with - or +, so it changes nothing."));
         }
-        Ok(FilePatch::new(from, to, Body::Hunks(hunks)))
+        Ok(FilePatch::new(from, to, PatchBody::Hunks(hunks)))
     }
 
-    fn chunks(&self, reader: &mut Reader, file_header: Cursor, adds_file: bool) -> Result<Vec<Hunk>> {
+    fn chunks(&self, reader: &mut DiffReader, file_header: LineCursor, adds_file: bool) -> Result<Vec<Hunk>> {
         skip_unified_headers(reader, file_header)?;
         let mut hunks: Vec<Hunk> = Vec::new();
         loop {
@@ -151,14 +151,14 @@ impl Block {
                 return Err(content.refuse(if adds_file { NOT_ADDED } else { UNMARKED }));
             }
             let opening = reader.at;
-            let header = Header::read(&mut reader.at)?;
+            let header = HunkHeader::read(&mut reader.at)?;
             // Under a header that is not indented, neither are the markers: an indented one is a line of the file.
             let stop = self.chunk_end(reader.at, adds_file || !file_header.starts_with("*"));
             if stop.number < self.end && !stop.starts_with("@@") && !stop.line().is_some_and(is_marker) {
                 return Err(stop.refuse(if adds_file { NOT_ADDED } else { UNMARKED }));
             }
             let extent =
-                Extent { opening, stop: stop.number, counts_are_right: false, is_crlf: self.is_crlf, adds_file };
+                HunkExtent { opening, stop: stop.number, counts_are_right: false, is_crlf: self.is_crlf, adds_file };
             let mut hunk = hunk::read(reader, header, extent)?;
             hunk.at_end |= hunk.stated.is_none() && hunk.anchors.is_empty() && hunk.old().next().is_none();
             if reader.at.line().and_then(marker) == Some(Marker::EndOfFile) {
@@ -169,7 +169,7 @@ impl Block {
         }
     }
 
-    fn chunk_end<'a>(&self, mut at: Cursor<'a>, markers_may_be_indented: bool) -> Cursor<'a> {
+    fn chunk_end<'a>(&self, mut at: LineCursor<'a>, markers_may_be_indented: bool) -> LineCursor<'a> {
         while let Some(line) = at.line().filter(|line| at.number < self.end && is_hunk_line(line)) {
             let is_last = || at.next().starts_with("@@") || at.next().line().is_none_or(is_marker);
             match marker(line) {
@@ -183,7 +183,7 @@ impl Block {
 }
 
 /// `---` and `+++` lines that only repeat the marker's path.
-fn skip_unified_headers(reader: &mut Reader, file_header: Cursor) -> Result<()> {
+fn skip_unified_headers(reader: &mut DiffReader, file_header: LineCursor) -> Result<()> {
     let (at, after) = (reader.at, reader.at.next().next());
     let Some(Marker::Add(path) | Marker::Delete(path) | Marker::Update(path)) = file_header.line().and_then(marker)
     else {
@@ -205,6 +205,6 @@ fn skip_unified_headers(reader: &mut Reader, file_header: Cursor) -> Result<()> 
     Ok(())
 }
 
-fn named(path: &str, header: Cursor) -> Result<Option<String>> {
+fn named(path: &str, header: LineCursor) -> Result<Option<String>> {
     if path.is_empty() { Err(header.refuse("a path must follow the colon.")) } else { Ok(Some(path.to_owned())) }
 }

@@ -1,10 +1,10 @@
 //! The lines that git puts between `diff --git` and a file's hunks, and its binary patches.
 
 use super::names::{git_pair, path};
-use super::reader::Cursor;
+use super::reader::LineCursor;
 use crate::edit::base85;
 use crate::edit::binary::BinaryPatch;
-use crate::edit::patch::Mode;
+use crate::edit::patch::GitMode;
 use crate::types::failure::Result;
 
 pub const SUBMODULE: &str = "a submodule cannot be changed here. Leave it out of the diff.";
@@ -20,14 +20,14 @@ pub struct GitHeader {
     pub copy: bool,
     pub adds: bool,
     pub deletes: bool,
-    pub mode: Option<Mode>,
+    pub mode: Option<GitMode>,
     pub is_symlink: bool,
     /// Of the old content and the new.
     pub ids: Option<(String, String)>,
 }
 
 impl GitHeader {
-    pub fn read(at: &mut Cursor) -> Result<Self> {
+    pub fn read(at: &mut LineCursor) -> Result<Self> {
         let opening = *at;
         let names = at.line().and_then(|line| line.strip_prefix("diff --git ")).and_then(git_pair);
         let mut header = Self { names, ..Self::default() };
@@ -72,7 +72,7 @@ impl GitHeader {
     }
 
     /// Reads from the `GIT binary patch` line on.
-    pub fn read_binary(&self, at: &mut Cursor) -> Result<BinaryPatch> {
+    pub fn read_binary(&self, at: &mut LineCursor) -> Result<BinaryPatch> {
         let Some((old_id, new_id)) = self.ids.clone().filter(|(old, _)| old.len() <= SHA1_DIGITS) else {
             return Err(at.refuse("a binary patch needs an `index` line with SHA-1 ids, to check the file against."));
         };
@@ -93,18 +93,18 @@ fn ids(text: &str) -> Option<(String, String)> {
 }
 
 /// None for a symlink.
-fn read_mode(digits: &str, at: Cursor) -> Result<Option<Mode>> {
+fn read_mode(digits: &str, at: LineCursor) -> Result<Option<GitMode>> {
     match u32::from_str_radix(digits.trim(), 8) {
         Ok(0o120000) => Ok(None),
         Ok(0o160000) => Err(at.refuse(SUBMODULE)),
         Ok(mode @ (0o100000..=0o100777 | 0..=0o777)) => {
-            Ok(Some(if mode & 0o100 == 0 { Mode::Plain } else { Mode::Executable }))
+            Ok(Some(if mode & 0o100 == 0 { GitMode::Plain } else { GitMode::Executable }))
         }
         _ => Err(at.refuse("the mode must be 100644, 100755 or 120000.")),
     }
 }
 
-fn read_block(at: &mut Cursor) -> Result<(bool, u64, Vec<u8>)> {
+fn read_block(at: &mut LineCursor) -> Result<(bool, u64, Vec<u8>)> {
     const DAMAGED: &str = "the binary patch is damaged. Send it exactly as `git diff --binary` wrote it.";
     let opening = at.line().and_then(|line| line.split_once(' '));
     let Some((kind @ ("literal" | "delta"), Ok(size))) = opening.map(|(kind, size)| (kind, size.parse())) else {

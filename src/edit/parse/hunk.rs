@@ -1,15 +1,15 @@
 //! A hunk's header and lines, which all three formats share.
 
-use super::reader::{Cursor, Reader};
-use crate::edit::lines::End;
-use crate::edit::patch::{Hunk, Kind, Line};
+use super::reader::{DiffReader, LineCursor};
+use crate::edit::lines::LineEnd;
+use crate::edit::patch::{Hunk, HunkLine, LineKind};
 use crate::types::failure::Result;
 
 pub const NOT_ADDED: &str = "each line of a new file must start with +.";
 
 /// What the `@@` lines above a hunk say.
 #[derive(Default)]
-pub struct Header {
+pub struct HunkHeader {
     /// The first old line, from 1; or, with an old count of 0, the line above.
     line: Option<usize>,
     /// Old lines and new lines.
@@ -18,9 +18,9 @@ pub struct Header {
     anchor_is_hint: bool,
 }
 
-impl Header {
+impl HunkHeader {
     /// Reads any `@@` lines. Those without numbers may be stacked, each anchor narrowing the one before.
-    pub fn read(at: &mut Cursor) -> Result<Self> {
+    pub fn read(at: &mut LineCursor) -> Result<Self> {
         let mut header = Self::default();
         while let Some(rest) = at.line().and_then(|line| line.strip_prefix("@@")).filter(|_| header.line.is_none()) {
             if rest.starts_with("@ ") {
@@ -64,11 +64,11 @@ fn is_placeholder(text: &str) -> bool {
 }
 
 /// An empty line is context that lost its space.
-pub fn kind_of(line: &str) -> Option<Kind> {
+pub fn kind_of(line: &str) -> Option<LineKind> {
     match line.bytes().next() {
-        None | Some(b' ') => Some(Kind::Context),
-        Some(b'-') => Some(Kind::Removed),
-        Some(b'+') => Some(Kind::Added),
+        None | Some(b' ') => Some(LineKind::Context),
+        Some(b'-') => Some(LineKind::Removed),
+        Some(b'+') => Some(LineKind::Added),
         _ => None,
     }
 }
@@ -83,9 +83,9 @@ pub fn is_hunk_line(line: &str) -> bool {
 }
 
 /// The lines of one hunk, whose extent the format has worked out.
-pub struct Extent<'a> {
+pub struct HunkExtent<'a> {
     /// The first `@@` line, or the first line of a hunk that has none.
-    pub opening: Cursor<'a>,
+    pub opening: LineCursor<'a>,
     /// The number of the first line that is not part of the hunk.
     pub stop: usize,
     pub counts_are_right: bool,
@@ -94,8 +94,8 @@ pub struct Extent<'a> {
     pub adds_file: bool,
 }
 
-pub fn read(reader: &mut Reader, header: Header, extent: Extent) -> Result<Hunk> {
-    let mut lines: Vec<Line> = Vec::new();
+pub fn read(reader: &mut DiffReader, header: HunkHeader, extent: HunkExtent) -> Result<Hunk> {
+    let mut lines: Vec<HunkLine> = Vec::new();
     let (mut old_is_over, mut new_is_over) = (false, false);
     let mut trailing_blanks = 0;
     while let Some(line) = reader.at.line().filter(|_| reader.at.number < extent.stop) {
@@ -104,40 +104,41 @@ pub fn read(reader: &mut Reader, header: Header, extent: Extent) -> Result<Hunk>
         let Some(kind) = kind_of(line) else {
             let last = lines.last_mut().filter(|last| last.end.is_some());
             let last = last.ok_or_else(|| at.refuse("this must come right after the line that has no newline."))?;
-            if last.end.take() == Some(End::Crlf) && !extent.is_crlf {
+            if last.end.take() == Some(LineEnd::Crlf) && !extent.is_crlf {
                 last.text.push('\r');
             }
-            old_is_over |= last.kind != Kind::Added;
-            new_is_over |= last.kind != Kind::Removed;
+            old_is_over |= last.kind != LineKind::Added;
+            new_is_over |= last.kind != LineKind::Removed;
             trailing_blanks = 0;
             continue;
         };
-        if (old_is_over && kind != Kind::Added) || (new_is_over && kind != Kind::Removed) {
+        if (old_is_over && kind != LineKind::Added) || (new_is_over && kind != LineKind::Removed) {
             if line.is_empty() {
                 continue;
             }
             return Err(at.refuse("no line can follow one marked \"\\ No newline at end of file\". Drop that marker."));
         }
-        if extent.adds_file && kind != Kind::Added && !line.is_empty() {
+        if extent.adds_file && kind != LineKind::Added && !line.is_empty() {
             return Err(at.refuse(NOT_ADDED));
         }
         trailing_blanks = if line.is_empty() { trailing_blanks + 1 } else { 0 };
         let text = line.get(1..).unwrap_or_default();
         let text = text.strip_suffix('\r').filter(|_| extent.is_crlf).unwrap_or(text);
-        let kind = if extent.adds_file { Kind::Added } else { kind };
-        let end = at.end().or(lines.last().and_then(|line| line.end)).or(Some(End::Lf));
-        lines.push(Line { kind, text: text.to_owned(), end });
+        let kind = if extent.adds_file { LineKind::Added } else { kind };
+        let end = at.end().or(lines.last().and_then(|line| line.end)).or(Some(LineEnd::Lf));
+        lines.push(HunkLine { kind, text: text.to_owned(), end });
     }
     // Empty lines at the end may only set the hunk apart, so they count just where nothing else could place it.
     let body = lines.len() - trailing_blanks;
-    if !extent.counts_are_right || lines[..body].iter().any(|line| line.kind != Kind::Added) {
+    if !extent.counts_are_right || lines[..body].iter().any(|line| line.kind != LineKind::Added) {
         lines.truncate(body);
     }
     if lines.is_empty() && !extent.adds_file {
         return Err(extent.opening.refuse("this hunk has no lines. If the diff was cut off, send it again whole."));
     }
 
-    let is_insertion = header.counts.is_some_and(|(old, _)| old == 0) && lines.iter().all(|l| l.kind == Kind::Added);
+    let is_insertion =
+        header.counts.is_some_and(|(old, _)| old == 0) && lines.iter().all(|l| l.kind == LineKind::Added);
     let stated = header.line.map(|line| if is_insertion { line } else { line.saturating_sub(1) });
     Ok(Hunk {
         diff_line: extent.opening.number,

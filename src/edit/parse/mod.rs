@@ -3,31 +3,31 @@
 //! Every line is used, refused with its number, or named in a note.
 
 mod begin_patch;
+mod bom;
 mod git;
 mod hunk;
-mod mark;
 mod names;
 mod prose;
 mod reader;
 mod unified;
 
 use super::lines::{count_lines, line_start};
-use super::patch::Diff;
+use super::patch::ParsedDiff;
 use crate::types::failure::{Code, Failure, Result};
-use reader::Reader;
+use reader::DiffReader;
 
 const MAX_LINES: usize = 2_000_000;
 
-pub fn parse(diff: &str) -> Result<Diff> {
+pub fn parse(diff: &str) -> Result<ParsedDiff> {
     read(diff, None)
 }
 
 /// As `parse`, but hunks without headers are for `path`.
-pub fn parse_for(diff: &str, path: &str) -> Result<Diff> {
+pub fn parse_for(diff: &str, path: &str) -> Result<ParsedDiff> {
     read(diff, Some(path))
 }
 
-fn read(diff: &str, path: Option<&str>) -> Result<Diff> {
+fn read(diff: &str, path: Option<&str>) -> Result<ParsedDiff> {
     let diff = diff.strip_prefix('\u{FEFF}').unwrap_or(diff);
     // An indented closing quote in a program leaves a last line of spaces. One space alone is a context line.
     let last = line_start(diff, diff.len());
@@ -46,7 +46,7 @@ fn read(diff: &str, path: Option<&str>) -> Result<Diff> {
         diff.lines().find(|line| begin_patch::is_marker(line) || opens_unified(line) || prose::opens_commit(line));
     let is_block = first.is_some_and(begin_patch::is_marker);
 
-    let mut reader = Reader::new(diff);
+    let mut reader = DiffReader::new(diff);
     let mut files = if is_block { begin_patch::files(&mut reader)? } else { unified::files(&mut reader, path)? };
     if files.is_empty() {
         return Err(Failure::arguments(
@@ -54,6 +54,6 @@ fn read(diff: &str, path: Option<&str>) -> Result<Diff> {
              unindented, then give `@@` hunks.",
         ));
     }
-    files.iter_mut().for_each(mark::lift);
-    Ok(Diff { files, notes: reader.into_notes(), removes_empty_folders: !is_block })
+    files.iter_mut().for_each(bom::extract);
+    Ok(ParsedDiff { files, notes: reader.into_notes(), removes_empty_folders: !is_block })
 }

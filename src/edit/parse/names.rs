@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::reader::Cursor;
+use super::reader::LineCursor;
 use crate::edit::quote::unquote;
 use crate::types::failure::Result;
 
@@ -25,8 +25,8 @@ pub struct Label {
 }
 
 impl Label {
-    /// Both headers. Opposite another name, `a/dev/null` is a slip for /dev/null, but for a rename or copy.
-    pub fn pair(at: Cursor, is_rename: bool) -> Result<(Self, Self)> {
+    /// Both headers. Opposite another name, `a/dev/null` is a mistake for /dev/null, but for a rename or copy.
+    pub fn pair(at: LineCursor, is_rename: bool) -> Result<(Self, Self)> {
         let (mut old, mut new) = (Self::read(at)?, Self::read(at.next())?);
         let is_null = |name: &str| name.strip_prefix(['a', 'b']).unwrap_or(name).trim_start_matches('/') == "dev/null";
         match (old.name.as_deref().map(is_null), new.name.as_deref().map(is_null)) {
@@ -38,7 +38,7 @@ impl Label {
         Ok((old, new))
     }
 
-    fn read(at: Cursor) -> Result<Self> {
+    fn read(at: LineCursor) -> Result<Self> {
         let text = at.line().and_then(|line| line.get(4..)).unwrap_or_default();
         let text = if text.ends_with('\t') { text } else { text.trim_start_matches(' ') };
         let timestamp = TIMESTAMP.captures(text);
@@ -63,7 +63,7 @@ impl Label {
 }
 
 /// A path that may be quoted.
-pub fn path(text: &str, at: Cursor) -> Result<String> {
+pub fn path(text: &str, at: LineCursor) -> Result<String> {
     if !text.starts_with('"') {
         return Ok(text.to_owned());
     }

@@ -1,6 +1,6 @@
 //! The text around a diff: explanations, code fences, heredocs and commit messages.
 
-use super::reader::Reader;
+use super::reader::DiffReader;
 use crate::types::failure::Result;
 
 const SKIPPED: &str = "Skipped text that is not part of any change";
@@ -24,7 +24,7 @@ impl<'a> Prose<'a> {
     }
 
     /// Passes over the current line, unless it may be a piece of a change.
-    pub fn skip(&mut self, reader: &mut Reader<'a>) -> Result<()> {
+    pub fn skip(&mut self, reader: &mut DiffReader<'a>) -> Result<()> {
         let line = reader.at.line().unwrap_or_default();
         if self.closes(line) {
             (self.closer, self.follows_hunk) = (None, false);

@@ -1,6 +1,6 @@
 //! A place in a diff's text, and the record of what was forgiven on the way there.
 
-use crate::edit::lines::{End, next_line, split_end};
+use crate::edit::lines::{LineEnd, next_line, split_end};
 use crate::types::failure::Failure;
 use crate::types::reply::clipped;
 
@@ -9,14 +9,14 @@ const LISTED_RANGES: usize = 8;
 
 /// Cheap to copy, which is how the parsers look ahead.
 #[derive(Clone, Copy)]
-pub struct Cursor<'a> {
+pub struct LineCursor<'a> {
     rest: &'a str,
     /// Of the current line, with its end.
     length: usize,
     pub number: usize,
 }
 
-impl<'a> Cursor<'a> {
+impl<'a> LineCursor<'a> {
     fn at(rest: &'a str, number: usize) -> Self {
         Self { rest, length: next_line(rest, 0), number }
     }
@@ -29,9 +29,9 @@ impl<'a> Cursor<'a> {
     }
 
     /// None for a last line that has none. A CR alone there is a CRLF that lost its LF.
-    pub fn end(&self) -> Option<End> {
+    pub fn end(&self) -> Option<LineEnd> {
         let line = &self.rest[..self.length];
-        if line.ends_with('\r') { Some(End::Crlf) } else { split_end(line).1 }
+        if line.ends_with('\r') { Some(LineEnd::Crlf) } else { split_end(line).1 }
     }
 
     pub fn starts_with(&self, start: &str) -> bool {
@@ -55,15 +55,15 @@ impl<'a> Cursor<'a> {
     }
 }
 
-pub struct Reader<'a> {
-    pub at: Cursor<'a>,
+pub struct DiffReader<'a> {
+    pub at: LineCursor<'a>,
     /// Each kind of note, with the first and last line of each stretch that it is about.
     notes: Vec<(&'static str, Vec<(usize, usize)>)>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> DiffReader<'a> {
     pub fn new(diff: &'a str) -> Self {
-        Self { at: Cursor::at(diff, 1), notes: Vec::new() }
+        Self { at: LineCursor::at(diff, 1), notes: Vec::new() }
     }
 
     /// The note will read "`what` (line 3 of the diff)."

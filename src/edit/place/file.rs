@@ -6,7 +6,7 @@ use std::ops::Range;
 use memchr::{memchr_iter, memmem};
 
 use crate::edit::LISTED_PLACES;
-use crate::edit::lines::{End, fold, overlapping, split_end};
+use crate::edit::lines::{LineEnd, fold, overlapping, split_end};
 use crate::types::failure::{Code, Failure, Result};
 
 /// Each hunk that is not at its stated line is looked for in the rest of the file, so their sum needs a bound.
@@ -16,7 +16,7 @@ const LINE_COST: usize = 256;
 const SHORT_LINE_BYTES: usize = 4096;
 
 /// Lines count from 0 here.
-pub struct File<'a> {
+pub struct NumberedFile<'a> {
     pub text: &'a str,
     /// Where each line starts, then where the text ends.
     starts: Vec<u32>,
@@ -35,13 +35,13 @@ struct Searchable {
 
 /// How much of a line, white space aside, an anchor gives.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Fit {
+pub enum AnchorMatch {
     Whole,
     Start,
     Part,
 }
 
-impl<'a> File<'a> {
+impl<'a> NumberedFile<'a> {
     pub fn new(text: &'a str) -> Result<Self> {
         if u32::try_from(text.len() + 2).is_err() {
             return Err(Failure::new(Code::TooLarge, "the file is too large to edit."));
@@ -66,12 +66,12 @@ impl<'a> File<'a> {
         self.starts[lines.start] as usize..self.starts[lines.end] as usize
     }
 
-    pub fn line(&self, line: usize) -> (&'a str, Option<End>) {
+    pub fn line(&self, line: usize) -> (&'a str, Option<LineEnd>) {
         split_end(&self.text[self.bytes(line..line + 1)])
     }
 
     /// None for a last line without one, and past the last line.
-    pub fn end(&self, line: usize) -> Option<End> {
+    pub fn end(&self, line: usize) -> Option<LineEnd> {
         if line < self.len() { self.line(line).1 } else { None }
     }
 
@@ -91,7 +91,7 @@ impl<'a> File<'a> {
     }
 
     /// The first of `lines` that `anchor` fits.
-    pub fn find_anchor(&self, anchor: &str, fit: Fit, lines: Range<usize>) -> Result<Option<usize>> {
+    pub fn find_anchor(&self, anchor: &str, fit: AnchorMatch, lines: Range<usize>) -> Result<Option<usize>> {
         let finder = memmem::Finder::new(anchor);
         let mut rest = self.bytes(lines.start.min(lines.end)..lines.end);
         while let Some(at) = finder.find(&self.text.as_bytes()[rest.clone()]) {
@@ -110,7 +110,10 @@ impl<'a> File<'a> {
     /// Whether one of the first `lines` starts with `anchor`. It looks upwards, since git names the nearest.
     pub fn has_anchor_above(&self, anchor: &str, lines: usize) -> Result<bool> {
         let last = self.last_anchor.get();
-        if last < lines && self.bytes(last..last + 1).len() < SHORT_LINE_BYTES && self.fits(last, anchor, Fit::Start) {
+        if last < lines
+            && self.bytes(last..last + 1).len() < SHORT_LINE_BYTES
+            && self.fits(last, anchor, AnchorMatch::Start)
+        {
             return Ok(true);
         }
         let finder = memmem::FinderRev::new(anchor);
@@ -119,7 +122,7 @@ impl<'a> File<'a> {
             let line = self.starts.partition_point(|&start| start as usize <= at) - 1;
             let start = self.bytes(line..line).start;
             self.charge(end - start + LINE_COST)?;
-            if self.fits(line, anchor, Fit::Start) {
+            if self.fits(line, anchor, AnchorMatch::Start) {
                 self.last_anchor.set(line);
                 return Ok(true);
             }
@@ -129,12 +132,12 @@ impl<'a> File<'a> {
         Ok(false)
     }
 
-    fn fits(&self, line: usize, anchor: &str, fit: Fit) -> bool {
+    fn fits(&self, line: usize, anchor: &str, fit: AnchorMatch) -> bool {
         let text = self.line(line).0.trim();
         match fit {
-            Fit::Whole => text == anchor,
-            Fit::Start => text.starts_with(anchor),
-            Fit::Part => text.contains(anchor),
+            AnchorMatch::Whole => text == anchor,
+            AnchorMatch::Start => text.starts_with(anchor),
+            AnchorMatch::Part => text.contains(anchor),
         }
     }
 

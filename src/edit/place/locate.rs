@@ -1,9 +1,9 @@
 //! The rules that give a hunk its one place.
 
-use super::file::{File, Fit};
+use super::file::{AnchorMatch, NumberedFile};
 use crate::edit::lines::{line_number, line_start, listed};
-use crate::edit::patch::{Hunk, Kind, Line};
-use crate::edit::{ONCE, near};
+use crate::edit::patch::{Hunk, HunkLine, LineKind};
+use crate::edit::{MUST_MATCH_ONCE, near};
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::reply::{clipped, counted};
 
@@ -23,15 +23,15 @@ impl Placed<'_> {
     }
 
     fn end_of_changes(&self) -> usize {
-        self.end() - self.hunk.lines.iter().rev().take_while(|line| line.kind == Kind::Context).count()
+        self.end() - self.hunk.lines.iter().rev().take_while(|line| line.kind == LineKind::Context).count()
     }
 }
 
 /// How many of the file's lines are above `hunk`.
-pub fn locate(file: &File, hunk: &Hunk, previous: Option<&Placed>) -> Result<usize> {
+pub fn locate(file: &NumberedFile, hunk: &Hunk, previous: Option<&Placed>) -> Result<usize> {
     // Line numbers that go backwards say that the hunks are not in the file's order.
     let previous = previous.filter(|previous| hunk.stated.is_none() || hunk.stated >= previous.hunk.stated);
-    let search = Search { file, hunk, previous, length: hunk.old().count() };
+    let search = HunkSearch { file, hunk, previous, length: hunk.old().count() };
     match hunk.stated {
         _ if search.length == 0 => search.insertion(),
         Some(stated) if search.stands_at(stated) => search.confirm(stated),
@@ -39,20 +39,20 @@ pub fn locate(file: &File, hunk: &Hunk, previous: Option<&Placed>) -> Result<usi
     }
 }
 
-pub fn stands_as_stated(file: &File, hunk: &Hunk) -> bool {
-    let search = Search { file, hunk, previous: None, length: hunk.old().count() };
+pub fn stands_as_stated(file: &NumberedFile, hunk: &Hunk) -> bool {
+    let search = HunkSearch { file, hunk, previous: None, length: hunk.old().count() };
     hunk.stated.is_some_and(|stated| search.stands_at(stated))
 }
 
-struct Search<'a> {
-    file: &'a File<'a>,
+struct HunkSearch<'a> {
+    file: &'a NumberedFile<'a>,
     hunk: &'a Hunk,
     previous: Option<&'a Placed<'a>>,
     /// Of the old text, in lines.
     length: usize,
 }
 
-impl Search<'_> {
+impl HunkSearch<'_> {
     fn stands_at(&self, start: usize) -> bool {
         let Some(room) = self.file.len().checked_sub(start) else { return false };
         (room == self.length || (room > self.length && !self.hunk.at_end))
@@ -120,7 +120,7 @@ impl Search<'_> {
             _ if self.hunk.at_end => self.anchor().map(|_| lines),
             (None, Some(anchor)) => {
                 let line = self.anchor()?.ok_or_else(|| self.missing_anchor())?;
-                let fit = if self.file.line(line).0.trim() == anchor { Fit::Whole } else { Fit::Part };
+                let fit = if self.file.line(line).0.trim() == anchor { AnchorMatch::Whole } else { AnchorMatch::Part };
                 match self.file.find_anchor(anchor, fit, line + 1..lines)? {
                     Some(other) => Err(ambiguous("its @@ anchor", &[line, other], "Add context lines to the hunk.")),
                     None => Ok(line + 1),
@@ -129,7 +129,7 @@ impl Search<'_> {
             (None, None) => Err(Failure::new(
                 Code::Ambiguous,
                 format!(
-                    "{ONCE}, but it has neither a line number nor context, so it fits anywhere. Add context lines."
+                    "{MUST_MATCH_ONCE}, but it has neither a line number nor context, so it fits anywhere. Add context lines."
                 ),
             )),
         }
@@ -156,7 +156,8 @@ impl Search<'_> {
         for anchor in &self.hunk.anchors {
             // git cuts its hints short, so the first line that starts with one may be the one it meant.
             let is_gits = self.hunk.anchor_is_hint && anchor.len() > CUT_HINT_BYTES;
-            let fits = [Fit::Whole, Fit::Start, Fit::Part].into_iter().skip(usize::from(is_gits));
+            let fits =
+                [AnchorMatch::Whole, AnchorMatch::Start, AnchorMatch::Part].into_iter().skip(usize::from(is_gits));
             let mut lines = fits.map(|fit| self.file.find_anchor(anchor, fit, from..self.file.len()));
             let Some(line) = lines.find_map(Result::transpose).transpose()? else { return Ok(None) };
             (found, from) = (Some(line), line + 1);
@@ -212,16 +213,16 @@ impl Search<'_> {
     }
 }
 
-fn joined<'a>(lines: impl Iterator<Item = &'a Line>) -> String {
+fn joined<'a>(lines: impl Iterator<Item = &'a HunkLine>) -> String {
     lines.flat_map(|line| [line.text.as_str(), "\n"]).collect()
 }
 
 fn no_match(why: String) -> Failure {
-    Failure::new(Code::NoMatch, format!("{ONCE}, but {why}"))
+    Failure::new(Code::NoMatch, format!("{MUST_MATCH_ONCE}, but {why}"))
 }
 
 fn ambiguous(subject: &str, places: &[usize], advice: &str) -> Failure {
     let lines: Vec<_> = places.iter().map(|place| place + 1).collect();
-    Failure::new(Code::Ambiguous, format!("{ONCE}, but {subject} occurs at {}. {advice}", listed(&lines)))
+    Failure::new(Code::Ambiguous, format!("{MUST_MATCH_ONCE}, but {subject} occurs at {}. {advice}", listed(&lines)))
         .data("lines", lines)
 }

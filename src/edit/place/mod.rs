@@ -8,18 +8,18 @@ mod shifts;
 use super::patch::Hunk;
 use crate::types::failure::Result;
 use crate::types::splice::Splice;
-use file::File;
+use file::NumberedFile;
 use locate::{Placed, locate};
-pub use shifts::Shifts;
+pub use shifts::LineShifts;
 
 /// The splices that apply `hunks` to `text`, which is empty for an added file.
 pub fn place(text: &str, hunks: &[Hunk]) -> Result<Vec<Splice>> {
-    place_after(&mut Shifts::default(), text, hunks)
+    place_after(&mut LineShifts::default(), text, hunks)
 }
 
 /// As `place`, for a file whose lines the diff's `earlier` sections may have moved. Adds this section to those.
-pub fn place_after(earlier: &mut Shifts, text: &str, hunks: &[Hunk]) -> Result<Vec<Splice>> {
-    let file = File::new(text)?;
+pub fn place_after(earlier: &mut LineShifts, text: &str, hunks: &[Hunk]) -> Result<Vec<Splice>> {
+    let file = NumberedFile::new(text)?;
     let renumbered = earlier.renumbered(&file, hunks);
     let hunks = renumbered.as_deref().unwrap_or(hunks);
     let mut placed: Vec<Placed> = Vec::with_capacity(hunks.len());

@@ -2,23 +2,23 @@
 
 use std::ops::Range;
 
-use super::file::File;
+use super::file::NumberedFile;
 use super::locate::Placed;
 use crate::edit::binary::has_id;
 use crate::edit::compare::{changes, narrowed};
-use crate::edit::lines::End;
-use crate::edit::patch::{Hunk, Kind, Line};
+use crate::edit::lines::LineEnd;
+use crate::edit::patch::{Hunk, HunkLine, LineKind};
 use crate::types::failure::{Failure, Result};
 use crate::types::splice::Splice;
 
 /// Changed lines with no context between them.
-struct Run<'a> {
+struct ChangedRun<'a> {
     hunk: &'a Hunk,
     removed: Range<usize>,
-    added: Vec<&'a Line>,
+    added: Vec<&'a HunkLine>,
 }
 
-pub fn splices(file: &File, placed: &[Placed]) -> Result<Vec<Splice>> {
+pub fn splices(file: &NumberedFile, placed: &[Placed]) -> Result<Vec<Splice>> {
     let runs = runs(placed)?;
     let as_stated = states_its_ends(file, placed);
     // Unless the diff speaks of it, a file without a final newline stays without.
@@ -33,13 +33,13 @@ pub fn splices(file: &File, placed: &[Placed]) -> Result<Vec<Splice>> {
             end = file.end(replaced).filter(|_| run.removed.contains(&replaced)).or(end);
             let chosen = if as_stated { line.end } else { end.or(line.end) };
             if index == 0 && run.removed.start == file.len() && file.lacks_final_newline() {
-                new += chosen.unwrap_or(End::Lf).as_str();
+                new += chosen.unwrap_or(LineEnd::Lf).as_str();
             }
             new += &line.text;
             let is_last = reaches_end && index + 1 == run.added.len();
             // An empty last line exists only by its end.
             if line.end.is_some() && !(is_last && stays_open && !line.text.is_empty()) {
-                new += chosen.map_or("", End::as_str);
+                new += chosen.map_or("", LineEnd::as_str);
             }
         }
         // Models often remove and add lines that stay the same. Those keep their bytes.
@@ -53,21 +53,21 @@ pub fn splices(file: &File, placed: &[Placed]) -> Result<Vec<Splice>> {
 }
 
 /// In the file's order, with those that touch joined.
-fn runs<'a>(placed: &[Placed<'a>]) -> Result<Vec<Run<'a>>> {
+fn runs<'a>(placed: &[Placed<'a>]) -> Result<Vec<ChangedRun<'a>>> {
     let mut runs = Vec::new();
     for &Placed { hunk, start } in placed {
         let mut at = start;
-        for lines in hunk.lines.chunk_by(|a, b| (a.kind == Kind::Context) == (b.kind == Kind::Context)) {
-            let added: Vec<_> = lines.iter().filter(|line| line.kind == Kind::Added).collect();
+        for lines in hunk.lines.chunk_by(|a, b| (a.kind == LineKind::Context) == (b.kind == LineKind::Context)) {
+            let added: Vec<_> = lines.iter().filter(|line| line.kind == LineKind::Added).collect();
             let old = at..at + lines.len() - added.len();
             at = old.end;
-            if lines[0].kind != Kind::Context {
-                runs.push(Run { hunk, removed: old, added });
+            if lines[0].kind != LineKind::Context {
+                runs.push(ChangedRun { hunk, removed: old, added });
             }
         }
     }
     runs.sort_by_key(|run| (run.removed.start, run.removed.end));
-    let mut joined: Vec<Run> = Vec::with_capacity(runs.len());
+    let mut joined: Vec<ChangedRun> = Vec::with_capacity(runs.len());
     for run in runs {
         let Some(last) = joined.last_mut().filter(|last| last.removed.end >= run.removed.start) else {
             joined.push(run);
@@ -88,19 +88,20 @@ fn runs<'a>(placed: &[Placed<'a>]) -> Result<Vec<Run<'a>>> {
 }
 
 /// The end for lines that go in at `line`: that of the line which they replace, or else follow.
-fn ending_near(file: &File, line: usize, is_insertion: bool) -> Option<End> {
+fn ending_near(file: &NumberedFile, line: usize, is_insertion: bool) -> Option<LineEnd> {
     let above = |lines| line.checked_sub(lines).and_then(|line| file.end(line));
     if is_insertion { above(1).or(file.end(line)).or(above(2)) } else { file.end(line).or(above(1)) }
 }
 
 /// Whether the diff was made from this very file by a tool that keeps line ends, so that its new lines are to end as
 /// it says. Otherwise they end as their neighbours do.
-fn states_its_ends(file: &File, placed: &[Placed]) -> bool {
+fn states_its_ends(file: &NumberedFile, placed: &[Placed]) -> bool {
     let agrees = |at: &Placed| {
         let mut ends = at.hunk.old().zip(at.start..).map(|(line, number)| (line.end, file.end(number)));
         at.hunk.may_state_ends && ends.all(|(stated, real)| stated == real)
     };
-    let is_evidence = |line: &Line| line.end == Some(End::Crlf) || (line.kind != Kind::Added && line.end.is_some());
+    let is_evidence =
+        |line: &HunkLine| line.end == Some(LineEnd::Crlf) || (line.kind != LineKind::Added && line.end.is_some());
     let is_its_source =
         |id: &String| ["", "\u{FEFF}"].iter().any(|mark| has_id(&[mark.as_bytes(), file.text.as_bytes()], id));
     placed.iter().all(agrees)

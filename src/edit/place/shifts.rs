@@ -1,22 +1,22 @@
 //! How a diff's earlier sections moved a file's lines, since stated lines count in the file before the diff.
 
-use super::file::File;
+use super::file::NumberedFile;
 use super::locate::{Placed, stands_as_stated};
 use crate::edit::binary::has_id;
-use crate::edit::patch::{Hunk, Kind};
+use crate::edit::patch::{Hunk, LineKind};
 
 /// For each section that added or removed lines: where, how many went, and how many came.
 #[derive(Default)]
-pub struct Shifts(Vec<Vec<(usize, usize, usize)>>);
+pub struct LineShifts(Vec<Vec<(usize, usize, usize)>>);
 
-impl Shifts {
+impl LineShifts {
     pub(super) fn record(&mut self, placed: &[Placed]) {
         let mut runs = Vec::new();
         for Placed { hunk, start } in placed {
             let mut at = *start;
-            for run in hunk.lines.chunk_by(|a, b| (a.kind == Kind::Context) == (b.kind == Kind::Context)) {
+            for run in hunk.lines.chunk_by(|a, b| (a.kind == LineKind::Context) == (b.kind == LineKind::Context)) {
                 let without = |kind| run.iter().filter(|line| line.kind != kind).count();
-                let (old, new) = (without(Kind::Added), without(Kind::Removed));
+                let (old, new) = (without(LineKind::Added), without(LineKind::Removed));
                 runs.extend((old != new).then_some((at, old, new)));
                 at += old;
             }
@@ -25,7 +25,7 @@ impl Shifts {
     }
 
     /// The hunks with their lines as they now are. None if they fit better as they stand, as in a series of commits.
-    pub(super) fn renumbered(&self, file: &File, hunks: &[Hunk]) -> Option<Vec<Hunk>> {
+    pub(super) fn renumbered(&self, file: &NumberedFile, hunks: &[Hunk]) -> Option<Vec<Hunk>> {
         if self.0.is_empty() || hunks.first()?.old_id.as_ref().is_some_and(|id| has_id(&[file.text.as_bytes()], id)) {
             return None;
         }

@@ -1,5 +1,5 @@
 use super::*;
-use crate::edit::Mode;
+use crate::edit::patch::GitMode;
 
 const CHANGE: &str = "@@ -1 +1 @@\n-a\n+b\n";
 const ADD: &str = "@@ -0,0 +1 @@\n+a\n";
@@ -65,8 +65,8 @@ fn gits_own_headers() {
     let parsed = parse(&diff).unwrap();
     assert!(parsed.removes_empty_folders && parsed.notes.is_empty());
     let files = parsed.files;
-    assert_eq!([files[0].mode, files[1].mode, files[3].mode], [Some(Mode::Executable), Some(Mode::Plain), None]);
-    assert!(matches!((&files[2].body, &files[3].body), (Body::Hunks(_), Body::Unchecked)));
+    assert_eq!([files[0].mode, files[1].mode, files[3].mode], [Some(GitMode::Executable), Some(GitMode::Plain), None]);
+    assert!(matches!((&files[2].body, &files[3].body), (PatchBody::Hunks(_), PatchBody::Unchecked)));
     assert!(files[4].is_symlink && !files[5].is_symlink);
 }
 

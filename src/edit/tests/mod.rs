@@ -6,7 +6,8 @@ mod near_misses;
 mod properties;
 mod rendering;
 
-use super::{Body, FilePatch, parse, place, replace};
+use super::patch::PatchBody;
+use super::{FilePatch, parse, place, replace};
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::splice::Splice;
 
@@ -26,10 +27,10 @@ fn replaced(text: &str, old: &str, new: &str, count: usize) -> Result<String> {
 /// Applies one section as the `patch` action does: hunks never see a byte-order mark.
 fn applied(content: &[u8], file: &FilePatch) -> Result<Vec<u8>> {
     match &file.body {
-        Body::Unchecked => Ok(Vec::new()),
-        Body::Binary(patch) => patch.apply(content),
-        Body::Hunks(hunks) if hunks.is_empty() => Ok(content.to_vec()),
-        Body::Hunks(hunks) => {
+        PatchBody::Unchecked => Ok(Vec::new()),
+        PatchBody::Binary(patch) => patch.apply(content),
+        PatchBody::Hunks(hunks) if hunks.is_empty() => Ok(content.to_vec()),
+        PatchBody::Hunks(hunks) => {
             let whole = str::from_utf8(content).unwrap();
             let text = whole.strip_prefix('\u{FEFF}').unwrap_or(whole);
             let mark = if file.mark.unwrap_or(text != whole) { "\u{FEFF}" } else { "" };

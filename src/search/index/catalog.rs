@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::Settings;
-use super::library::Library;
-use super::notices::News;
+use super::IndexSettings;
+use super::staleness::FolderChanges;
+use super::store::SketchStore;
 use crate::jail::watch::{WatchId, Watcher};
-use crate::search::disk::Level;
+use crate::search::disk::FolderNode;
 use crate::search::ignores::Ignores;
 use crate::types::path::RelPath;
 
@@ -19,11 +19,11 @@ const AUDIT_PAUSE: Duration = Duration::from_secs(2);
 const AUDIT_PAUSE_PER_FILE: Duration = Duration::from_micros(100);
 
 pub struct Catalog {
-    pub(super) library: Arc<Library>,
-    pub(super) folders: Table<FolderRecord>,
-    pub(super) files: Table<FileRecord>,
+    pub(super) store: Arc<SketchStore>,
+    pub(super) folders: RecordTable<FolderRecord>,
+    pub(super) files: RecordTable<FileRecord>,
     /// The folders to read again, by depth and id, so that a folder comes before those in it.
-    pub(super) stale: BTreeMap<(usize, u32), News>,
+    pub(super) stale: BTreeMap<(usize, u32), FolderChanges>,
     pub(super) watcher: Watcher,
     /// One folder can be at two paths: under a bind mount, or for a moment after a rename.
     pub(super) watched: HashMap<WatchId, Vec<u32>>,
@@ -37,15 +37,15 @@ pub struct Catalog {
 #[derive(Default)]
 pub struct FolderRecord {
     /// Each entry that is not ignored has an id: in `folders` if it is a folder, else in `files`.
-    pub level: Arc<Level>,
+    pub node: Arc<FolderNode>,
     /// The root is its own parent.
     pub parent: u32,
     pub depth: usize,
     pub watch: Option<WatchId>,
     /// A walk has something to say of this folder even if nothing in it matches.
     pub has_ignored: bool,
-    pub has_flaw: bool,
-    /// No notice would come for some of its ignore rules, or for some of its files.
+    pub has_problem: bool,
+    /// No event would come for some of its ignore rules, or for some of its files.
     pub polls_rules: bool,
     pub polls_files: bool,
 }
@@ -61,17 +61,17 @@ pub struct FileRecord {
 }
 
 /// Records by id. The ids of removed records are used again.
-pub struct Table<T> {
+pub struct RecordTable<T> {
     pub slots: Vec<Option<T>>,
     free: Vec<u32>,
 }
 
 impl Catalog {
-    pub(super) fn build(library: Arc<Library>, settings: Settings) -> Option<Self> {
+    pub(super) fn build(store: Arc<SketchStore>, settings: IndexSettings) -> Option<Self> {
         let mut catalog = Self {
-            library: Arc::clone(&library),
-            folders: Table::new(),
-            files: Table::new(),
+            store: Arc::clone(&store),
+            folders: RecordTable::new(),
+            files: RecordTable::new(),
             stale: BTreeMap::new(),
             watcher: Watcher::open(),
             watched: HashMap::new(),
@@ -82,8 +82,8 @@ impl Catalog {
             audited: Cell::new(Some(Instant::now())),
         };
         catalog.folders.insert(FolderRecord::default());
-        catalog.refresh(&RelPath::root(), &*library).ok().filter(|()| catalog.is_usable())?;
-        library.start(None);
+        catalog.refresh(&RelPath::root(), &*store).ok().filter(|()| catalog.is_usable())?;
+        store.start(None);
         Some(catalog)
     }
 
@@ -95,44 +95,44 @@ impl Catalog {
         self.watched.len() * 2 > self.folders.len()
     }
 
-    pub(super) fn catch_up(&self) {
+    pub(super) fn start_background_work(&self) {
         let pause = AUDIT_PAUSE.max(AUDIT_PAUSE_PER_FILE * self.files.len() as u32);
         let audit = self.audited.get().is_none_or(|last| last.elapsed() > pause).then(|| {
             self.audited.set(Some(Instant::now()));
-            self.folders.iter().map(|(id, folder)| (id, Arc::clone(&folder.level))).collect()
+            self.folders.iter().map(|(id, folder)| (id, Arc::clone(&folder.node))).collect()
         });
-        self.library.start(audit);
+        self.store.start(audit);
     }
 
     /// `None` for a folder that is ignored, or was not there a moment ago.
-    pub fn level_at(&self, path: &RelPath) -> Option<Arc<Level>> {
+    pub fn node_at(&self, path: &RelPath) -> Option<Arc<FolderNode>> {
         let id = path.names().try_fold(ROOT, |id, name| {
-            Some(self.folders[id].level.entry(name).filter(|entry| entry.is_folder() && !entry.ignored)?.id)
+            Some(self.folders[id].node.entry(name).filter(|entry| entry.is_folder() && !entry.ignored)?.id)
         })?;
-        Some(Arc::clone(&self.folders[id].level)).filter(|level| level.flaw.is_none() || !level.entries.is_empty())
+        Some(Arc::clone(&self.folders[id].node)).filter(|node| node.problem.is_none() || !node.entries.is_empty())
     }
 
-    /// A level that has not changed is the same `Arc` each time.
-    pub fn levels(&self) -> Vec<Arc<Level>> {
-        self.folders.iter().map(|(_, folder)| Arc::clone(&folder.level)).collect()
+    /// A node that has not changed is the same `Arc` each time.
+    pub fn nodes(&self) -> Vec<Arc<FolderNode>> {
+        self.folders.iter().map(|(_, folder)| Arc::clone(&folder.node)).collect()
     }
 
     pub(super) fn ignores_above(&self, id: u32) -> Ignores {
-        if id == ROOT { Ignores::default() } else { self.folders[self.folders[id].parent].level.ignores.clone() }
+        if id == ROOT { Ignores::default() } else { self.folders[self.folders[id].parent].node.ignores.clone() }
     }
 
-    pub(super) fn news(&mut self, id: u32) -> &mut News {
+    pub(super) fn mark_stale(&mut self, id: u32) -> &mut FolderChanges {
         self.stale.entry((self.folders[id].depth, id)).or_default()
     }
 }
 
 impl Drop for Catalog {
     fn drop(&mut self) {
-        self.library.close();
+        self.store.close();
     }
 }
 
-impl<T> Table<T> {
+impl<T> RecordTable<T> {
     fn new() -> Self {
         Self { slots: Vec::new(), free: Vec::new() }
     }
@@ -160,7 +160,7 @@ impl<T> Table<T> {
     }
 }
 
-impl<T> std::ops::Index<u32> for Table<T> {
+impl<T> std::ops::Index<u32> for RecordTable<T> {
     type Output = T;
 
     fn index(&self, id: u32) -> &T {
@@ -168,7 +168,7 @@ impl<T> std::ops::Index<u32> for Table<T> {
     }
 }
 
-impl<T> std::ops::IndexMut<u32> for Table<T> {
+impl<T> std::ops::IndexMut<u32> for RecordTable<T> {
     fn index_mut(&mut self, id: u32) -> &mut T {
         self.slots[id as usize].as_mut().expect("an id in use has a record")
     }

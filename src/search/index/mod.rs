@@ -1,15 +1,15 @@
 //! What is remembered about a large tree, so that a search need not read all of it.
 //!
-//! The `Catalog` is a copy of the folders, which is brought up to date before each use. The `Library` has a sketch of
+//! The `Catalog` is a copy of the folders, which is brought up to date before each use. The `SketchStore` has a sketch of
 //! each file's text, made in the background. A file with no current sketch is always searched.
 
 mod catalog;
+mod gram_query;
 mod grams;
-mod library;
-mod need;
-mod notices;
 mod refresh;
-mod shelf;
+mod sliced;
+mod staleness;
+mod store;
 mod view;
 mod worker;
 
@@ -18,8 +18,8 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 
 pub use self::catalog::Catalog;
-use self::library::Library;
-pub use self::need::Need;
+pub use self::gram_query::GramQuery;
+use self::store::SketchStore;
 use super::disk::Disk;
 use crate::types::cancel::Cancel;
 use crate::types::failure::Result;
@@ -27,9 +27,9 @@ use crate::types::limits::MIB;
 use crate::types::path::RelPath;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Settings {
+pub struct IndexSettings {
     /// A search that costs as much as reading this many bytes shows the tree to be large.
-    pub large: u64,
+    pub large_tree_bytes: u64,
     /// For the sketches. Files that find no room are searched every time.
     pub sketch_bytes: usize,
     /// For the copy of the folders. A larger tree gets no index.
@@ -39,37 +39,37 @@ pub struct Settings {
 }
 
 pub struct Index {
-    settings: Settings,
-    state: RefCell<State>,
+    settings: IndexSettings,
+    state: RefCell<IndexState>,
 }
 
-enum State {
+enum IndexState {
     Off,
     Unneeded,
-    Building(JoinHandle<Option<Catalog>>, Arc<Library>),
+    Building(JoinHandle<Option<Catalog>>, Arc<SketchStore>),
     Ready(Box<Catalog>),
 }
 
-impl Default for Settings {
+impl Default for IndexSettings {
     fn default() -> Self {
-        Self { large: 32 * MIB as u64, sketch_bytes: 384 * MIB, catalog_bytes: 256 * MIB, watches: None }
+        Self { large_tree_bytes: 32 * MIB as u64, sketch_bytes: 384 * MIB, catalog_bytes: 256 * MIB, watches: None }
     }
 }
 
 impl Index {
-    pub fn new(settings: Option<Settings>) -> Self {
-        let state = if settings.is_some() { State::Unneeded } else { State::Off };
+    pub fn new(settings: Option<IndexSettings>) -> Self {
+        let state = if settings.is_some() { IndexState::Unneeded } else { IndexState::Off };
         Self { settings: settings.unwrap_or_default(), state: RefCell::new(state) }
     }
 
     /// Starts to build, if a search that took this much `work` is the first to show the need.
-    pub fn consider(&self, disk: &Arc<Disk>, work: u64) {
+    pub fn build_if_large(&self, disk: &Arc<Disk>, work: u64) {
         let mut state = self.state.borrow_mut();
-        if matches!(*state, State::Unneeded) && work >= self.settings.large {
-            let library = Arc::new(Library::new(Arc::clone(disk), self.settings.sketch_bytes));
-            let (shared, settings) = (Arc::clone(&library), self.settings);
+        if matches!(*state, IndexState::Unneeded) && work >= self.settings.large_tree_bytes {
+            let store = Arc::new(SketchStore::new(Arc::clone(disk), self.settings.sketch_bytes));
+            let (shared, settings) = (Arc::clone(&store), self.settings);
             if let Some(thread) = worker::spawn(move || Catalog::build(shared, settings)) {
-                *state = State::Building(thread, library);
+                *state = IndexState::Building(thread, store);
             }
         }
     }
@@ -77,9 +77,9 @@ impl Index {
     /// The catalog, true to every write that has ended in or above `scope`. `None` if there is none yet, or ever.
     pub fn current(&self, scope: &RelPath, cancel: &dyn Cancel) -> Result<Option<Ref<'_, Catalog>>> {
         // Taken out while it changes, so that a panic leaves no half-changed catalog behind.
-        let catalog = match self.state.replace(State::Off) {
-            State::Building(thread, _) if thread.is_finished() => thread.join().ok().flatten().map(Box::new),
-            State::Ready(catalog) => Some(catalog),
+        let catalog = match self.state.replace(IndexState::Off) {
+            IndexState::Building(thread, _) if thread.is_finished() => thread.join().ok().flatten().map(Box::new),
+            IndexState::Ready(catalog) => Some(catalog),
             waiting => {
                 self.state.replace(waiting);
                 None
@@ -88,14 +88,14 @@ impl Index {
         if let Some(mut catalog) = catalog {
             let refreshed = catalog.refresh(scope, cancel);
             if catalog.is_usable() {
-                self.state.replace(State::Ready(catalog));
+                self.state.replace(IndexState::Ready(catalog));
             }
             refreshed?;
         }
         Ok(self.ready())
     }
 
-    /// As `current`, for work that sketches cannot narrow: there, a sweep would cost more than the walk it saves.
+    /// As `current`, for work that sketches cannot narrow: there, a rescan would cost more than the walk it saves.
     pub fn current_if_watched(&self, scope: &RelPath, cancel: &dyn Cancel) -> Result<Option<Ref<'_, Catalog>>> {
         if self.ready().is_some_and(|catalog| !catalog.is_mostly_watched()) {
             return Ok(None);
@@ -104,22 +104,23 @@ impl Index {
     }
 
     /// Sets off the background work that a request left, once that request no longer needs the processor.
-    pub fn catch_up(&self) {
+    pub fn start_background_work(&self) {
         if let Some(catalog) = self.ready() {
-            catalog.catch_up();
+            catalog.start_background_work();
         }
     }
 
     fn ready(&self) -> Option<Ref<'_, Catalog>> {
-        Ref::filter_map(self.state.borrow(), |state| if let State::Ready(c) = state { Some(&**c) } else { None }).ok()
+        Ref::filter_map(self.state.borrow(), |state| if let IndexState::Ready(c) = state { Some(&**c) } else { None })
+            .ok()
     }
 }
 
 impl Drop for Index {
     /// Background threads are told to stop, and not waited for.
     fn drop(&mut self) {
-        if let State::Building(_, library) = self.state.get_mut() {
-            library.close();
+        if let IndexState::Building(_, store) = self.state.get_mut() {
+            store.close();
         }
     }
 }
@@ -128,15 +129,15 @@ impl Drop for Index {
 impl Index {
     /// Waits until the background has nothing left to do, and says how many files have no sketch.
     pub fn settle(&self) -> Option<usize> {
-        let is_building = || matches!(&*self.state.borrow(), State::Building(..));
+        let is_building = || matches!(&*self.state.borrow(), IndexState::Building(..));
         loop {
             match self.current(&RelPath::root(), &crate::types::cancel::Never).unwrap() {
                 Some(catalog) => {
-                    catalog.library.start(None);
-                    while catalog.library.is_busy() {
+                    catalog.store.start(None);
+                    while catalog.store.is_busy() {
                         std::thread::yield_now();
                     }
-                    return Some(catalog.library.stock().unsketched.len());
+                    return Some(catalog.store.lock().unsketched.len());
                 }
                 None if is_building() => std::thread::yield_now(),
                 None => return None,
@@ -145,13 +146,13 @@ impl Index {
     }
 
     pub fn sketch_bytes(&self) -> usize {
-        self.ready().unwrap().library.stock().shelf.bytes
+        self.ready().unwrap().store.lock().sketches.bytes
     }
 
     pub fn audit_now(&self) {
         self.settle();
         self.ready().unwrap().audited.set(None);
-        self.catch_up();
+        self.start_background_work();
         self.settle();
     }
 }

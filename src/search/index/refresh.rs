@@ -1,38 +1,38 @@
 //! Reads the catalog's stale folders again.
 //!
 //! A folder is watched before it is listed, and a file is stamped before it is sketched. So a write is either seen by
-//! the read, or shows afterwards as a notice or a different stamp.
+//! the read, or shows afterwards as an event or a different stamp.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::catalog::{Catalog, FileRecord, FolderRecord};
-use super::notices::News;
-use crate::jail::watch::{Change, WatchId, Watcher};
+use super::staleness::FolderChanges;
+use crate::jail::watch::{EntryChange, WatchId, Watcher};
 use crate::jail::{FileKind, Folder};
-use crate::search::changes::{COARSE_TICK, Stamp};
-use crate::search::disk::{Entry, Level};
+use crate::search::disk::{FolderNode, TreeEntry};
+use crate::search::snapshot::{COARSE_TICK, Stamp};
 use crate::types::cancel::Cancel;
 use crate::types::failure::Result;
 use crate::types::path::RelPath;
 
-/// Roughly what an entry costs in the catalog and the library, apart from its path.
+/// Roughly what an entry costs in the catalog and the sketch store, apart from its path.
 const ENTRY_BYTES: usize = 200;
 
 /// One folder's turn.
-struct Visit<'a> {
+struct FolderVisit<'a> {
     id: u32,
     handle: &'a Folder,
     device: u64,
-    news: &'a News,
+    changes: &'a FolderChanges,
     now: SystemTime,
 }
 
 impl Catalog {
     /// After a cancel, the folders that were not reached are still listed as stale.
     pub(super) fn refresh(&mut self, scope: &RelPath, cancel: &dyn Cancel) -> Result<()> {
-        self.gather_news(scope);
+        self.find_stale_folders(scope);
         let mut linked = HashSet::new();
         let mut refreshed = self.read_stale(&mut linked, cancel);
         if !linked.is_empty() {
@@ -46,33 +46,34 @@ impl Catalog {
     fn read_stale(&mut self, linked: &mut HashSet<u64>, cancel: &dyn Cancel) -> Result<()> {
         while self.is_usable() && !self.stale.is_empty() {
             cancel.check()?;
-            if let Some(((_, id), news)) = self.stale.pop_first() {
-                self.read_folder(id, news, linked);
+            if let Some(((_, id), changes)) = self.stale.pop_first() {
+                self.read_folder(id, changes, linked);
             }
         }
         Ok(())
     }
 
-    fn read_folder(&mut self, id: u32, mut news: News, linked: &mut HashSet<u64>) {
-        let (disk, old) = (Arc::clone(&self.library.disk), Arc::clone(&self.folders[id].level));
+    fn read_folder(&mut self, id: u32, mut changes: FolderChanges, linked: &mut HashSet<u64>) {
+        let (disk, old) = (Arc::clone(&self.store.disk), Arc::clone(&self.folders[id].node));
         let (mut watch, mut polls_rules) = (None, false);
-        let level = disk.level(&old.path, |handle| {
+        let node = disk.node(&old.path, |handle| {
             self.is_reliable &= Watcher::can_rely_on(handle);
             if self.folders[id].watch.is_some() || self.watched.len() < self.max_watches {
                 watch = self.watcher.watch(handle);
             }
             // A new watch means another folder under the old name, or one that was not watched until now.
-            news.sweep |= watch != self.folders[id].watch;
+            changes.rescan |= watch != self.folders[id].watch;
             let device = handle.stat(".")?.device;
-            let mut level = disk.read(handle, &old.path, &self.ignores_above(id))?;
-            // A writer's notices carry the name that it opened, even once the file lives on only under another.
-            let is_gone = |name: &str| level.entries.binary_search_by(|entry| entry.path.name().cmp(name)).is_err();
-            news.sweep |= news.names.iter().any(|(name, change)| *change != Change::Attributes && is_gone(name));
+            let mut node = disk.read(handle, &old.path, &self.ignores_above(id))?;
+            // A writer's events carry the name that it opened, even once the file lives on only under another.
+            let is_gone = |name: &str| node.entries.binary_search_by(|entry| entry.path.name().cmp(name)).is_err();
+            changes.rescan |=
+                changes.names.iter().any(|(name, change)| *change != EntryChange::Attributes && is_gone(name));
             let is_shared = |name| handle.stat(name).is_ok_and(|stat| stat.links > 1);
             polls_rules = handle.folder(".git").is_ok() || is_shared(".gitignore") || is_shared(".ignore");
-            let visit = Visit { id, handle, device, news: &news, now: SystemTime::now() };
-            let has_new_rules = level.ignores != old.ignores;
-            for entry in level.entries.iter_mut().filter(|entry| !entry.ignored) {
+            let visit = FolderVisit { id, handle, device, changes: &changes, now: SystemTime::now() };
+            let has_new_rules = node.ignores != old.ignores;
+            for entry in node.entries.iter_mut().filter(|entry| !entry.ignored) {
                 let before = counterpart(&old, entry);
                 if entry.is_folder() {
                     self.take_folder(&visit, entry, before, has_new_rules);
@@ -80,37 +81,53 @@ impl Catalog {
                     self.take_file(&visit, entry, before, linked);
                 }
             }
-            Ok(level)
+            Ok(node)
         });
         self.set_watch(id, watch);
-        if level.entries.is_empty() && level.flaw.is_some() {
-            // What kept it from being read may end without a notice.
+        if node.entries.is_empty() && node.problem.is_some() {
+            // What kept it from being read may end without an event.
             self.set_watch(id, None);
         }
-        let gone = old.entries.iter().filter(|entry| !entry.ignored && counterpart(&level, entry).is_none());
+        let gone = old.entries.iter().filter(|entry| !entry.ignored && counterpart(&node, entry).is_none());
         self.forget(gone.cloned().collect());
-        self.bytes = self.bytes + bytes(&level) - bytes(&old);
-        let mut files = level.entries.iter().filter(|entry| entry.is_tracked()).map(|entry| self.files[entry.id]);
+        self.bytes = self.bytes + bytes(&node) - bytes(&old);
+        let mut files = node.entries.iter().filter(|entry| entry.is_tracked()).map(|entry| self.files[entry.id]);
         let polls_files = files.any(|file| file.is_linked || file.is_open);
-        let (has_ignored, has_flaw) = (level.entries.iter().any(|entry| entry.ignored), level.flaw.is_some());
+        let (has_ignored, has_problem) = (node.entries.iter().any(|entry| entry.ignored), node.problem.is_some());
         let folder = &mut self.folders[id];
-        *folder = FolderRecord { level: Arc::new(level), has_ignored, has_flaw, polls_rules, polls_files, ..*folder };
+        *folder = FolderRecord { node: Arc::new(node), has_ignored, has_problem, polls_rules, polls_files, ..*folder };
     }
 
-    fn take_folder(&mut self, visit: &Visit, entry: &mut Entry, before: Option<&Entry>, has_new_rules: bool) {
+    fn take_folder(
+        &mut self,
+        visit: &FolderVisit,
+        entry: &mut TreeEntry,
+        before: Option<&TreeEntry>,
+        has_new_rules: bool,
+    ) {
         entry.id = before.map(|before| before.id).unwrap_or_else(|| {
-            let level = Arc::new(Level { path: RelPath::clone(&entry.path), ..Level::default() });
+            let node = Arc::new(FolderNode { path: RelPath::clone(&entry.path), ..FolderNode::default() });
             let depth = self.folders[visit.id].depth + 1;
-            self.folders.insert(FolderRecord { level, parent: visit.id, depth, ..FolderRecord::default() })
+            self.folders.insert(FolderRecord { node, parent: visit.id, depth, ..FolderRecord::default() })
         });
-        if before.is_none() || has_new_rules || visit.news.sweep || visit.news.names.contains_key(entry.path.name()) {
-            self.news(entry.id);
+        if before.is_none()
+            || has_new_rules
+            || visit.changes.rescan
+            || visit.changes.names.contains_key(entry.path.name())
+        {
+            self.mark_stale(entry.id);
         }
     }
 
-    fn take_file(&mut self, visit: &Visit, entry: &mut Entry, before: Option<&Entry>, linked: &mut HashSet<u64>) {
-        let change = visit.news.names.get(entry.path.name());
-        if let Some(before) = before.filter(|_| change.is_none() && !visit.news.sweep) {
+    fn take_file(
+        &mut self,
+        visit: &FolderVisit,
+        entry: &mut TreeEntry,
+        before: Option<&TreeEntry>,
+        linked: &mut HashSet<u64>,
+    ) {
+        let change = visit.changes.names.get(entry.path.name());
+        if let Some(before) = before.filter(|_| change.is_none() && !visit.changes.rescan) {
             return *entry = before.clone();
         }
         let old = before.map(|before| self.files[before.id]).unwrap_or_default();
@@ -121,9 +138,9 @@ impl Catalog {
             is_settled: entry.stamp.is_some_and(|stamp| !stamp.is_within(COARSE_TICK, visit.now)),
             // A file on another device is mounted here, and has another name where it came from.
             is_linked: stat.is_some_and(|stat| stat.links > 1 || stat.device != visit.device),
-            // A sweep may have lost the notice that it was closed.
-            is_open: change == Some(&Change::Writing) && !visit.news.sweep
-                || change == Some(&Change::Attributes) && old.is_open,
+            // A rescan may have lost the event that it was closed.
+            is_open: change == Some(&EntryChange::Writing) && !visit.changes.rescan
+                || change == Some(&EntryChange::Attributes) && old.is_open,
         };
         let is_same = before.is_some_and(|before| before.stamp == entry.stamp);
         if record.is_linked && !(is_same && old.is_linked) {
@@ -132,22 +149,22 @@ impl Catalog {
         entry.id = before.map_or_else(|| self.files.insert(record), |before| before.id);
         self.files[entry.id] = record;
         if entry.kind == FileKind::File && !(is_same && old.is_settled && !old.is_open && change.is_none()) {
-            self.library.stock().renew(entry.id, (!record.is_open).then_some(entry));
+            self.store.lock().invalidate(entry.id, (!record.is_open).then_some(entry));
         }
     }
 
     /// Drops `gone` and everything under it.
-    fn forget(&mut self, mut gone: Vec<Entry>) {
+    fn forget(&mut self, mut gone: Vec<TreeEntry>) {
         while let Some(entry) = gone.pop() {
             if entry.is_folder() {
                 self.set_watch(entry.id, None);
                 let folder = self.folders.remove(entry.id);
                 self.stale.remove(&(folder.depth, entry.id));
-                self.bytes -= bytes(&folder.level);
-                gone.extend(folder.level.entries.iter().filter(|entry| !entry.ignored).cloned());
+                self.bytes -= bytes(&folder.node);
+                gone.extend(folder.node.entries.iter().filter(|entry| !entry.ignored).cloned());
             } else {
                 self.files.remove(entry.id);
-                self.library.stock().remove(entry.id);
+                self.store.lock().remove(entry.id);
             }
         }
     }
@@ -170,14 +187,13 @@ impl Catalog {
     }
 }
 
-/// The entry of `level` that has, or takes over, the record of `entry`.
-fn counterpart<'a>(level: &'a Level, entry: &Entry) -> Option<&'a Entry> {
-    level.entry(entry.path.name()).filter(|other| !other.ignored && other.kind == entry.kind)
+/// The entry of `node` that has, or takes over, the record of `entry`.
+fn counterpart<'a>(node: &'a FolderNode, entry: &TreeEntry) -> Option<&'a TreeEntry> {
+    node.entry(entry.path.name()).filter(|other| !other.ignored && other.kind == entry.kind)
 }
 
-fn bytes(level: &Level) -> usize {
-    level
-        .entries
+fn bytes(node: &FolderNode) -> usize {
+    node.entries
         .iter()
         .map(|entry| ENTRY_BYTES * (1 + usize::from(entry.is_folder())) + entry.path.as_str().len())
         .sum()

@@ -2,29 +2,29 @@
 
 use std::sync::Arc;
 
-use super::catalog::{Catalog, FolderRecord, Table};
-use super::need::Need;
-use crate::search::disk::{Entry, Level};
-use crate::search::walk::{Interest, Source};
+use super::catalog::{Catalog, FolderRecord, RecordTable};
+use super::gram_query::GramQuery;
+use crate::search::disk::{FolderNode, TreeEntry};
+use crate::search::walk::{FolderSource, Interest};
 
-pub struct View<'a> {
-    folders: &'a Table<FolderRecord>,
+pub struct CatalogView<'a> {
+    folders: &'a RecordTable<FolderRecord>,
     /// By id. `None` shows everything.
-    chosen: Option<Chosen>,
+    chosen: Option<Selection>,
 }
 
-struct Chosen {
+struct Selection {
     files: Vec<bool>,
     folders: Vec<Interest>,
 }
 
 impl Catalog {
-    /// The tree, less the files that do not meet `need` and the folders that hold nothing else.
-    pub fn view(&self, need: Option<&Need>) -> View<'_> {
-        View { folders: &self.folders, chosen: need.map(|need| self.choose(need)) }
+    /// The tree, less the files that do not meet `gram_query` and the folders that hold nothing else.
+    pub fn view(&self, gram_query: Option<&GramQuery>) -> CatalogView<'_> {
+        CatalogView { folders: &self.folders, chosen: gram_query.map(|gram_query| self.choose(gram_query)) }
     }
 
-    fn choose(&self, need: &Need) -> Chosen {
+    fn choose(&self, gram_query: &GramQuery) -> Selection {
         let mut files = vec![false; self.files.slots.len()];
         let mut folders = vec![Interest::Nothing; self.folders.slots.len()];
         let mut lead_to = |mut id: u32, interest| {
@@ -33,28 +33,28 @@ impl Catalog {
                 id = self.folders[id].parent;
             }
         };
-        self.library.stock().find(need, |file| {
+        self.store.lock().find(gram_query, |file| {
             files[file as usize] = true;
-            lead_to(self.files[file].folder, Interest::Some);
+            lead_to(self.files[file].folder, Interest::MayMatch);
         });
-        for (id, folder) in self.folders.iter().filter(|(_, folder)| folder.has_flaw || folder.has_ignored) {
-            lead_to(id, if folder.has_flaw { Interest::Some } else { Interest::OnlyIgnored });
+        for (id, folder) in self.folders.iter().filter(|(_, folder)| folder.has_problem || folder.has_ignored) {
+            lead_to(id, if folder.has_problem { Interest::MayMatch } else { Interest::OnlyIgnored });
         }
-        Chosen { files, folders }
+        Selection { files, folders }
     }
 }
 
-impl Source for View<'_> {
-    fn enter(&self, folder: &Entry, _: &Level) -> Arc<Level> {
-        Arc::clone(&self.folders[folder.id].level)
+impl FolderSource for CatalogView<'_> {
+    fn enter(&self, folder: &TreeEntry, _: &FolderNode) -> Arc<FolderNode> {
+        Arc::clone(&self.folders[folder.id].node)
     }
 
-    fn interest(&self, entry: &Entry) -> Interest {
+    fn interest(&self, entry: &TreeEntry) -> Interest {
         match &self.chosen {
             _ if entry.ignored => Interest::OnlyIgnored,
             Some(chosen) if entry.is_folder() => chosen.folders[entry.id as usize],
             Some(chosen) if !chosen.files[entry.id as usize] => Interest::Nothing,
-            _ => Interest::Some,
+            _ => Interest::MayMatch,
         }
     }
 }

@@ -14,7 +14,7 @@ const RULES: [&str; 7] = ["", "*.log", "gen/", "!g.log", "/b", "*", "b/**"];
 const GLOBS: [&str; 6] = ["", "", "", "*.txt", "!b/", "b/*"];
 
 #[derive(Clone, Debug)]
-enum Step {
+enum TreeEdit {
     Write(String, Vec<u8>),
     Append(String, Vec<u8>),
     Remove(String),
@@ -29,32 +29,34 @@ fn place() -> impl Strategy<Value = String> {
     (select(&FOLDERS[..]), select(&NAMES[..])).prop_map(|(folder, name)| path(folder).join(name).to_string())
 }
 
-fn step() -> impl Strategy<Value = Step> {
+fn step() -> impl Strategy<Value = TreeEdit> {
     let rules = (select(&FOLDERS[..]), select(&[".gitignore", ".ignore", ".git/info/exclude"][..]), select(&RULES[..]));
     prop_oneof![
-        6 => (place(), content()).prop_map(|(place, bytes)| Step::Write(place, bytes)),
-        2 => rules.prop_map(|(folder, file, rule)| Step::Write(format!("./{folder}/{file}"), rule.into())),
-        3 => (place(), content()).prop_map(|(place, bytes)| Step::Append(place, bytes)),
-        2 => place().prop_map(Step::Remove),
-        5 => (place(), place()).prop_map(|(from, to)| Step::Rename(from, to)),
-        1 => (place(), place()).prop_map(|(from, to)| Step::HardLink(from, to)),
-        1 => place().prop_map(Step::Symlink),
-        3 => Just(Step::Settle),
+        6 => (place(), content()).prop_map(|(place, bytes)| TreeEdit::Write(place, bytes)),
+        2 => rules.prop_map(|(folder, file, rule)| TreeEdit::Write(format!("./{folder}/{file}"), rule.into())),
+        3 => (place(), content()).prop_map(|(place, bytes)| TreeEdit::Append(place, bytes)),
+        2 => place().prop_map(TreeEdit::Remove),
+        5 => (place(), place()).prop_map(|(from, to)| TreeEdit::Rename(from, to)),
+        1 => (place(), place()).prop_map(|(from, to)| TreeEdit::HardLink(from, to)),
+        1 => place().prop_map(TreeEdit::Symlink),
+        3 => Just(TreeEdit::Settle),
     ]
 }
 
 /// A step that the tree does not allow does nothing.
-fn take(step: &Step, sample: &Sample, indexed: &Tree) -> std::io::Result<()> {
+fn take(step: &TreeEdit, workspace: &Workspace, indexed: &Tree) -> std::io::Result<()> {
     match step {
-        Step::Write(place, bytes) => {
-            fs::create_dir_all(sample.at(place).parent().unwrap())?;
-            fs::write(sample.at(place), bytes)
+        TreeEdit::Write(place, bytes) => {
+            fs::create_dir_all(workspace.at(place).parent().unwrap())?;
+            fs::write(workspace.at(place), bytes)
         }
-        Step::Append(place, bytes) => fs::File::options().append(true).open(sample.at(place))?.write_all(bytes),
-        Step::Remove(place) => fs::remove_file(sample.at(place)).or_else(|_| fs::remove_dir_all(sample.at(place))),
-        Step::Rename(from, to) => fs::rename(sample.at(from), sample.at(to)),
-        Step::HardLink(from, to) => {
-            fs::hard_link(sample.at(from), sample.at(to))?;
+        TreeEdit::Append(place, bytes) => fs::File::options().append(true).open(workspace.at(place))?.write_all(bytes),
+        TreeEdit::Remove(place) => {
+            fs::remove_file(workspace.at(place)).or_else(|_| fs::remove_dir_all(workspace.at(place)))
+        }
+        TreeEdit::Rename(from, to) => fs::rename(workspace.at(from), workspace.at(to)),
+        TreeEdit::HardLink(from, to) => {
+            fs::hard_link(workspace.at(from), workspace.at(to))?;
             // Docs name the blind spots: a link that is gone by the next request, and one in an unwatched place.
             if to.ends_with(".env") || indexed.is_ignored(&path(to), false) {
                 indexed.index.audit_now();
@@ -62,8 +64,8 @@ fn take(step: &Step, sample: &Sample, indexed: &Tree) -> std::io::Result<()> {
             indexed.index.settle();
             Ok(())
         }
-        Step::Symlink(place) => std::os::unix::fs::symlink("nowhere/at/all", sample.at(place)),
-        Step::Settle => indexed.index.settle().map(drop).ok_or_else(|| panic!("the index was dropped")),
+        TreeEdit::Symlink(place) => std::os::unix::fs::symlink("nowhere/at/all", workspace.at(place)),
+        TreeEdit::Settle => indexed.index.settle().map(drop).ok_or_else(|| panic!("the index was dropped")),
     }
 }
 
@@ -85,16 +87,16 @@ proptest! {
         rounds in prop::collection::vec((prop::collection::vec(step(), 0..6), scoped_query()), 1..12),
         watches in select(&[None, None, Some(0), Some(3)][..]),
     ) {
-        let sample = Sample::new(&[]);
-        let plain = sample.plain();
+        let workspace = Workspace::new(&[]);
+        let plain = workspace.plain();
         for (place, bytes) in start {
-            take(&Step::Write(place, bytes), &sample, &plain).ok();
+            take(&TreeEdit::Write(place, bytes), &workspace, &plain).ok();
         }
-        let indexed = sample.indexed(Settings { watches, ..Settings::default() });
+        let indexed = workspace.indexed(IndexSettings { watches, ..IndexSettings::default() });
         prop_assert_eq!(indexed.index.settle(), Some(0));
         for (steps, query) in rounds {
             let marks = (indexed.mark(), plain.mark());
-            steps.iter().for_each(|step| drop(take(step, &sample, &indexed)));
+            steps.iter().for_each(|step| drop(take(step, &workspace, &indexed)));
             let stat = plain.disk.jail.stat(&query.path).unwrap();
             if stat.is_some_and(|stat| stat.kind == crate::jail::FileKind::Folder) {
                 prop_assert_eq!(indexed.search_pages(&query), plain.search_pages(&query));
@@ -109,15 +111,15 @@ proptest! {
 proptest! {
     #![proptest_config(seeded(6))]
 
-    /// Enough files of one size to fill slabs, and enough patterns to try each kind of need.
+    /// Enough files of one size to fill blocks, and enough patterns to try each kind of need.
     #[test]
     fn sketches_rule_out_no_hit(
         files in prop::collection::vec(content(), 150),
         queries in prop::collection::vec(query(), 60),
     ) {
-        let sample = Sample::new(&[]);
-        files.iter().enumerate().for_each(|(n, bytes)| sample.put(&format!("f{n}"), bytes));
-        let (indexed, plain) = (sample.indexed(Settings::default()), sample.plain());
+        let workspace = Workspace::new(&[]);
+        files.iter().enumerate().for_each(|(n, bytes)| workspace.put(&format!("f{n}"), bytes));
+        let (indexed, plain) = (workspace.indexed(IndexSettings::default()), workspace.plain());
         for query in queries {
             let query = SearchQuery { files_only: true, max: 200, ..query };
             prop_assert_eq!(indexed.found(&query), plain.found(&query));

@@ -16,25 +16,25 @@ use std::sync::Arc;
 use proptest::test_runner::{Config, RngSeed};
 use tempfile::TempDir;
 
-use super::index::{Index, Settings};
-use super::{Disk, ListQuery, Page, SearchQuery, Tree};
+use super::index::{Index, IndexSettings};
+use super::{Disk, ListQuery, ResultPage, SearchQuery, Tree};
 use crate::jail::Jail;
 use crate::policy::{FileRules, FileSettings};
 use crate::types::cancel::Never;
 use crate::types::path::RelPath;
 
 /// A workspace, with room beside it for what lies outside.
-struct Sample {
+struct Workspace {
     home: TempDir,
     hide: Vec<String>,
 }
 
-impl Sample {
+impl Workspace {
     fn new(files: &[(&str, &str)]) -> Self {
-        let sample = Self { home: TempDir::new().unwrap(), hide: Vec::new() };
-        fs::create_dir(sample.at("")).unwrap();
-        files.iter().for_each(|(path, text)| sample.put(path, text));
-        sample
+        let workspace = Self { home: TempDir::new().unwrap(), hide: Vec::new() };
+        fs::create_dir(workspace.at("")).unwrap();
+        files.iter().for_each(|(path, text)| workspace.put(path, text));
+        workspace
     }
 
     fn at(&self, path: &str) -> PathBuf {
@@ -46,7 +46,7 @@ impl Sample {
         fs::write(self.at(path), bytes).unwrap();
     }
 
-    fn tree(&self, settings: Option<Settings>) -> Tree {
+    fn tree(&self, settings: Option<IndexSettings>) -> Tree {
         let jail = Jail::open(self.at("").to_str().unwrap().as_ref()).unwrap();
         let rules = FileRules::new(&FileSettings { hide: self.hide.clone(), ..FileSettings::default() }).unwrap();
         Tree { disk: Arc::new(Disk::new(Arc::new(jail), Arc::new(rules))), index: Index::new(settings) }
@@ -57,8 +57,8 @@ impl Sample {
     }
 
     /// A tree whose index has been built, however small the workspace.
-    fn indexed(&self, settings: Settings) -> Tree {
-        let tree = self.tree(Some(Settings { large: 0, ..settings }));
+    fn indexed(&self, settings: IndexSettings) -> Tree {
+        let tree = self.tree(Some(IndexSettings { large_tree_bytes: 0, ..settings }));
         tree.found(&search("warm up"));
         tree.index.settle();
         tree
@@ -66,11 +66,11 @@ impl Sample {
 }
 
 impl Tree {
-    fn found(&self, query: &SearchQuery) -> Page {
+    fn found(&self, query: &SearchQuery) -> ResultPage {
         self.search(query, &Never).unwrap()
     }
 
-    fn listed(&self, query: &ListQuery) -> Page {
+    fn listed(&self, query: &ListQuery) -> ResultPage {
         self.list(query, &Never).unwrap()
     }
 
@@ -79,20 +79,20 @@ impl Tree {
         page.output.lines().map(String::from).collect()
     }
 
-    fn search_pages(&self, query: &SearchQuery) -> Vec<Page> {
+    fn search_pages(&self, query: &SearchQuery) -> Vec<ResultPage> {
         pages(|cursor| self.found(&SearchQuery { cursor, ..query.clone() }))
     }
 
-    fn list_pages(&self, query: &ListQuery) -> Vec<Page> {
+    fn list_pages(&self, query: &ListQuery) -> Vec<ResultPage> {
         pages(|cursor| self.listed(&ListQuery { cursor, ..query.clone() }))
     }
 }
 
-fn pages(get: impl Fn(Option<String>) -> Page) -> Vec<Page> {
+fn pages(get: impl Fn(Option<String>) -> ResultPage) -> Vec<ResultPage> {
     std::iter::successors(Some(get(None)), |page| Some(get(Some(page.next.clone()?)))).collect()
 }
 
-fn joined(pages: &[Page]) -> String {
+fn joined(pages: &[ResultPage]) -> String {
     pages.iter().map(|page| page.output.as_str()).collect()
 }
 

@@ -108,13 +108,13 @@ proptest! {
 
     #[test]
     fn pages_join_to_what_a_naive_search_finds(files in prop::collection::vec(content(), 1..6), query in query()) {
-        let sample = Sample::new(&[]);
+        let workspace = Workspace::new(&[]);
         let mut expected = String::new();
         for (n, bytes) in files.iter().enumerate() {
-            sample.put(&format!("f{n}"), bytes);
+            workspace.put(&format!("f{n}"), bytes);
             expected += &naive(&format!("f{n}"), bytes, &query);
         }
-        let pages = sample.plain().search_pages(&query);
+        let pages = workspace.plain().search_pages(&query);
         prop_assert!(pages.iter().all(|page| page.output.len() <= query.max_bytes));
         prop_assert_eq!(joined(&pages), expected);
     }
@@ -130,11 +130,11 @@ proptest! {
         max in 1..3usize,
         pattern in select(&["hit", "[a-z]{8}"][..]),
     ) {
-        // The first piece ends after line 2048.
+        // The first chunk ends after line 2048.
         let line = |n| format!("{:127}\n", if hits.contains(&n) { "longhitword" } else { "miss" });
         let text: String = (0..4200).map(line).collect();
         let query = SearchQuery { context, max, max_bytes: 1024, ..regex(pattern) };
-        let sample = Sample::new(&[("f", &text)]);
-        prop_assert_eq!(joined(&sample.plain().search_pages(&query)), naive("f", text.as_bytes(), &query));
+        let workspace = Workspace::new(&[("f", &text)]);
+        prop_assert_eq!(joined(&workspace.plain().search_pages(&query)), naive("f", text.as_bytes(), &query));
     }
 }

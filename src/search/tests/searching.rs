@@ -14,14 +14,14 @@ const FRENCH: &str = "Le café est fermé, désolé.\n";
 #[test]
 fn every_encoding_is_searched_at_any_size() {
     for filler in [String::new(), "filler line\n".repeat(40_000)] {
-        let sample = Sample::new(&[]);
+        let workspace = Workspace::new(&[]);
         let (french, japanese) = (filler.clone() + FRENCH, filler.clone() + JAPANESE);
-        sample.put("latin", WINDOWS_1252.encode(&french).0);
-        sample.put("marked", format!("\u{feff}{french}"));
-        sample.put("sjis", SHIFT_JIS.encode(&japanese).0);
-        sample.put("wide", utf16(&french));
-        sample.put("z.bin", [&b"\0\x01\x02\0".repeat(99), french.as_bytes()].concat());
-        let (tree, line) = (sample.plain(), filler.lines().count() + 1);
+        workspace.put("latin", WINDOWS_1252.encode(&french).0);
+        workspace.put("marked", format!("\u{feff}{french}"));
+        workspace.put("sjis", SHIFT_JIS.encode(&japanese).0);
+        workspace.put("wide", utf16(&french));
+        workspace.put("z.bin", [&b"\0\x01\x02\0".repeat(99), french.as_bytes()].concat());
+        let (tree, line) = (workspace.plain(), filler.lines().count() + 1);
         let expected = ["latin", "marked", "wide"].map(|name| format!("{name}:{line}:{FRENCH}")).concat();
         for query in [search("café"), regex("^Le "), SearchQuery { ignore_case: true, ..search("DÉSOLÉ") }] {
             assert_eq!(tree.found(&query).output, expected, "{}", query.pattern);
@@ -34,8 +34,8 @@ fn every_encoding_is_searched_at_any_size() {
 
 #[test]
 fn line_ends_are_not_part_of_a_line() {
-    let sample = Sample::new(&[("f", "one\r\n\r\ntwo \r\nthree")]);
-    let found = |pattern| sample.plain().found(&SearchQuery { path: path("f"), ..regex(pattern) }).output;
+    let workspace = Workspace::new(&[("f", "one\r\n\r\ntwo \r\nthree")]);
+    let found = |pattern| workspace.plain().found(&SearchQuery { path: path("f"), ..regex(pattern) }).output;
     assert_eq!(found("e$"), "1:one\n4:three\n");
     assert_eq!(found(r"\s$"), "3:two \n");
     assert_eq!(found("(?x) e $ # a comment"), found("e$"));
@@ -46,8 +46,8 @@ fn line_ends_are_not_part_of_a_line() {
 
 #[test]
 fn unicode_classes_are_exact() {
-    let sample = Sample::new(&[("f", "a→b\naéb\nab\n")]);
-    let found = |pattern| sample.plain().found(&SearchQuery { path: path("f"), ..regex(pattern) }).output;
+    let workspace = Workspace::new(&[("f", "a→b\naéb\nab\n")]);
+    let found = |pattern| workspace.plain().found(&SearchQuery { path: path("f"), ..regex(pattern) }).output;
     assert_eq!(found(r"a\wb"), "2:aéb\n");
     assert_eq!(found(r"^a(\w+)?b"), "2:aéb\n3:ab\n");
     assert_eq!(found(r"(?i)A\WB"), "1:a→b\n");
@@ -55,18 +55,18 @@ fn unicode_classes_are_exact() {
 
 #[test]
 fn context_stays_with_its_hit() {
-    let sample = Sample::new(&[("f", "a\nhit\nb\nc\nd\nhit\nhit\n")]);
-    let pages = sample.plain().search_pages(&SearchQuery { context: 1, max: 1, ..search("hit") });
+    let workspace = Workspace::new(&[("f", "a\nhit\nb\nc\nd\nhit\nhit\n")]);
+    let pages = workspace.plain().search_pages(&SearchQuery { context: 1, max: 1, ..search("hit") });
     let outputs: Vec<&str> = pages.iter().map(|page| page.output.as_str()).collect();
     assert_eq!(outputs, ["f-1-a\nf:2:hit\nf-3-b\n", "f-5-d\nf:6:hit\n", "f:7:hit\n"]);
 }
 
 #[test]
 fn a_giant_line_is_searched_and_clipped() {
-    let sample = Sample::new(&[]);
+    let workspace = Workspace::new(&[]);
     let giant = format!("{}needle{}end", "é".repeat(2 * MIB - 1), "y".repeat(5 * MIB));
-    sample.put("f", format!("first\n{giant}\r\nlast needle"));
-    let tree = sample.plain();
+    workspace.put("f", format!("first\n{giant}\r\nlast needle"));
+    let tree = workspace.plain();
     let page = tree.found(&search("needle"));
     let lines: Vec<&str> = page.output.lines().collect();
     assert!(lines[0].starts_with("f:2:…éé") && lines[0].contains("éneedley") && lines[0].ends_with("y…"));
@@ -80,14 +80,14 @@ fn a_giant_line_is_searched_and_clipped() {
 
 #[test]
 fn threads_keep_the_order() {
-    let sample = Sample::new(&[]);
+    let workspace = Workspace::new(&[]);
     let mut expected = String::new();
     for n in 0..400 {
         let (name, lines) = (format!("d{}/f{n:03}", n / 50), if n % 37 == 0 { 100_000 } else { 1 });
-        sample.put(&name, "filler\n".repeat(lines) + "hit\n");
+        workspace.put(&name, "filler\n".repeat(lines) + "hit\n");
         expected += &format!("{name}:{}:hit\n", lines + 1);
     }
-    assert_eq!(joined(&sample.plain().search_pages(&SearchQuery { max: 70, ..search("hit") })), expected);
+    assert_eq!(joined(&workspace.plain().search_pages(&SearchQuery { max: 70, ..search("hit") })), expected);
 }
 
 /// Counts how often it is asked, and says yes from some time on.
@@ -101,10 +101,10 @@ impl Cancel for Impatient {
 
 #[test]
 fn a_full_page_or_a_cancel_ends_the_work() {
-    let sample = Sample::new(&[]);
-    (0..300).for_each(|n| sample.put(&format!("f{n}"), "hit\n"));
-    sample.put("large", "filler\n".repeat(MIB));
-    let tree = sample.plain();
+    let workspace = Workspace::new(&[]);
+    (0..300).for_each(|n| workspace.put(&format!("f{n}"), "hit\n"));
+    workspace.put("large", "filler\n".repeat(MIB));
+    let tree = workspace.plain();
     let patient = Impatient(AtomicUsize::new(0), usize::MAX);
     assert!(tree.search(&SearchQuery { max: 5, ..search("hit") }, &patient).unwrap().next.is_some());
     assert!(patient.0.into_inner() < 20);
@@ -117,7 +117,7 @@ fn a_full_page_or_a_cancel_ends_the_work() {
 
 #[test]
 fn bad_arguments_get_advice() {
-    let tree_of = Sample::new(&[("f", "a\na\n")]);
+    let tree_of = Workspace::new(&[("f", "a\na\n")]);
     let tree = tree_of.plain();
     let cursor = tree.found(&SearchQuery { max: 1, ..search("a") }).next;
     for (query, advice) in [
@@ -140,8 +140,8 @@ fn bad_arguments_get_advice() {
 
 #[test]
 fn an_empty_result_says_what_else_to_try() {
-    let sample = Sample::new(&[("f.rs", "a\n")]);
-    let notes = |query| sample.plain().found(&query).notes.join(" ");
+    let workspace = Workspace::new(&[("f.rs", "a\n")]);
+    let notes = |query| workspace.plain().found(&query).notes.join(" ");
     assert!(notes(search("a|b")).contains("set \"regex\" to true"));
     assert!(notes(regex(r"a\|b")).contains("literal bar"));
     assert!(notes(SearchQuery { glob: Some("rs".into()), ..search("a") }).contains("matched nothing"));
@@ -150,9 +150,9 @@ fn an_empty_result_says_what_else_to_try() {
 
 #[test]
 fn only_a_log_is_searched_when_binary() {
-    let sample = Sample::new(&[]);
-    sample.put("blob", [&b"\0\x01\x02\xff".repeat(99)[..], b"\nhit\n"].concat());
-    let tree = sample.plain();
+    let workspace = Workspace::new(&[]);
+    workspace.put("blob", [&b"\0\x01\x02\xff".repeat(99)[..], b"\nhit\n"].concat());
+    let tree = workspace.plain();
     for pattern in ["hit", "none"] {
         let failure = tree.search(&SearchQuery { path: path("blob"), ..search(pattern) }, &Never).unwrap_err();
         assert_eq!(failure.code, Code::Binary);

@@ -89,7 +89,7 @@ fn damage_does_not_change_the_encoding() {
     let japanese = encoded(SHIFT_JIS, &JAPANESE.repeat(3));
     assert_eq!(name(&[&japanese[..], b"\xFF\n", &japanese].concat()), "shift_jis");
     assert_eq!(name(&[&japanese[..], b"\x95"].concat()), "shift_jis");
-    assert_eq!(name(&[marked(UTF_16LE, "odd 😀\n"), vec![b'x']].concat()), "utf-16le");
+    assert_eq!(name(&[has_bom(UTF_16LE, "odd 😀\n"), vec![b'x']].concat()), "utf-16le");
 }
 
 #[test]
@@ -105,7 +105,7 @@ fn evidence_counts_wherever_it_is() {
 fn unicode_files_decode_without_their_mark() {
     let text = "one 😀 line\r\nand two\r\n";
     for encoding in [UTF_8, UTF_16LE, UTF_16BE] {
-        for bytes in [marked(encoding, text), encoded(encoding, text)] {
+        for bytes in [has_bom(encoding, text), encoded(encoding, text)] {
             assert!(name(&bytes).eq_ignore_ascii_case(encoding.name()));
             assert_eq!(detect(&bytes).unwrap().decode(&bytes), text);
         }

@@ -30,7 +30,7 @@ fn written(bytes: &[u8], content: &str) -> Vec<u8> {
 fn new_text_takes_the_files_encoding() {
     assert_eq!(patched(b"# gr\xFCn\nw=7\n", "7", "é"), b"# gr\xFCn\nw=\xE9\n");
     for encoding in [UTF_8, UTF_16LE, UTF_16BE] {
-        assert_eq!(patched(&marked(encoding, "😀 a\n"), "a", "𝄞"), marked(encoding, "😀 𝄞\n"));
+        assert_eq!(patched(&has_bom(encoding, "😀 a\n"), "a", "𝄞"), has_bom(encoding, "😀 𝄞\n"));
     }
     // The second byte of 表 is a backslash.
     let file = |end| encoded(SHIFT_JIS, &format!("{JAPANESE}{end}"));
@@ -109,7 +109,7 @@ fn a_write_keeps_line_ends_and_the_mark() {
     ] {
         assert_eq!(String::from_utf8(written(before.as_bytes(), content)).unwrap(), after);
     }
-    assert_eq!(written(&marked(UTF_16BE, "a\r\n"), "b\n"), marked(UTF_16BE, "b\r\n"));
+    assert_eq!(written(&has_bom(UTF_16BE, "a\r\n"), "b\n"), has_bom(UTF_16BE, "b\r\n"));
 }
 
 #[test]
@@ -138,7 +138,7 @@ proptest! {
     ) {
         let mut document = Document::with_charset(charset, bytes.clone());
         let text = document.text().to_owned();
-        let (mut expected, mut at) = (bytes[..charset.mark_len()].to_vec(), charset.mark_len());
+        let (mut expected, mut at) = (bytes[..charset.bom_len()].to_vec(), charset.bom_len());
         while at < bytes.len() {
             let code = &bytes[at..at + charset.first_character(&bytes[at..]).bytes];
             let swapped = charset.decode_part(code).0 == "a";

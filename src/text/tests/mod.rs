@@ -16,10 +16,10 @@ fn seeded(cases: u32) -> ProptestConfig {
 }
 
 fn encoded(encoding: &'static Encoding, text: &str) -> Vec<u8> {
-    Charset::unmarked(encoding).encode(text).unwrap().into_owned()
+    Charset::without_bom(encoding).encode(text).unwrap().into_owned()
 }
 
-fn marked(encoding: &'static Encoding, text: &str) -> Vec<u8> {
+fn has_bom(encoding: &'static Encoding, text: &str) -> Vec<u8> {
     encoded(encoding, &format!("\u{FEFF}{text}"))
 }
 
@@ -27,8 +27,8 @@ fn marked(encoding: &'static Encoding, text: &str) -> Vec<u8> {
 fn messy_file() -> impl Strategy<Value = (Charset, Vec<u8>)> {
     let encodings = vec![UTF_8, UTF_16LE, UTF_16BE, SHIFT_JIS, EUC_JP, EUC_KR, GBK, BIG5, WINDOWS_1252];
     (select(encodings), any::<bool>()).prop_flat_map(|(encoding, mark)| {
-        let plain = Charset::unmarked(encoding);
-        let charset = Charset { encoding, marked: plain.is_utf16() || (mark && plain.is_utf8()) };
+        let plain = Charset::without_bom(encoding);
+        let charset = Charset { encoding, has_bom: plain.is_utf16() || (mark && plain.is_utf8()) };
         let words = ["a", "word ", "7", "\\", "\n", "\r\n", "é", "表", "功能", "한", "😀", "\u{0A0A}", "\u{FFFD}"];
         let words: Vec<_> = words.iter().filter_map(|word| Some(plain.encode(word)?.into_owned())).collect();
         let odd: Vec<&[u8]> =
@@ -40,7 +40,7 @@ fn messy_file() -> impl Strategy<Value = (Charset, Vec<u8>)> {
             1 => prop::collection::vec(0x80..=0xFFu8, 1..3),
         ];
         prop::collection::vec(piece, 0..80).prop_map(move |pieces| {
-            let start = if charset.marked { marked(encoding, "x") } else { b"x".to_vec() };
+            let start = if charset.has_bom { has_bom(encoding, "x") } else { b"x".to_vec() };
             (charset, [start, pieces.concat()].concat())
         })
     })

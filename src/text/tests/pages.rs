@@ -23,13 +23,13 @@ fn pages(bytes: &[u8], request: PageRequest) -> Vec<TextPage> {
 
 /// A log of any length, in lines of 64 bytes, that counts how it is read.
 #[derive(Default)]
-struct Log {
+struct EndlessLog {
     at: u64,
     calls: usize,
     bytes_read: usize,
 }
 
-impl Read for Log {
+impl Read for EndlessLog {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         buffer.fill(b'x');
         buffer.iter_mut().skip(63 - self.at as usize % 64).step_by(64).for_each(|byte| *byte = b'\n');
@@ -40,7 +40,7 @@ impl Read for Log {
     }
 }
 
-impl Seek for Log {
+impl Seek for EndlessLog {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         let SeekFrom::Start(at) = to else { return Err(io::ErrorKind::Unsupported.into()) };
         self.at = at;
@@ -51,7 +51,7 @@ impl Seek for Log {
 #[test]
 fn a_small_file_takes_one_read() {
     for line in [1, 9, -2] {
-        let mut log = Log::default();
+        let mut log = EndlessLog::default();
         read_page(&mut log, 4096, &PageRequest { line, numbers: true, ..WHOLE }, &Never).unwrap();
         assert_eq!((log.calls, log.bytes_read), (1, 4096));
     }
@@ -61,11 +61,11 @@ fn a_small_file_takes_one_read() {
 fn the_ends_of_a_huge_file_take_bounded_work_and_later_pages_almost_none() {
     let len = 3 << 30;
     for (line, number, start) in [(1, Some(1), 0), (-100, None, len - 6400)] {
-        let mut log = Log::default();
+        let mut log = EndlessLog::default();
         let first = read_page(&mut log, len, &PageRequest { line, ..WHOLE }, &Never).unwrap();
         assert_eq!((first.first_line, first.bytes), (number, start..start + 1024));
         assert!(log.bytes_read < 65 * MIB);
-        let mut log = Log::default();
+        let mut log = EndlessLog::default();
         read_page(&mut log, len, &PageRequest { resume: first.next, ..WHOLE }, &Never).unwrap();
         assert!(log.bytes_read < 2048);
     }
@@ -81,14 +81,17 @@ fn a_long_scan_can_be_cancelled() {
     }
     for assume_text in [false, true] {
         let request = PageRequest { line: i64::MAX, assume_text, ..WHOLE };
-        assert_eq!(read_page(&mut Log::default(), 3 << 30, &request, &Cancelled).unwrap_err().code, Code::Cancelled);
+        assert_eq!(
+            read_page(&mut EndlessLog::default(), 3 << 30, &request, &Cancelled).unwrap_err().code,
+            Code::Cancelled
+        );
     }
 }
 
 #[test]
 fn lines_are_found_across_blocks() {
     let text: String = (1..=60_000).map(|line| format!("{line}\n")).collect();
-    for bytes in [marked(UTF_8, &text), marked(UTF_16LE, &text), marked(UTF_16BE, &text)] {
+    for bytes in [has_bom(UTF_8, &text), has_bom(UTF_16LE, &text), has_bom(UTF_16BE, &text)] {
         for (line, number) in [(45_000, 45_000), (-45_000, 15_001), (60_000, 60_000), (i64::MIN, 1)] {
             let found = page(&bytes, PageRequest { line, lines: Some(1), numbers: true, ..WHOLE });
             assert_eq!(found.output, format!("{number}\t{number}\n"));
@@ -179,7 +182,7 @@ proptest! {
 
     #[test]
     fn spans_equal_a_walk_by_characters((charset, bytes) in messy_file(), share in 0.0..1.1f64) {
-        let bytes = &bytes[charset.mark_len()..];
+        let bytes = &bytes[charset.bom_len()..];
         let text = charset.decode_part(bytes).0;
         let limit = (text.len() as f64 * share) as usize;
         let (mut at, mut walked) = (0, String::new());

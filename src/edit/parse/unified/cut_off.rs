@@ -1,11 +1,11 @@
 //! Tells a diff that was cut off from one that only has wrong counts and no final newline.
 
-use crate::edit::parse::reader::{Cursor, Reader};
-use crate::edit::patch::{Hunk, Kind};
+use crate::edit::parse::reader::{DiffReader, LineCursor};
+use crate::edit::patch::{Hunk, LineKind};
 use crate::types::failure::Result;
 
 /// For a hunk that was just read from `opening` on, and does not have the `counts` that it states.
-pub fn check(reader: &mut Reader, opening: Cursor, hunk: &Hunk, counts: (usize, usize)) -> Result<()> {
+pub fn check(reader: &mut DiffReader, opening: LineCursor, hunk: &Hunk, counts: (usize, usize)) -> Result<()> {
     let (old, new) = (hunk.old().count(), hunk.new_lines().count());
     if reader.at.line().is_some() || old > counts.0 || new > counts.1 {
         return Ok(());
@@ -31,13 +31,13 @@ pub fn check(reader: &mut Reader, opening: Cursor, hunk: &Hunk, counts: (usize, 
 
 /// The last line is new, and leaves a bracket or a string open where the removed lines did not.
 fn stops_in_mid_phrase(hunk: &Hunk) -> bool {
-    let Some(last) = hunk.lines.last().filter(|line| line.kind == Kind::Added) else { return false };
+    let Some(last) = hunk.lines.last().filter(|line| line.kind == LineKind::Added) else { return false };
     let depth = |text: &str| text.matches(['(', '[']).count() as isize - text.matches([')', ']']).count() as isize;
     let quotes = |text: &str| text.matches('"').count() as isize;
     let gained = |measure: &dyn Fn(&str) -> isize| {
         let sum =
             |kind| hunk.lines.iter().filter(|line| line.kind == kind).map(|line| measure(&line.text)).sum::<isize>();
-        sum(Kind::Added) - sum(Kind::Removed)
+        sum(LineKind::Added) - sum(LineKind::Removed)
     };
     (depth(&last.text) > 0 && gained(&depth) > 0) || (quotes(&last.text) % 2 != 0 && gained(&quotes) % 2 != 0)
 }

@@ -9,13 +9,13 @@ use std::collections::HashMap;
 
 use super::git::SUBMODULE;
 use super::prose::{Prose, opens_commit};
-use super::reader::{Cursor, Reader};
+use super::reader::{DiffReader, LineCursor};
 use crate::edit::patch::FilePatch;
 use crate::types::failure::Result;
-use section::Section;
-use subject::Trees;
+use section::FileSection;
+use subject::ComparedFolders;
 
-pub fn files(reader: &mut Reader, mut path: Option<&str>) -> Result<Vec<FilePatch>> {
+pub fn files(reader: &mut DiffReader, mut path: Option<&str>) -> Result<Vec<FilePatch>> {
     let mut files = Vec::new();
     let mut commit = Vec::new();
     let mut prose = Prose::default();
@@ -46,14 +46,14 @@ pub fn files(reader: &mut Reader, mut path: Option<&str>) -> Result<Vec<FilePatc
     Ok(files)
 }
 
-fn opens_file(at: Cursor) -> bool {
+fn opens_file(at: LineCursor) -> bool {
     at.starts_with("--- ") && at.next().starts_with("+++ ")
 }
 
 /// What `diff -r` and Subversion put before a file's header. It says nothing that the header does not.
-fn is_preface(at: Cursor) -> bool {
-    let is_rule = |at: Cursor| at.starts_with("==========");
-    let leads_on = |at: Cursor| opens_file(at) || at.starts_with("diff -");
+fn is_preface(at: LineCursor) -> bool {
+    let is_rule = |at: LineCursor| at.starts_with("==========");
+    let leads_on = |at: LineCursor| opens_file(at) || at.starts_with("diff -");
     (at.starts_with("diff -") && opens_file(at.next()))
         || (is_rule(at) && leads_on(at.next()))
         || (at.starts_with("Index: ") && (is_rule(at.next()) || leads_on(at.next())))
@@ -80,7 +80,7 @@ fn cannot_apply(line: &str) -> Option<&'static str> {
 }
 
 /// One commit's sections, ready to be applied one after another.
-fn in_order(sections: Vec<Section>) -> Vec<FilePatch> {
+fn in_order(sections: Vec<FileSection>) -> Vec<FilePatch> {
     // `git diff --no-index v1 v2` shows both folders only for files that are in both.
     let trees = sections.iter().find_map(|section| section.trees.clone());
     let files = sections.into_iter().map(|section| relative_to(trees.as_ref(), section));
@@ -95,7 +95,7 @@ fn in_order(sections: Vec<Section>) -> Vec<FilePatch> {
     copies.into_iter().chain(others).collect()
 }
 
-fn relative_to(trees: Option<&Trees>, section: Section) -> FilePatch {
+fn relative_to(trees: Option<&ComparedFolders>, section: FileSection) -> FilePatch {
     let mut file = section.file;
     let Some(trees) = trees.filter(|_| section.trees.is_none()) else { return file };
     let within = |name: &Option<String>, tree: &str| match name {

@@ -13,12 +13,12 @@ const SHORTEST: usize = 8;
 const STRETCH_BYTES: usize = 256;
 
 #[derive(Clone)]
-pub struct Runs {
+pub struct RunPrefilter {
     members: [bool; 256],
     length: usize,
 }
 
-impl Runs {
+impl RunPrefilter {
     /// For matches of at least `length` bytes that all `can_match`. `None` if skipping would gain nothing.
     pub fn new(can_match: impl Fn(u8) -> bool, length: usize) -> Option<Self> {
         let members = std::array::from_fn(|byte| byte as u8 != b'\n' && can_match(byte as u8));

@@ -10,7 +10,7 @@ use crate::types::failure::{Code, Failure, Result};
 const BLOCK_BYTES: u64 = 128 * 1024;
 
 /// A file and the block last read from it. A small file is read once.
-pub struct Source<'a, R> {
+pub struct BlockReader<'a, R> {
     reader: &'a mut R,
     len: u64,
     cancel: &'a dyn Cancel,
@@ -18,12 +18,12 @@ pub struct Source<'a, R> {
     block_start: u64,
 }
 
-pub enum Line {
+pub enum LineLookup {
     StartsAt(u64),
     PastEnd { lines: u64 },
 }
 
-impl<'a, R: Read + Seek> Source<'a, R> {
+impl<'a, R: Read + Seek> BlockReader<'a, R> {
     pub fn new(reader: &'a mut R, len: u64, cancel: &'a dyn Cancel) -> Self {
         Self { reader, len, cancel, block: Vec::new(), block_start: 0 }
     }
@@ -50,10 +50,10 @@ impl<'a, R: Read + Seek> Source<'a, R> {
     }
 
     /// Finds a line by its number, counted from 1.
-    pub fn line(&mut self, charset: Charset, line: u64) -> Result<Line> {
-        let (len, mut start) = (self.len, charset.mark_len() as u64);
+    pub fn line(&mut self, charset: Charset, line: u64) -> Result<LineLookup> {
+        let (len, mut start) = (self.len, charset.bom_len() as u64);
         if line <= 1 {
-            return Ok(Line::StartsAt(start));
+            return Ok(LineLookup::StartsAt(start));
         }
         let (mut ended, mut last_end) = (0, start);
         while start < len {
@@ -62,18 +62,20 @@ impl<'a, R: Read + Seek> Source<'a, R> {
             let count = charset.count_line_ends(block);
             if ended + count >= line - 1 {
                 let end = charset.line_ends(block).nth((line - 2 - ended) as usize).map(|end| start + end as u64);
-                return Ok(end.filter(|&end| end < len).map_or(Line::PastEnd { lines: line - 1 }, Line::StartsAt));
+                return Ok(end
+                    .filter(|&end| end < len)
+                    .map_or(LineLookup::PastEnd { lines: line - 1 }, LineLookup::StartsAt));
             }
             ended += count;
             last_end = charset.line_ends(block).next_back().map_or(last_end, |end| start + end as u64);
             start += BLOCK_BYTES;
         }
-        Ok(Line::PastEnd { lines: ended + u64::from(last_end < len) })
+        Ok(LineLookup::PastEnd { lines: ended + u64::from(last_end < len) })
     }
 
     /// Where the last `count` lines start: at the first line, if the file has fewer.
     pub fn last_lines(&mut self, charset: Charset, mut count: u64) -> Result<u64> {
-        let (len, first) = (self.len, charset.mark_len() as u64);
+        let (len, first) = (self.len, charset.bom_len() as u64);
         for index in (0..(len - first).div_ceil(BLOCK_BYTES)).rev() {
             self.cancel.check()?;
             let start = first + index * BLOCK_BYTES;

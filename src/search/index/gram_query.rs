@@ -12,32 +12,32 @@ const MAX_STRING_BYTES: usize = 128;
 const MAX_REPEATS: u32 = 8;
 
 #[derive(Clone)]
-pub enum Need {
+pub enum GramQuery {
     Bits(Vec<u32>),
-    All(Vec<Need>),
-    Any(Vec<Need>),
+    All(Vec<GramQuery>),
+    Any(Vec<GramQuery>),
 }
 
-/// Reads a pattern from left to right. A match so far meets all of `needs`, and ends in one of `ends`.
-struct Reading {
-    needs: Vec<Need>,
+/// Reads a pattern from left to right. A match so far meets all of `clauses`, and ends in one of `ends`.
+struct GramQueryBuilder {
+    clauses: Vec<GramQuery>,
     ends: Vec<String>,
 }
 
-impl Need {
+impl GramQuery {
     /// `None` if the pattern could match in any text.
     pub fn of(pattern: &Hir) -> Option<Self> {
-        Reading::after(vec![String::new()], pattern)
+        GramQueryBuilder::after(vec![String::new()], pattern)
     }
 }
 
-impl Reading {
+impl GramQueryBuilder {
     /// What is needed for `part` to match right after one of `ends`.
-    fn after(ends: Vec<String>, part: &Hir) -> Option<Need> {
-        let mut reading = Self { needs: Vec::new(), ends };
-        reading.read(part);
-        reading.cut();
-        (!reading.needs.is_empty()).then_some(Need::All(reading.needs))
+    fn after(ends: Vec<String>, part: &Hir) -> Option<GramQuery> {
+        let mut builder = Self { clauses: Vec::new(), ends };
+        builder.read(part);
+        builder.cut();
+        (!builder.clauses.is_empty()).then_some(GramQuery::All(builder.clauses))
     }
 
     fn read(&mut self, part: &Hir) {
@@ -70,9 +70,10 @@ impl Reading {
             }
             HirKind::Alternation(parts) => {
                 let lead = if self.ends.len() == 1 { self.ends.clone() } else { vec![String::new()] };
-                let needs: Option<Vec<Need>> = parts.iter().map(|part| Self::after(lead.clone(), part)).collect();
+                let clauses: Option<Vec<GramQuery>> =
+                    parts.iter().map(|part| Self::after(lead.clone(), part)).collect();
                 self.cut();
-                self.needs.extend(needs.map(Need::Any));
+                self.clauses.extend(clauses.map(GramQuery::Any));
             }
             _ => self.cut(),
         }
@@ -88,7 +89,7 @@ impl Reading {
         let mut common = each.first().cloned().unwrap_or_default();
         common.retain(|hash| each.iter().all(|hashes| hashes.contains(hash)));
         each.iter_mut().for_each(|hashes| hashes.retain(|hash| !common.contains(hash)));
-        self.needs.extend([Need::Bits(common), Need::Any(each.into_iter().map(Need::Bits).collect())]);
+        self.clauses.extend([GramQuery::Bits(common), GramQuery::Any(each.into_iter().map(GramQuery::Bits).collect())]);
     }
 }
 

@@ -9,10 +9,10 @@ static LINE_NUMBER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?m)^ *(?:L?[0-9]+(?: ?[:|│→]|[-\t ]|$)|[^\s:]+:[0-9]+:)").expect("valid"));
 static DIFF_SIGN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^[-+ ]").expect("valid"));
 
-/// `old` with each possible slip undone, and a sentence that names the slip.
+/// `old` with each possible mistake undone, and a sentence that names the mistake.
 pub fn undone(old: &str) -> impl Iterator<Item = (String, &'static str)> {
-    type Undo = fn(&str) -> String;
-    let slips: [(Undo, &str); 5] = [
+    type Correction = fn(&str) -> String;
+    let mistakes: [(Correction, &str); 5] = [
         (|old| LINE_NUMBER.replace_all(old, "").into(), "Yours has line numbers, which are not part of the file."),
         (
             unescaped,
@@ -22,7 +22,7 @@ pub fn undone(old: &str) -> impl Iterator<Item = (String, &'static str)> {
         (|old| DIFF_SIGN.replace_all(old, "").into(), "Yours has a diff's + or - signs, which are not in the file."),
         (without_entities, "Yours has HTML entities, such as &lt;, for plain characters."),
     ];
-    slips.into_iter().map(move |(undo, slip)| (undo(old), slip)).filter(move |(undone, _)| undone != old)
+    mistakes.into_iter().map(move |(undo, mistake)| (undo(old), mistake)).filter(move |(undone, _)| undone != old)
 }
 
 fn unescaped(old: &str) -> String {

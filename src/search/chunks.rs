@@ -1,4 +1,4 @@
-//! A file of any size and encoding, as pieces of UTF-8 in bounded memory.
+//! A file of any size and encoding, as chunks of UTF-8 in bounded memory.
 
 use std::borrow::Cow;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -11,76 +11,82 @@ use crate::text::{self, Charset};
 use crate::types::limits::MIB;
 
 /// Small enough to stay in the processor's cache between the read and the search.
-const PIECE_BYTES: usize = 256 * 1024;
+const CHUNK_BYTES: usize = 256 * 1024;
 /// A longer line comes in parts, which overlap.
 const LINE_BYTES: usize = 4 * MIB;
 const OVERLAP_BYTES: usize = 64 * 1024 + 16;
 
 /// Its bytes are UTF-8, but for those that the file itself has wrong.
 #[derive(Clone, Copy)]
-pub enum Piece<'a> {
+pub enum Chunk<'a> {
     /// Whole lines. Only at the end of a file can the last lack its line end.
     Lines { bytes: &'a [u8], ends_file: bool },
     /// Some of one giant line.
     Part { bytes: &'a [u8], starts_line: bool, ends_line: bool },
 }
 
-pub trait Sink {
+pub trait ChunkSink {
     /// Lets a small file go without finding out its encoding, if these bytes prove that it has nothing of use.
     fn rules_out(&mut self, _raw: &[u8]) -> bool {
         false
     }
 
-    fn take(&mut self, piece: Piece) -> ControlFlow<()>;
+    fn take(&mut self, chunk: Chunk) -> ControlFlow<()>;
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Binary {
+pub enum BinaryFiles {
     Skip,
     TakeAsUtf8,
 }
 
 /// Holds the buffer that one thread uses for file after file.
 #[derive(Default)]
-pub struct Reader(Vec<u8>);
+pub struct ChunkReader(Vec<u8>);
 
-impl Reader {
+impl ChunkReader {
     /// Feeds `sink` the text of `file`, which had `size` when it was opened. False if it was skipped as binary.
-    pub fn read(&mut self, mut file: File, size: u64, binary: Binary, sink: &mut impl Sink) -> io::Result<bool> {
-        if self.0.len() != PIECE_BYTES {
-            self.0 = vec![0; PIECE_BYTES];
+    pub fn read(
+        &mut self,
+        mut file: File,
+        size: u64,
+        binary: BinaryFiles,
+        sink: &mut impl ChunkSink,
+    ) -> io::Result<bool> {
+        if self.0.len() != CHUNK_BYTES {
+            self.0 = vec![0; CHUNK_BYTES];
         }
         if let Some(raw) = self.whole(&mut file, size)? {
             if sink.rules_out(raw) {
                 return Ok(true);
             }
             let text = match text::detect(raw) {
-                Some(charset) if charset.is_utf8() => Cow::Borrowed(&raw[charset.mark_len()..]),
+                Some(charset) if charset.is_utf8() => Cow::Borrowed(&raw[charset.bom_len()..]),
                 Some(charset) => Cow::Owned(charset.decode(raw).into_owned().into_bytes()),
-                None if binary == Binary::Skip => return Ok(false),
+                None if binary == BinaryFiles::Skip => return Ok(false),
                 None => Cow::Borrowed(raw),
             };
-            let _ = sink.take(Piece::Lines { bytes: &text, ends_file: true });
+            let _ = sink.take(Chunk::Lines { bytes: &text, ends_file: true });
             return Ok(true);
         }
         let (head, _) = fill(&mut file, &mut self.0, 0, |_| false)?;
         if self.0[..head].is_ascii() && text::detect(&self.0[..head]).is_some_and(Charset::is_utf8) {
-            return self.stream(Decoding::NotYet(file), head, sink).map(|()| true);
+            return self.stream(LazyDecoder::NotYet(file), head, sink).map(|()| true);
         }
         match text::detect_stream(&mut file)? {
-            None if binary == Binary::Skip => Ok(false),
+            None if binary == BinaryFiles::Skip => Ok(false),
             charset => self.stream(decoded(file, charset), 0, sink).map(|()| true),
         }
     }
 
     /// The whole file if it fits in the buffer; otherwise `file` is left at its start.
     fn whole(&mut self, file: &mut File, size: u64) -> io::Result<Option<&[u8]>> {
-        if size >= PIECE_BYTES as u64 {
+        if size >= CHUNK_BYTES as u64 {
             return Ok(None);
         }
         // A short read that ends at the known size saves asking again.
         let (filled, _) = fill(file, &mut self.0, 0, |filled| filled as u64 == size)?;
-        if filled == PIECE_BYTES {
+        if filled == CHUNK_BYTES {
             file.rewind()?;
             return Ok(None);
         }
@@ -88,7 +94,7 @@ impl Reader {
     }
 
     /// The buffer already holds the first `kept` bytes.
-    fn stream(&mut self, mut text: impl Read, mut kept: usize, sink: &mut impl Sink) -> io::Result<()> {
+    fn stream(&mut self, mut text: impl Read, mut kept: usize, sink: &mut impl ChunkSink) -> io::Result<()> {
         let buffer = &mut self.0;
         let mut in_giant = false;
         loop {
@@ -99,19 +105,19 @@ impl Reader {
                 Some(place) if in_giant || !ends_file => Some(place + 1),
                 _ => ends_file.then_some(filled),
             };
-            let (piece, used) = match whole_lines {
+            let (chunk, used) = match whole_lines {
                 Some(end) if in_giant => {
-                    (Piece::Part { bytes: &held[..end], starts_line: false, ends_line: true }, end)
+                    (Chunk::Part { bytes: &held[..end], starts_line: false, ends_line: true }, end)
                 }
-                Some(end) => (Piece::Lines { bytes: &held[..end], ends_file }, end),
+                Some(end) => (Chunk::Lines { bytes: &held[..end], ends_file }, end),
                 None if filled < LINE_BYTES => {
                     buffer.resize(LINE_BYTES.min(filled * 4), 0);
                     kept = filled;
                     continue;
                 }
-                None => (Piece::Part { bytes: held, starts_line: !in_giant, ends_line: false }, filled - OVERLAP_BYTES),
+                None => (Chunk::Part { bytes: held, starts_line: !in_giant, ends_line: false }, filled - OVERLAP_BYTES),
             };
-            if sink.take(piece).is_break() || ends_file && used == filled {
+            if sink.take(chunk).is_break() || ends_file && used == filled {
                 return Ok(());
             }
             in_giant = whole_lines.is_none();
@@ -122,12 +128,12 @@ impl Reader {
 }
 
 /// Detection reads a whole file, and ASCII is the same whatever it finds, so it waits for the first other byte.
-enum Decoding {
+enum LazyDecoder {
     NotYet(File),
     Begun(Box<dyn Read>),
 }
 
-impl Read for Decoding {
+impl Read for LazyDecoder {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let file = match self {
             Self::NotYet(file) => file,
@@ -147,7 +153,7 @@ impl Read for Decoding {
 
 fn decoded(file: File, charset: Option<Charset>) -> Box<dyn Read> {
     match charset {
-        Some(charset) if !charset.is_utf8() || charset.mark_len() > 0 => Box::new(charset.reader(file)),
+        Some(charset) if !charset.is_utf8() || charset.bom_len() > 0 => Box::new(charset.reader(file)),
         _ => Box::new(file),
     }
 }
@@ -176,6 +182,6 @@ pub fn is_utf8(bytes: &[u8]) -> bool {
 }
 
 /// `bytes` as `read` shows them, with U+FFFD for what is not UTF-8.
-pub fn mended(bytes: &[u8]) -> Cow<'_, [u8]> {
+pub fn lossy_utf8(bytes: &[u8]) -> Cow<'_, [u8]> {
     if is_utf8(bytes) { Cow::Borrowed(bytes) } else { Cow::Owned(String::from_utf8_lossy(bytes).into_owned().into()) }
 }

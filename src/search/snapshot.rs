@@ -5,7 +5,7 @@ use std::io::Read;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use super::disk::{Disk, Entry, Level};
+use super::disk::{Disk, FolderNode, TreeEntry};
 use crate::jail::Stat;
 use crate::types::limits::MIB;
 use crate::types::path::RelPath;
@@ -26,8 +26,8 @@ pub struct Stamp {
 }
 
 /// The tree at one moment.
-pub struct Mark {
-    levels: Vec<Arc<Level>>,
+pub struct TreeSnapshot {
+    nodes: Vec<Arc<FolderNode>>,
     /// The contents of the files that were too new for their stamps to be trusted.
     digests: Vec<(Arc<RelPath>, Option<blake3::Hash>)>,
 }
@@ -49,27 +49,28 @@ impl Stamp {
     }
 }
 
-impl Mark {
-    pub(super) fn new(disk: &Disk, levels: Vec<Arc<Level>>) -> Self {
+impl TreeSnapshot {
+    pub(super) fn new(disk: &Disk, nodes: Vec<Arc<FolderNode>>) -> Self {
         let now = SystemTime::now();
-        let is_new = |entry: &&Entry| entry.stamp.is_some_and(|stamp| stamp.is_within(stamp.tick(), now));
-        let new = levels.iter().flat_map(|level| &level.entries).filter(is_new);
+        let is_new = |entry: &&TreeEntry| entry.stamp.is_some_and(|stamp| stamp.is_within(stamp.tick(), now));
+        let new = nodes.iter().flat_map(|node| &node.entries).filter(is_new);
         let digests = new.map(|entry| (Arc::clone(&entry.path), digest(disk, &entry.path))).collect();
-        Self { levels, digests }
+        Self { nodes, digests }
     }
 
-    pub(super) fn changes(self, disk: &Disk, now: &[Arc<Level>]) -> Vec<RelPath> {
-        let mut before: HashMap<&str, &Arc<Level>> = self.levels.iter().map(|old| (old.path.as_str(), old)).collect();
+    pub(super) fn changes(self, disk: &Disk, now: &[Arc<FolderNode>]) -> Vec<RelPath> {
+        let mut before: HashMap<&str, &Arc<FolderNode>> =
+            self.nodes.iter().map(|old| (old.path.as_str(), old)).collect();
         let (mut changed, mut gone) = (Vec::new(), Vec::new());
-        for level in now {
-            let old = before.remove(level.path.as_str());
-            if old.is_some_and(|old| Arc::ptr_eq(old, level)) {
+        for node in now {
+            let old = before.remove(node.path.as_str());
+            if old.is_some_and(|old| Arc::ptr_eq(old, node)) {
                 continue;
             }
-            let stamp_in = |level: &Level, entry: &Entry| level.entry(entry.path.name())?.stamp;
-            let differs = |entry: &&Entry| entry.stamp != old.and_then(|old| stamp_in(old, entry));
-            changed.extend(stamped(level).filter(differs).map(|entry| &entry.path));
-            gone.extend(old.into_iter().flat_map(|old| stamped(old)).filter(|entry| stamp_in(level, entry).is_none()));
+            let stamp_in = |node: &FolderNode, entry: &TreeEntry| node.entry(entry.path.name())?.stamp;
+            let differs = |entry: &&TreeEntry| entry.stamp != old.and_then(|old| stamp_in(old, entry));
+            changed.extend(stamped(node).filter(differs).map(|entry| &entry.path));
+            gone.extend(old.into_iter().flat_map(|old| stamped(old)).filter(|entry| stamp_in(node, entry).is_none()));
         }
         gone.extend(before.into_values().flat_map(|old| stamped(old)));
         // A file that is still there as it was has only become ignored.
@@ -82,8 +83,8 @@ impl Mark {
     }
 }
 
-fn stamped(level: &Level) -> impl Iterator<Item = &Entry> {
-    level.entries.iter().filter(|entry| entry.stamp.is_some())
+fn stamped(node: &FolderNode) -> impl Iterator<Item = &TreeEntry> {
+    node.entries.iter().filter(|entry| entry.stamp.is_some())
 }
 
 fn digest(disk: &Disk, path: &RelPath) -> Option<blake3::Hash> {

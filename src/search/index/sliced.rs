@@ -1,0 +1,159 @@
+//! Sketches, stored so that one load from memory asks 64 of them about a bit.
+
+use super::gram_query::GramQuery;
+use super::grams::Sketch;
+
+const WIDTH: usize = 64;
+/// How many blocks are asked how rare a bit is.
+const SAMPLED_BLOCKS: usize = 12;
+/// Further bits of one string rule out next to nothing.
+const MAX_PROBES: usize = 40;
+
+/// The file that a sketch is of. A change to the file gives it a new version, which orphans the sketch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FileVersion {
+    pub file: u32,
+    pub version: u32,
+}
+
+#[derive(Default)]
+pub struct SlicedSketches {
+    blocks: Vec<SketchBlock>,
+    /// By size: sketches that wait for enough others to make a block.
+    pending: [Vec<(FileVersion, Sketch)>; 16],
+    pub bytes: usize,
+}
+
+/// 64 sketches of one size, transposed: bit `n` of word `h` is bit `h` of sketch `n`.
+struct SketchBlock {
+    versions: Box<[FileVersion; WIDTH]>,
+    words: Box<[u64]>,
+}
+
+/// The sketches of a block that have met a need so far.
+#[derive(Clone, Copy)]
+struct Candidates<'a> {
+    block: &'a SketchBlock,
+    columns: u64,
+}
+
+impl SlicedSketches {
+    pub fn add(&mut self, version: FileVersion, sketch: Sketch) {
+        self.bytes += bytes(&sketch);
+        let pending = &mut self.pending[sketch.0.len().ilog2() as usize];
+        pending.push((version, sketch));
+        if pending.len() == WIDTH {
+            self.blocks.push(SketchBlock::new(&std::mem::take(pending)));
+        }
+    }
+
+    /// Reports the owner of each sketch that meets `gram_query`.
+    pub fn find(&self, gram_query: &GramQuery, mut found: impl FnMut(FileVersion)) {
+        let all = self.blocks.iter().map(|block| Candidates { block, columns: u64::MAX }).collect();
+        for Candidates { block, mut columns } in narrowed(all, gram_query) {
+            while columns != 0 {
+                found(block.versions[columns.trailing_zeros() as usize]);
+                columns &= columns - 1;
+            }
+        }
+        self.pending
+            .iter()
+            .flatten()
+            .filter(|(_, sketch)| meets(sketch, gram_query))
+            .for_each(|(version, _)| found(*version));
+    }
+
+    /// Frees some orphans, in a short time. False once no block has enough of them to be worth taking apart.
+    pub fn compact(&mut self, is_current: impl Fn(FileVersion) -> bool) -> bool {
+        for pending in &mut self.pending {
+            let outdated = pending.extract_if(.., |(version, _)| !is_current(*version));
+            self.bytes -= outdated.map(|(_, sketch)| bytes(&sketch)).sum::<usize>();
+        }
+        let is_sparse =
+            |block: &SketchBlock| block.versions.iter().filter(|version| !is_current(**version)).count() >= WIDTH / 4;
+        let Some(place) = self.blocks.iter().position(is_sparse) else { return false };
+        for (version, sketch) in self.blocks.swap_remove(place).into_sketches() {
+            self.bytes -= bytes(&sketch);
+            if is_current(version) {
+                self.add(version, sketch);
+            }
+        }
+        true
+    }
+}
+
+impl SketchBlock {
+    fn word(&self, hash: u32) -> u64 {
+        self.words[hash as usize & (self.words.len() - 1)]
+    }
+
+    fn new(sketches: &[(FileVersion, Sketch)]) -> Self {
+        let mut words = Vec::with_capacity(sketches[0].1.0.len() * WIDTH);
+        for word in 0..sketches[0].1.0.len() {
+            words.extend(transposed(std::array::from_fn(|n| sketches[n].1.0[word])));
+        }
+        Self { versions: Box::new(std::array::from_fn(|n| sketches[n].0)), words: words.into() }
+    }
+
+    fn into_sketches(self) -> impl Iterator<Item = (FileVersion, Sketch)> {
+        let squares: Vec<[u64; WIDTH]> = self.words.as_chunks().0.iter().copied().map(transposed).collect();
+        (0..WIDTH).map(move |n| (self.versions[n], Sketch(squares.iter().map(|square| square[n]).collect())))
+    }
+}
+
+/// The time goes in waiting for memory. So the rarest bit is tried first, which ends most blocks' hopes soonest, and
+/// each bit is tried on all blocks in a loop without branches, which lets the waits overlap.
+fn narrowed<'a>(mut candidates: Vec<Candidates<'a>>, gram_query: &GramQuery) -> Vec<Candidates<'a>> {
+    match gram_query {
+        GramQuery::Bits(hashes) => {
+            let sample = || candidates.iter().step_by(candidates.len() / SAMPLED_BLOCKS + 1);
+            let passed = |hash| sample().map(|it| (it.block.word(hash) & it.columns).count_ones()).sum::<u32>();
+            let mut hashes = hashes.clone();
+            hashes.sort_by_cached_key(|&hash| passed(hash));
+            for hash in hashes.into_iter().take(MAX_PROBES) {
+                candidates.iter_mut().for_each(|it| it.columns &= it.block.word(hash));
+                candidates.retain(|it| it.columns != 0);
+            }
+            candidates
+        }
+        GramQuery::All(clauses) => clauses.iter().fold(candidates, narrowed),
+        GramQuery::Any(clauses) => {
+            let mut met: Vec<Candidates> =
+                clauses.iter().flat_map(|gram_query| narrowed(candidates.clone(), gram_query)).collect();
+            met.sort_unstable_by_key(|it| std::ptr::from_ref(it.block));
+            let blocks = met.chunk_by(|a, b| std::ptr::eq(a.block, b.block));
+            blocks
+                .map(|same| Candidates { columns: same.iter().fold(0, |all, it| all | it.columns), ..same[0] })
+                .collect()
+        }
+    }
+}
+
+fn meets(sketch: &Sketch, gram_query: &GramQuery) -> bool {
+    match gram_query {
+        GramQuery::Bits(hashes) => hashes.iter().all(|&hash| sketch.has(hash)),
+        GramQuery::All(clauses) => clauses.iter().all(|gram_query| meets(sketch, gram_query)),
+        GramQuery::Any(clauses) => clauses.iter().any(|gram_query| meets(sketch, gram_query)),
+    }
+}
+
+fn bytes(sketch: &Sketch) -> usize {
+    size_of::<FileVersion>() + size_of_val(&*sketch.0)
+}
+
+/// Mirrors a square of bits in its diagonal, by swapping ever smaller corners.
+fn transposed(mut square: [u64; WIDTH]) -> [u64; WIDTH] {
+    let mut low_halves = u64::MAX;
+    for side in [32, 16, 8, 4, 2, 1] {
+        low_halves ^= low_halves << side;
+        for rows in square.chunks_exact_mut(2 * side) {
+            let (upper, lower) = rows.split_at_mut(side);
+            for (upper, lower) in upper.iter_mut().zip(lower) {
+                let differing = (*upper >> side ^ *lower) & low_halves;
+                *upper ^= differing << side;
+                *lower ^= differing;
+            }
+        }
+    }
+    square
+}

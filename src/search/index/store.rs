@@ -1,0 +1,148 @@
+//! The sketches of the catalog's files: the one thing that requests and background threads share.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use super::gram_query::GramQuery;
+use super::grams::Sketch;
+use super::sliced::{FileVersion, SlicedSketches};
+use super::worker;
+use crate::search::disk::{Disk, FolderNode, TreeEntry};
+use crate::search::scan::{THREADS, locked};
+use crate::types::cancel::Cancel;
+
+const MAX_WORKERS: usize = 4;
+/// Fewer orphans than this are not worth looking for.
+const MIN_OUTDATED: usize = 64;
+
+pub struct SketchStore {
+    pub disk: Arc<Disk>,
+    closed: AtomicBool,
+    state: Mutex<StoreState>,
+}
+
+/// Folders, by their ids in the catalog.
+pub type Audit = Vec<(u32, Arc<FolderNode>)>;
+
+#[derive(Default)]
+pub struct StoreState {
+    pub sketches: SlicedSketches,
+    max_bytes: usize,
+    /// By file id.
+    versions: Vec<u32>,
+    pub unsketched: BTreeSet<u32>,
+    /// Those of them that a worker should read.
+    queue: BTreeMap<u32, TreeEntry>,
+    outdated: usize,
+    workers: usize,
+    audit: Option<Audit>,
+    /// What audits found changed: a folder's id and a name.
+    pub audit_findings: Vec<(u32, String)>,
+}
+
+pub enum IndexTask {
+    Sketch(FileVersion, TreeEntry),
+    Audit(Audit),
+    /// One step of it is done, and the lock let go in case a request waits.
+    Compact,
+}
+
+impl SketchStore {
+    pub fn new(disk: Arc<Disk>, max_bytes: usize) -> Self {
+        Self {
+            disk,
+            closed: AtomicBool::new(false),
+            state: Mutex::new(StoreState { max_bytes, ..StoreState::default() }),
+        }
+    }
+
+    pub fn lock(&self) -> MutexGuard<'_, StoreState> {
+        locked(&self.state)
+    }
+
+    /// Starts threads for whatever there is to do. They end when it is done.
+    pub fn start(self: &Arc<Self>, audit: Option<Audit>) {
+        let mut state = self.lock();
+        state.audit = audit.or(state.audit.take());
+        let has_upkeep = state.audit.is_some() || state.outdated >= MIN_OUTDATED;
+        let wanted = state.queue.len().div_ceil(64).max(usize::from(has_upkeep)).min(*THREADS).min(MAX_WORKERS);
+        while state.workers < wanted {
+            let store = Arc::clone(self);
+            if worker::spawn(move || worker::run(&store)).is_none() {
+                break;
+            }
+            state.workers += 1;
+        }
+    }
+
+    pub fn close(&self) {
+        self.closed.store(true, Relaxed);
+    }
+
+    #[cfg(test)]
+    pub fn is_busy(&self) -> bool {
+        self.lock().workers > 0
+    }
+}
+
+impl Cancel for SketchStore {
+    fn requested(&self) -> bool {
+        self.closed.load(Relaxed)
+    }
+}
+
+impl StoreState {
+    /// Says that `file` is new or has changed. Without an `entry` to read, it stays unsketched.
+    pub fn invalidate(&mut self, file: u32, entry: Option<&TreeEntry>) {
+        self.remove(file);
+        self.unsketched.insert(file);
+        self.queue.extend(entry.map(|entry| (file, entry.clone())));
+    }
+
+    pub fn remove(&mut self, file: u32) {
+        match self.versions.get_mut(file as usize) {
+            Some(version) => {
+                *version = version.wrapping_add(1);
+                self.outdated += usize::from(!self.unsketched.remove(&file));
+                self.queue.remove(&file);
+            }
+            None => self.versions.resize(file as usize + 1, 0),
+        }
+    }
+
+    /// Reports each file that may meet `gram_query`, some more than once.
+    pub fn find(&self, gram_query: &GramQuery, mut found: impl FnMut(u32)) {
+        self.unsketched.iter().copied().for_each(&mut found);
+        self.sketches.find(gram_query, |version| {
+            if self.versions[version.file as usize] == version.version {
+                found(version.file);
+            }
+        });
+    }
+
+    /// `None` also signs the worker off, under the same lock, so that no new task can be left waiting.
+    pub fn next_task(&mut self) -> Option<IndexTask> {
+        if self.outdated >= MIN_OUTDATED {
+            if !self.sketches.compact(|version| self.versions[version.file as usize] == version.version) {
+                self.outdated = 0;
+            }
+            return Some(IndexTask::Compact);
+        }
+        if let Some((file, entry)) = self.queue.pop_first().filter(|_| self.sketches.bytes < self.max_bytes) {
+            return Some(IndexTask::Sketch(FileVersion { file, version: self.versions[file as usize] }, entry));
+        }
+        self.queue.clear();
+        let audit = self.audit.take();
+        self.workers -= usize::from(audit.is_none());
+        audit.map(IndexTask::Audit)
+    }
+
+    /// Takes the sketches of all of a file's chunks, unless it has changed since it was handed out.
+    pub fn insert(&mut self, version: FileVersion, sketches: Vec<Sketch>) {
+        if self.versions[version.file as usize] == version.version {
+            sketches.into_iter().for_each(|sketch| self.sketches.add(version, sketch));
+            self.unsketched.remove(&version.file);
+        }
+    }
+}
