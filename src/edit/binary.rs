@@ -2,7 +2,7 @@
 
 use miniz_oxide::inflate::decompress_to_vec_zlib_with_limit;
 
-use super::MUST_MATCH_ONCE;
+use super::wording::MUST_MATCH_ONCE;
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::limits::{EDIT_FILE_BYTES, MIB};
 

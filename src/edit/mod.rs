@@ -5,8 +5,6 @@
 
 mod base85;
 mod binary;
-mod compare;
-mod lines;
 mod near;
 mod parse;
 mod patch;
@@ -16,6 +14,7 @@ mod render;
 mod replace;
 #[cfg(test)]
 mod tests;
+mod wording;
 
 pub use parse::{parse, parse_for};
 pub use patch::FilePatch;
@@ -24,8 +23,3 @@ pub use place::LineShifts as Shifts;
 pub use place::{place, place_after};
 pub use render::{Side, git_diff, readable_diff};
 pub use replace::replace;
-
-/// The words that every `no_match` and `ambiguous` holds.
-const MUST_MATCH_ONCE: &str = "patch must match exactly once";
-/// How many places an `ambiguous` lists.
-const LISTED_PLACES: usize = 20;

@@ -1,7 +1,7 @@
 //! A diff, once it is parsed.
 
 use super::binary::BinaryPatch;
-use super::lines::LineEnd;
+use crate::text::lines::LineEnd;
 
 #[derive(Debug)]
 pub struct ParsedDiff {
@@ -109,6 +109,11 @@ impl Hunk {
 
     pub(super) fn new_lines(&self) -> impl DoubleEndedIterator<Item = &HunkLine> {
         self.lines.iter().filter(|line| line.kind != LineKind::Removed)
+    }
+
+    /// The lines in runs, each of context alone or of changed lines alone.
+    pub(super) fn runs(&self) -> impl Iterator<Item = &[HunkLine]> {
+        self.lines.chunk_by(|a, b| (a.kind == LineKind::Context) == (b.kind == LineKind::Context))
     }
 
     pub(super) fn changes_something(&self) -> bool {

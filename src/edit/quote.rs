@@ -1,5 +1,7 @@
 //! git's C-style quoting of paths.
 
+use crate::types::path::RelPath;
+
 const ESCAPES: [(u8, u8); 9] = [
     (7, b'a'),
     (8, b'b'),
@@ -44,4 +46,9 @@ pub fn unquote(text: &str) -> Option<(String, &str)> {
         path.push(byte);
         rest = &rest[length..];
     }
+}
+
+/// A path as a diff's header writes it, such as `a/src/main.rs`.
+pub fn label(prefix: &str, path: Option<&RelPath>) -> String {
+    path.map_or_else(|| "/dev/null".to_owned(), |path| quote(&format!("{prefix}/{}", path.as_str())))
 }

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use memchr::{memchr_iter, memmem, memrchr};
 
-use super::compare::{changes, narrowed};
-use super::lines::{LineEnd, Unfold, count_ends, fold, listed, next_line, overlapping};
-use super::{LISTED_PLACES, MUST_MATCH_ONCE, near};
+use super::near;
+use super::wording::{LISTED_PLACES, MUST_MATCH_ONCE, listed};
+use crate::text::compare::{changes, narrowed};
+use crate::text::lines::{LineEnd, Unfold, count_ends, fold, next_line, overlapping};
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::limits::{EDIT_FILE_BYTES, MIB};
 use crate::types::reply::counted;

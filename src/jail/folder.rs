@@ -135,6 +135,11 @@ impl Stat {
     }
 }
 
+/// Whether an open failed because nothing is or could be there, or a file or symlink stands where a folder should.
+pub fn is_absent(error: &io::Error) -> bool {
+    matches!(error.raw_os_error(), Some(libc::ENOENT | libc::ENOTDIR | libc::ELOOP | libc::ENAMETOOLONG))
+}
+
 /// With a buffer this large, most folders take two system calls.
 #[cfg(target_os = "linux")]
 fn each_entry(folder: OwnedFd, mut take: impl FnMut(&CStr, FileType)) -> io::Result<()> {

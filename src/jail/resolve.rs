@@ -4,7 +4,8 @@
 
 use std::collections::VecDeque;
 
-use super::{FileKind, Jail, Stat};
+use super::folder::{FileKind, Stat};
+use super::root::Jail;
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::limits::PATH_BYTES;
 use crate::types::path::RelPath;
@@ -88,7 +89,7 @@ impl Jail {
     /// Walks from a folder above the workspace, only ever along the workspace's own path, until it is entered.
     fn come_back(&self, mut outside: Vec<String>, ahead: &mut VecDeque<String>) -> Option<RelPath> {
         loop {
-            let spellings = || self.spellings.iter().map(|spelling| spelling.iter().skip(1));
+            let spellings = || self.spellings().iter().map(|spelling| spelling.iter().skip(1));
             if spellings().any(|names| names.eq(&outside)) {
                 return Some(RelPath::root());
             }

@@ -39,7 +39,7 @@ mod inotify {
     use rustix::io::Errno;
 
     use super::{EntryChange, WatchEvent, WatchId};
-    use crate::jail::Folder;
+    use crate::jail::folder::Folder;
 
     /// ext2 to ext4, XFS, Btrfs, tmpfs, ramfs, F2FS, ZFS, overlayfs, bcachefs, SquashFS and EROFS. A network or FUSE
     /// file system can change without this kernel hearing of it, and can answer `stat` from a cache.
@@ -141,11 +141,11 @@ impl NullWatcher {
         0
     }
 
-    pub fn can_rely_on(_: &super::Folder) -> bool {
+    pub fn can_rely_on(_: &super::folder::Folder) -> bool {
         false
     }
 
-    pub fn watch(&self, _: &super::Folder) -> Option<WatchId> {
+    pub fn watch(&self, _: &super::folder::Folder) -> Option<WatchId> {
         None
     }
 

@@ -7,7 +7,8 @@ use cap_std::fs::{File, OpenOptions, OpenOptionsExt};
 use rustix::fs::{Access, AtFlags, Gid, Mode, RenameFlags, Timespec, Timestamps, Uid, XattrFlags};
 use rustix::io::Errno;
 
-use super::{Jail, Stat};
+use super::folder::Stat;
+use super::root::Jail;
 use crate::types::change::Owner;
 use crate::types::path::RelPath;
 
@@ -120,13 +121,6 @@ pub fn copy_attributes(from: &File, to: &File) {
             let _ = rustix::fs::fsetxattr(to, name, &value[..length], XattrFlags::empty());
         }
     }
-}
-
-/// Reading the mask means setting it, so this is called at start, before any thread.
-pub(super) fn read_umask() -> u32 {
-    let mask = rustix::process::umask(Mode::empty());
-    rustix::process::umask(mask);
-    mask.bits() as _
 }
 
 fn as_mode(mode: u32) -> Mode {

@@ -3,7 +3,7 @@
 //! The form is `check:line:path`, with no path for a file that the request names.
 //! A long path is replaced by its start, a `:` and a digest of the whole.
 
-use super::SearchQuery;
+use super::query::SearchQuery;
 use super::walk::{FolderSource, Scope, Walk};
 use crate::types::cancel::Cancel;
 use crate::types::failure::{Code, Failure, Result};

@@ -4,8 +4,8 @@ use std::io;
 use std::sync::Arc;
 
 use super::ignores::{IgnoreCache, Ignores};
-use super::snapshot::Stamp;
-use super::walk::FolderSource;
+use super::node::{FolderNode, ListingProblem, TreeEntry};
+use super::stamp::Stamp;
 use crate::jail::{FileKind, Folder, Jail, Listing, is_absent};
 use crate::policy::{FileRules, is_git};
 use crate::types::change::STAGING_PREFIX;
@@ -16,35 +16,6 @@ pub struct Disk {
     pub jail: Arc<Jail>,
     pub rules: Arc<FileRules>,
     ignore_cache: IgnoreCache,
-}
-
-/// One folder, less `.git`, staging files and hidden entries.
-#[derive(Clone, Default)]
-pub struct FolderNode {
-    pub path: RelPath,
-    pub ignores: Ignores,
-    /// Sorted by name.
-    pub entries: Vec<TreeEntry>,
-    pub problem: Option<ListingProblem>,
-}
-
-#[derive(Clone)]
-pub struct TreeEntry {
-    pub path: Arc<RelPath>,
-    pub kind: FileKind,
-    pub ignored: bool,
-    /// Only where changes are tracked, and never for a folder or an ignored entry.
-    pub stamp: Option<Stamp>,
-    /// Only in the index.
-    pub id: u32,
-}
-
-/// Why some or all of a folder's entries are missing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum ListingProblem {
-    Unreadable,
-    TooDeep,
-    NonUtf8Names,
 }
 
 impl Disk {
@@ -124,6 +95,18 @@ impl Disk {
         }
     }
 
+    /// The names of the `chosen` entries whose stamps are no longer those on disk.
+    pub fn changed_names<'a>(&self, node: &'a FolderNode, chosen: impl Fn(&TreeEntry) -> bool) -> Vec<&'a str> {
+        let folder = self.jail.folder(&node.path).ok();
+        let stamp_now = |entry: &TreeEntry| {
+            let stat = folder.as_ref()?.stat(entry.path.name()).ok()?;
+            Some(Stamp::new(&stat))
+        };
+        let entries = node.entries.iter().filter(|entry| entry.is_tracked() && chosen(entry));
+        let changed = entries.filter(|entry| stamp_now(entry) != entry.stamp);
+        changed.map(|entry| entry.path.name()).collect()
+    }
+
     /// Every folder that a walk enters, with its entries' stamps.
     pub fn stamped_nodes(&self) -> Vec<Arc<FolderNode>> {
         let mut nodes = Vec::new();
@@ -141,39 +124,5 @@ impl Disk {
             nodes.push(Arc::new(node));
         }
         nodes
-    }
-}
-
-impl FolderSource for &Disk {
-    fn enter(&self, folder: &TreeEntry, parent: &FolderNode) -> Arc<FolderNode> {
-        Arc::new(self.node(&folder.path, |handle| self.read(handle, &folder.path, &parent.ignores)))
-    }
-}
-
-impl FolderNode {
-    fn without_entries(path: &RelPath, problem: Option<ListingProblem>) -> Self {
-        Self { path: path.clone(), problem, ..Self::default() }
-    }
-
-    pub fn entry(&self, name: &str) -> Option<&TreeEntry> {
-        self.entries.binary_search_by(|entry| entry.path.name().cmp(name)).ok().map(|place| &self.entries[place])
-    }
-
-    /// True under a rule such as `out/**`, or a virtual environment's own `*`, which ignores a folder by its contents.
-    pub fn is_wholly_ignored(&self) -> bool {
-        let is_placeholder = |entry: &TreeEntry| matches!(entry.path.name(), ".gitignore" | ".gitkeep" | ".keep");
-        !self.path.is_root()
-            && self.entries.iter().all(|entry| entry.ignored || is_placeholder(entry))
-            && self.ignores.matches(&self.path.join("\u{1}"), true)
-    }
-}
-
-impl TreeEntry {
-    pub fn is_folder(&self) -> bool {
-        self.kind == FileKind::Folder
-    }
-
-    pub fn is_tracked(&self) -> bool {
-        !self.ignored && !self.is_folder()
     }
 }

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 use std::io::{self, Read};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use cap_std::fs::File;
 use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use super::threads::locked;
 use crate::jail::{Folder, Stat};
 use crate::text;
 use crate::types::limits::MIB;
@@ -73,7 +74,7 @@ impl Ignores {
 
 impl IgnoreCache {
     fn rules(&self, text: String) -> Arc<IgnoreFile> {
-        let (known, bytes) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let (known, bytes) = &mut *locked(&self.0);
         if let Some(rules) = known.get(&text) {
             return Arc::clone(rules);
         }

@@ -6,9 +6,9 @@ use std::ops::{ControlFlow, Range};
 
 use memchr::{memchr, memchr_iter, memrchr};
 
-use super::SearchQuery;
 use super::chunks::{Chunk, ChunkSink, is_utf8, lossy_utf8};
 use super::pattern::Pattern;
+use super::query::SearchQuery;
 
 pub const SHOWN_BYTES: usize = 500;
 /// At the cut ends of a giant line's part, `^`, `$` and `\b` would hold falsely, and a character may be split.

@@ -2,13 +2,12 @@
 
 use super::cursor::Cursors;
 use super::glob::Glob;
+use super::page::ResultPage;
+use super::query::ListQuery;
 use super::walk::{FolderSource, Scope, Walk};
-use super::{ListQuery, ResultPage};
 use crate::jail::FileKind;
 use crate::types::cancel::Cancel;
 use crate::types::failure::Result;
-
-const LONG_PATH_NOTE: &str = "A path too long for a page is shown without its start.";
 
 pub fn page(source: &dyn FolderSource, scope: &Scope, query: &ListQuery, cancel: &dyn Cancel) -> Result<ResultPage> {
     let cursors = Cursors::of_list(&query.path);
@@ -29,21 +28,4 @@ pub fn page(source: &dyn FolderSource, scope: &Scope, query: &ListQuery, cancel:
     }
     page.next = end.map(|path| cursors.at(&path, 0));
     Ok(page)
-}
-
-impl ResultPage {
-    /// Adds `line` if it fits. A first line is made to fit, so that paging always gets on.
-    pub(super) fn add(&mut self, line: &str, max_bytes: usize) -> bool {
-        if self.output.len() + line.len() <= max_bytes {
-            self.output.push_str(line);
-        } else if self.output.is_empty() {
-            let excess = line.len() - max_bytes + '…'.len_utf8();
-            let start = (excess..line.len()).find(|&start| line.is_char_boundary(start));
-            self.output = format!("…{}", &line[start.unwrap_or(line.len())..]);
-            self.notes.push(LONG_PATH_NOTE.to_owned());
-        } else {
-            return false;
-        }
-        true
-    }
 }

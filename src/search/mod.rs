@@ -12,27 +12,34 @@ mod ignores;
 mod index;
 mod lines;
 mod list;
+mod node;
+mod page;
 mod pattern;
 mod prefilter;
+mod query;
 mod scan;
 mod similar;
 mod skipped;
 mod snapshot;
+mod stamp;
 mod survey;
 mod syntax;
 #[cfg(test)]
 mod tests;
+mod threads;
 mod walk;
 
 use std::sync::Arc;
 
-pub use self::ResultPage as Page;
 use self::cursor::Cursors;
-use self::disk::{Disk, FolderNode};
+use self::disk::Disk;
 use self::glob::Glob;
 pub use self::hits::search_file;
 use self::index::{Catalog, GramQuery, Index, IndexSettings};
+use self::node::FolderNode;
+pub use self::page::{ResultPage, ResultPage as Page};
 use self::pattern::Pattern;
+pub use self::query::{ListQuery, SearchQuery};
 pub use self::snapshot::TreeSnapshot;
 pub use self::survey::SurveyEntry;
 pub use self::survey::SurveyEntry as Seen;
@@ -42,45 +49,6 @@ use crate::policy::FileRules;
 use crate::types::cancel::{Cancel, Never};
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::path::RelPath;
-
-#[derive(Clone, Debug, Default)]
-pub struct ListQuery {
-    pub path: RelPath,
-    /// The spellings of `path` through symlinks. What is hidden under one of them is hidden.
-    pub aliases: Vec<RelPath>,
-    /// `None` is unlimited.
-    pub depth: Option<usize>,
-    pub glob: Option<String>,
-    pub ignored: bool,
-    pub cursor: Option<String>,
-    pub max_bytes: usize,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct SearchQuery {
-    pub path: RelPath,
-    /// As in `ListQuery`.
-    pub aliases: Vec<RelPath>,
-    pub pattern: String,
-    pub regex: bool,
-    pub ignore_case: bool,
-    pub glob: Option<String>,
-    pub context: usize,
-    pub files_only: bool,
-    pub ignored: bool,
-    /// Matching lines, or paths. Context lines do not count.
-    pub max: usize,
-    pub cursor: Option<String>,
-    pub max_bytes: usize,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct ResultPage {
-    pub output: String,
-    pub notes: Vec<String>,
-    /// The cursor of the next page: under 300 bytes of ASCII that need no quoting.
-    pub next: Option<String>,
-}
 
 pub struct Tree {
     disk: Arc<Disk>,

@@ -8,9 +8,9 @@ use grep_regex::{ErrorKind, RegexMatcher, RegexMatcherBuilder};
 use regex::bytes::{Regex, RegexBuilder};
 use regex_syntax::ParserBuilder;
 
-use super::SearchQuery;
 use super::index::GramQuery;
 use super::prefilter::RunPrefilter;
+use super::query::SearchQuery;
 use super::syntax::{has_large_class, is_ascii, loosened};
 use crate::types::failure::{Failure, Result};
 use crate::types::limits::MIB;

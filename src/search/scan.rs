@@ -3,15 +3,16 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::io;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread;
 
-use super::SearchQuery;
 use super::chunks::{BinaryFiles, ChunkReader};
 use super::cursor::ResumePoint;
 use super::lines::{LineCollector, PageUsage, ShownLine};
 use super::pattern::Pattern;
+use super::query::SearchQuery;
 use super::skipped::{Reason, Skipped};
+use super::threads::{THREADS, locked};
 use super::walk::{FolderSource, Scope, Walk};
 use crate::jail::{Jail, is_absent};
 use crate::types::cancel::{Cancel, cancelled};
@@ -23,8 +24,6 @@ const MAX_BATCH: usize = 128;
 const SINGLE_THREAD_BYTES: u64 = 512 * 1024;
 /// Opening a file costs about as much as searching this many bytes.
 pub const OPEN_BYTES: u64 = 16 * 1024;
-
-pub static THREADS: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, |n| n.get().min(12)));
 
 pub type FileLines = (Arc<RelPath>, Vec<ShownLine>);
 
@@ -155,9 +154,4 @@ impl ParallelScan<'_> {
             self.end.fetch_min(position + 1, Relaxed);
         }
     }
-}
-
-/// A panic on another thread reaches the request when that thread is joined.
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

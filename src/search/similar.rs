@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::disk::{Disk, FolderNode, TreeEntry};
+use super::disk::Disk;
+use super::node::{FolderNode, TreeEntry};
 use super::walk::FolderSource;
 use crate::types::path::RelPath;
 

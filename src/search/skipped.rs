@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::disk::ListingProblem;
+use super::node::ListingProblem;
 use crate::types::limits::PATH_BYTES;
 use crate::types::path::RelPath;
 use crate::types::reply::clipped;

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use super::disk::{Disk, FolderNode, TreeEntry};
+use super::disk::Disk;
 use super::glob::Glob;
+use super::node::{FolderNode, TreeEntry};
 use super::skipped::{Reason, Skipped};
 use crate::jail::FileKind;
 use crate::types::cancel::Cancel;
@@ -54,6 +55,12 @@ struct WalkFrame {
     next: usize,
     /// Whether the glob chose this folder or one above it.
     covered: bool,
+}
+
+impl FolderSource for &Disk {
+    fn enter(&self, folder: &TreeEntry, parent: &FolderNode) -> Arc<FolderNode> {
+        Arc::new(self.node(&folder.path, |handle| self.read(handle, &folder.path, &parent.ignores)))
+    }
 }
 
 impl Scope<'_> {

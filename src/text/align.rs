@@ -6,15 +6,10 @@ use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffTag, capture_diff_slices_by_key_deadline};
 
+use super::compare::{ChangedRange, common_ends};
+
 const MAX_PIECES: usize = 1 << 20;
 const MAX_CHARACTER_BYTES: usize = 64 * 1024;
-
-/// A range of the old text, and the range of the new text that takes its place.
-#[derive(Clone, Debug)]
-pub struct ChangedRange {
-    pub old: Range<usize>,
-    pub new: Range<usize>,
-}
 
 /// Compares texts; all of its comparisons share one deadline.
 pub struct Aligner {
@@ -82,14 +77,7 @@ impl Aligner {
 
 /// `change` less the characters that both of its sides start or end with.
 fn trimmed(old: &str, new: &str, change: ChangedRange) -> ChangedRange {
-    fn shared(old: impl Iterator<Item = char>, new: impl Iterator<Item = char>) -> usize {
-        old.zip(new).take_while(|(old, new)| old == new).map(|(same, _)| same.len_utf8()).sum()
-    }
-    let (old, new) = (&old[change.old.clone()], &new[change.new.clone()]);
-    let start = shared(old.chars(), new.chars());
-    let end = shared(old[start..].chars().rev(), new[start..].chars().rev());
-    ChangedRange {
-        old: change.old.start + start..change.old.end - end,
-        new: change.new.start + start..change.new.end - end,
-    }
+    let (head, tail) = common_ends(&old[change.old.clone()], &new[change.new.clone()]);
+    let inner = |range: Range<usize>| range.start + head..range.end - tail;
+    ChangedRange { old: inner(change.old), new: inner(change.new) }
 }

@@ -2,7 +2,7 @@
 
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
-use super::Charset;
+use super::charset::Charset;
 use crate::types::failure::{Code, Failure};
 
 /// Only this much decides, so a stray NUL or a hole further in does not make a file unreadable.

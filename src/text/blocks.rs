@@ -2,7 +2,8 @@
 
 use std::io::{self, Read, Seek, SeekFrom};
 
-use super::{Charset, detect};
+use super::charset::Charset;
+use super::detect::{examine, examine_stream};
 use crate::types::cancel::Cancel;
 use crate::types::failure::{Code, Failure, Result};
 
@@ -30,9 +31,9 @@ impl<'a, R: Read + Seek> BlockReader<'a, R> {
 
     pub fn charset(&mut self) -> Result<Charset> {
         if self.len <= BLOCK_BYTES {
-            return Ok(detect::examine(self.bytes(0, self.len)?)?);
+            return Ok(examine(self.bytes(0, self.len)?)?);
         }
-        let charset = detect::examine_stream(self.reader, self.cancel).map_err(unreadable)?;
+        let charset = examine_stream(self.reader, self.cancel).map_err(unreadable)?;
         self.cancel.check()?;
         Ok(charset?)
     }

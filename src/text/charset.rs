@@ -53,6 +53,9 @@ pub(super) static ENCODINGS: [(&Encoding, &str); 29] = [
     (encoding_rs::KOI8_R, "koi8-r"),
 ];
 
+/// The byte-order mark, as a character.
+pub const BOM: char = '\u{FEFF}';
+
 const SPAN_BLOCK: usize = 512;
 
 impl Charset {

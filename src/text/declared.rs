@@ -5,8 +5,7 @@ use std::sync::LazyLock;
 use encoding_rs::{DecoderResult, Encoding, GB18030, GBK, WINDOWS_1252};
 use regex::bytes::Regex;
 
-use super::Charset;
-use super::charset::ENCODINGS;
+use super::charset::{Charset, ENCODINGS};
 
 const TOP_BYTES: usize = 1024;
 

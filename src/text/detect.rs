@@ -5,8 +5,9 @@ use std::io::{self, Read, Seek};
 use encoding_rs::{Encoding, UTF_8};
 
 use super::binary::{self, BinaryReason};
+use super::charset::Charset;
 use super::declared::Declared;
-use super::{Charset, legacy};
+use super::legacy;
 use crate::types::cancel::{Cancel, Never};
 use crate::types::limits::EDIT_FILE_BYTES;
 

@@ -2,12 +2,12 @@
 
 use encoding_rs::WINDOWS_1252;
 
+use super::charset::{BOM, Charset};
 use super::declared::Declared;
-use super::{Charset, detect, line_ends, recode};
+use super::detect::detect;
+use super::{line_ends, recode};
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::splice::Splice;
-
-const BOM: char = '\u{FEFF}';
 
 #[derive(Clone, Debug)]
 pub struct Document {

@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::align::{Aligner, ChangedRange};
+use super::align::Aligner;
+use super::compare::ChangedRange;
+use super::lines::split_end;
 
 /// The content as it should be stored, and the name of the style that it was given.
 pub fn adapt<'c>(old: &str, content: &'c str) -> (Cow<'c, str>, &'static str) {
@@ -30,7 +32,7 @@ fn with_mixed_ends(old: &str, content: &str, usual: &str) -> String {
     let mut adapted = String::with_capacity(content.len());
     let last = ChangedRange { old: old.len()..old.len(), new: content.len()..content.len() };
     let (mut old_at, mut new_at) = (0, 0);
-    for change in Aligner::start().lines(old, content, body).into_iter().chain([last]) {
+    for change in Aligner::start().lines(old, content, without_end).into_iter().chain([last]) {
         push_lines(&mut adapted, &old[old_at..change.old.start], &content[new_at..change.new.start], usual);
         (old_at, new_at) = (change.old.end, change.new.end);
         push_lines(&mut adapted, &old[change.old], &content[change.new], usual);
@@ -40,15 +42,16 @@ fn with_mixed_ends(old: &str, content: &str, usual: &str) -> String {
 
 /// Each line of `new` takes the end of the line at its place in `old`, or else `usual`.
 fn push_lines(adapted: &mut String, old: &str, new: &str, usual: &str) {
-    let mut old_ends = old.split_inclusive('\n').map(|line| &line[body(line).len()..]).filter(|end| !end.is_empty());
+    let mut old_ends =
+        old.split_inclusive('\n').map(|line| &line[without_end(line).len()..]).filter(|end| !end.is_empty());
     for line in new.split_inclusive('\n') {
-        adapted.push_str(body(line));
+        adapted.push_str(without_end(line));
         if line.ends_with('\n') {
             adapted.push_str(old_ends.next().unwrap_or(usual));
         }
     }
 }
 
-fn body(line: &str) -> &str {
-    line.strip_suffix('\n').map_or(line, |line| line.strip_suffix('\r').unwrap_or(line))
+fn without_end(line: &str) -> &str {
+    split_end(line).0
 }

@@ -1,4 +1,4 @@
-//! Encodings and pages of text.
+//! Encodings, lines, comparisons and pages of text.
 //!
 //! `read`, `search` and `patch` all learn a file's encoding from `detect`, so they agree on what it says.
 
@@ -6,11 +6,13 @@ mod align;
 mod binary;
 mod blocks;
 mod charset;
+pub mod compare;
 mod declared;
 mod detect;
 mod document;
 mod legacy;
 mod line_ends;
+pub mod lines;
 mod page;
 mod position;
 mod reader;
@@ -18,8 +20,7 @@ mod recode;
 #[cfg(test)]
 mod tests;
 
-pub use charset::Charset;
+pub use charset::{BOM, Charset};
 pub use detect::{decode_versions, detect, detect_stream};
 pub use document::Document;
 pub use page::{PageRequest, TextPage, read_page};
-pub use position::Position;

@@ -7,8 +7,8 @@ use std::ops::Range;
 use encoding_rs::UTF_8;
 
 use super::blocks::{BlockReader, LineLookup};
-use super::position::unknown_cursor;
-use super::{Charset, Position};
+use super::charset::Charset;
+use super::position::{Position, unknown_cursor};
 use crate::types::cancel::Cancel;
 use crate::types::failure::Result;
 use crate::types::limits::MIB;

@@ -3,8 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::Charset;
-use super::charset::ENCODINGS;
+use super::charset::{Charset, ENCODINGS};
 use crate::types::failure::Failure;
 
 /// Holds the charset and the line number too, so that going on costs the same anywhere in a file.

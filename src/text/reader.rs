@@ -6,7 +6,7 @@ use std::io::{self, Read};
 
 use encoding_rs::{CoderResult, Decoder};
 
-use super::Charset;
+use super::charset::Charset;
 
 const BLOCK_BYTES: usize = 16 * 1024;
 

@@ -6,8 +6,8 @@
 use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 
-use super::Charset;
 use super::align::Aligner;
+use super::charset::Charset;
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::splice::Splice;
 

@@ -4,10 +4,12 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use super::skeleton::{is_invisible, is_quote, reduce};
-use crate::edit::compare::common_prefix;
-use crate::edit::lines::{boundary, count_ends, line_start, lines_up};
+use crate::text::compare::common_prefix;
+use crate::text::lines::{boundary, count_ends, line_start, lines_up};
 use crate::types::reply::{clipped, counted};
 
+/// How many differences a failure describes.
+pub const NAMED_DIFFERENCES: usize = 3;
 const QUOTED_BYTES: usize = 60;
 /// A hint needs the first few differences only.
 const MAX_STEPS: usize = 10_000;
@@ -44,7 +46,7 @@ pub fn differences(text: &str, first_visible: usize, old: &str) -> (usize, Vec<D
         };
         (at, sent) = (at + same, sent + same);
         let Some((mut difference, ours, theirs)) = step(text, at, &old[sent..]) else {
-            found.truncate(super::NAMED_DIFFERENCES - 1);
+            found.truncate(NAMED_DIFFERENCES - 1);
             found.push(wording(text, at, old, sent));
             break;
         };

@@ -6,17 +6,16 @@ mod skeleton;
 
 use memchr::memmem;
 
-use super::MUST_MATCH_ONCE;
-use super::lines::{boundary, count_lines, line_number, line_start, lines_up, next_line};
+use super::wording::MUST_MATCH_ONCE;
+use crate::text::lines::{boundary, count_lines, line_number, line_start, lines_up, next_line};
 use crate::types::failure::{Code, Failure};
 use crate::types::reply::clipped;
-use difference::{Difference, differences};
+use difference::{Difference, NAMED_DIFFERENCES, differences};
 use skeleton::Skeleton;
 
 const EXCERPT_LINES: usize = 20;
 const EXCERPT_BYTES: usize = 2048;
 const EXCERPT_LINE_BYTES: usize = 400;
-const NAMED_DIFFERENCES: usize = 3;
 /// Shorter text may well be in the file by chance.
 const DISTINCTIVE_BYTES: usize = 8;
 /// Shorter text says nothing, even as a whole line.

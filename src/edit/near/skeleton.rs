@@ -3,7 +3,7 @@
 use memchr::memmem;
 use unicode_normalization::char::{decompose_canonical, is_combining_mark};
 
-use crate::edit::lines::{count_ends, lines_up};
+use crate::text::lines::{count_ends, lines_up};
 
 const CANDIDATES: usize = 16;
 /// Counting pieces of text by hash keeps the search linear. A collision only blurs a hint.

@@ -1,11 +1,11 @@
 //! `*** Begin Patch` blocks.
 
 use super::hunk::{self, HunkExtent, HunkHeader, NOT_ADDED, is_hunk_line};
-use super::names::Label;
+use super::names::{Label, names_agree};
 use super::prose::{Prose, UNMARKED};
 use super::reader::{DiffReader, LineCursor};
-use crate::edit::lines::LineEnd;
 use crate::edit::patch::{FilePatch, Hunk, PatchBody};
+use crate::text::lines::LineEnd;
 use crate::types::failure::{Failure, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -192,9 +192,7 @@ fn skip_unified_headers(reader: &mut DiffReader, file_header: LineCursor) -> Res
     if !at.starts_with("--- ") || !at.next().starts_with("+++ ") {
         return Ok(());
     }
-    let is_tail = |long: &str, short: &str| long.strip_suffix(short).is_some_and(|head| head.ends_with('/'));
-    let agrees =
-        |label: Label| label.name.is_some_and(|name| name == path || is_tail(&name, path) || is_tail(path, &name));
+    let agrees = |label: Label| label.name.is_some_and(|name| names_agree(&name, path));
     if Label::pair(at, false).is_ok_and(|(old, new)| agrees(old) || agrees(new)) {
         reader.at = after;
     } else if at.starts_with("--- a/") && after.starts_with("@@") {

@@ -1,8 +1,7 @@
 //! A byte-order mark is part of line 1 to git, but no part of a file's text to us.
 
 use crate::edit::patch::{FilePatch, Hunk, HunkLine, LineKind, PatchBody};
-
-const BOM: char = '\u{FEFF}';
+use crate::text::BOM;
 
 /// Takes the BOM out of the hunks, and records whether the diff adds or drops it.
 pub fn extract(file: &mut FilePatch) {

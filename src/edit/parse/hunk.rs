@@ -1,10 +1,11 @@
 //! A hunk's header and lines, which all three formats share.
 
 use super::reader::{DiffReader, LineCursor};
-use crate::edit::lines::LineEnd;
 use crate::edit::patch::{Hunk, HunkLine, LineKind};
+use crate::text::lines::LineEnd;
 use crate::types::failure::Result;
 
+pub const COMBINED_DIFF: &str = "a merge's combined diff cannot be applied. Send a diff against one parent.";
 pub const NOT_ADDED: &str = "each line of a new file must start with +.";
 
 /// What the `@@` lines above a hunk say.
@@ -24,7 +25,7 @@ impl HunkHeader {
         let mut header = Self::default();
         while let Some(rest) = at.line().and_then(|line| line.strip_prefix("@@")).filter(|_| header.line.is_none()) {
             if rest.starts_with("@ ") {
-                return Err(at.refuse("a merge's combined diff cannot be applied. Send a diff against one parent."));
+                return Err(at.refuse(COMBINED_DIFF));
             }
             let (inside, after) = rest.split_once("@@").map_or((rest, None), |(inside, after)| (inside, Some(after)));
             let anchor = if let Some((line, counts)) = numbers(inside) {

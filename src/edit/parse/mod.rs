@@ -11,8 +11,9 @@ mod prose;
 mod reader;
 mod unified;
 
-use super::lines::{count_lines, line_start};
 use super::patch::ParsedDiff;
+use crate::text::BOM;
+use crate::text::lines::{count_lines, line_start};
 use crate::types::failure::{Code, Failure, Result};
 use reader::DiffReader;
 
@@ -28,7 +29,7 @@ pub fn parse_for(diff: &str, path: &str) -> Result<ParsedDiff> {
 }
 
 fn read(diff: &str, path: Option<&str>) -> Result<ParsedDiff> {
-    let diff = diff.strip_prefix('\u{FEFF}').unwrap_or(diff);
+    let diff = diff.strip_prefix(BOM).unwrap_or(diff);
     // An indented closing quote in a program leaves a last line of spaces. One space alone is a context line.
     let last = line_start(diff, diff.len());
     let diff = if diff.len() > last + 1 && diff[last..].trim().is_empty() { &diff[..last] } else { diff };

@@ -110,3 +110,9 @@ pub fn one_file<'a>(old: &'a str, new: &'a str) -> Option<&'a str> {
     let length = common.map(|(name, _)| name.len() + 1).sum::<usize>().checked_sub(1)?;
     Some(&new[new.len() - length..]).filter(|name| !name.is_empty() && !name.starts_with('/'))
 }
+
+/// Whether two headers may mean one file: the paths are equal, or one only has more folders in front.
+pub fn names_agree(one: &str, other: &str) -> bool {
+    let is_tail = |long: &str, short: &str| long.strip_suffix(short).is_some_and(|head| head.ends_with('/'));
+    one == other || is_tail(one, other) || is_tail(other, one)
+}

@@ -1,6 +1,6 @@
 //! A place in a diff's text, and the record of what was forgiven on the way there.
 
-use crate::edit::lines::{LineEnd, next_line, split_end};
+use crate::text::lines::{LineEnd, next_line, split_end};
 use crate::types::failure::Failure;
 use crate::types::reply::clipped;
 

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use memchr::{memchr_iter, memmem};
 
-use crate::edit::LISTED_PLACES;
-use crate::edit::lines::{LineEnd, fold, overlapping, split_end};
+use crate::edit::wording::LISTED_PLACES;
+use crate::text::lines::{LineEnd, fold, overlapping, split_end};
 use crate::types::failure::{Code, Failure, Result};
 
 /// Each hunk that is not at its stated line is looked for in the rest of the file, so their sum needs a bound.

@@ -1,9 +1,10 @@
 //! The rules that give a hunk its one place.
 
 use super::file::{AnchorMatch, NumberedFile};
-use crate::edit::lines::{line_number, line_start, listed};
+use crate::edit::near;
 use crate::edit::patch::{Hunk, HunkLine, LineKind};
-use crate::edit::{MUST_MATCH_ONCE, near};
+use crate::edit::wording::{MUST_MATCH_ONCE, listed};
+use crate::text::lines::{line_number, line_start};
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::reply::{clipped, counted};
 

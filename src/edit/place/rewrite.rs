@@ -5,9 +5,9 @@ use std::ops::Range;
 use super::file::NumberedFile;
 use super::locate::Placed;
 use crate::edit::binary::has_id;
-use crate::edit::compare::{changes, narrowed};
-use crate::edit::lines::LineEnd;
 use crate::edit::patch::{Hunk, HunkLine, LineKind};
+use crate::text::compare::{changes, narrowed};
+use crate::text::lines::LineEnd;
 use crate::types::failure::{Failure, Result};
 use crate::types::splice::Splice;
 
@@ -57,7 +57,7 @@ fn runs<'a>(placed: &[Placed<'a>]) -> Result<Vec<ChangedRun<'a>>> {
     let mut runs = Vec::new();
     for &Placed { hunk, start } in placed {
         let mut at = start;
-        for lines in hunk.lines.chunk_by(|a, b| (a.kind == LineKind::Context) == (b.kind == LineKind::Context)) {
+        for lines in hunk.runs() {
             let added: Vec<_> = lines.iter().filter(|line| line.kind == LineKind::Added).collect();
             let old = at..at + lines.len() - added.len();
             at = old.end;

@@ -14,7 +14,7 @@ impl LineShifts {
         let mut runs = Vec::new();
         for Placed { hunk, start } in placed {
             let mut at = *start;
-            for run in hunk.lines.chunk_by(|a, b| (a.kind == LineKind::Context) == (b.kind == LineKind::Context)) {
+            for run in hunk.runs() {
                 let without = |kind| run.iter().filter(|line| line.kind != kind).count();
                 let (old, new) = (without(LineKind::Added), without(LineKind::Removed));
                 runs.extend((old != new).then_some((at, old, new)));

@@ -3,10 +3,9 @@
 use miniz_oxide::deflate::compress_to_vec_zlib;
 
 use super::hunks::{LongLines, write_hunks};
-use super::label;
 use crate::edit::base85;
 use crate::edit::binary::blob_id;
-use crate::edit::quote::quote;
+use crate::edit::quote::{label, quote};
 use crate::types::path::RelPath;
 
 const FILE_TYPE_BITS: u32 = 0o170000;

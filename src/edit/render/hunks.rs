@@ -1,7 +1,7 @@
 //! The hunks of a unified diff.
 
-use crate::edit::compare::{changes, common_ends};
-use crate::edit::lines::{boundary, count_ends, count_lines, lines_down, lines_up, split_end};
+use crate::text::compare::{changes, common_ends};
+use crate::text::lines::{boundary, count_ends, count_lines, lines_down, lines_up, split_end};
 
 const CONTEXT_LINES: usize = 3;
 /// A line up to this long is never clipped, nor is a change within a longer one.

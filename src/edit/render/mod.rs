@@ -5,7 +5,7 @@ mod hunks;
 
 pub use git::{Side, git_diff};
 
-use super::quote::quote;
+use super::quote::label;
 use crate::types::path::RelPath;
 use hunks::{LongLines, write_hunks};
 
@@ -17,8 +17,4 @@ pub fn readable_diff(from: Option<&RelPath>, to: Option<&RelPath>, old: &str, ne
     let mut out = format!("--- {}\n+++ {}\n", label("a", from), label("b", to));
     write_hunks(old, new, LongLines::Clip, &mut out);
     out
-}
-
-fn label(prefix: &str, path: Option<&RelPath>) -> String {
-    path.map_or_else(|| "/dev/null".to_owned(), |path| quote(&format!("{prefix}/{}", path.as_str())))
 }

@@ -5,12 +5,14 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::IndexSettings;
-use super::staleness::FolderChanges;
+use super::folder_changes::FolderChanges;
+use super::records::RecordTable;
+use super::settings::IndexSettings;
 use super::store::SketchStore;
+use super::worker;
 use crate::jail::watch::{WatchId, Watcher};
-use crate::search::disk::FolderNode;
 use crate::search::ignores::Ignores;
+use crate::search::node::FolderNode;
 use crate::types::path::RelPath;
 
 const ROOT: u32 = 0;
@@ -60,16 +62,11 @@ pub struct FileRecord {
     pub is_open: bool,
 }
 
-/// Records by id. The ids of removed records are used again.
-pub struct RecordTable<T> {
-    pub slots: Vec<Option<T>>,
-    free: Vec<u32>,
-}
-
 impl Catalog {
-    pub(super) fn build(store: Arc<SketchStore>, settings: IndexSettings) -> Option<Self> {
+    /// Holds only the root, which has not been read yet.
+    pub(super) fn new(store: Arc<SketchStore>, settings: IndexSettings) -> Self {
         let mut catalog = Self {
-            store: Arc::clone(&store),
+            store,
             folders: RecordTable::new(),
             files: RecordTable::new(),
             stale: BTreeMap::new(),
@@ -82,9 +79,7 @@ impl Catalog {
             audited: Cell::new(Some(Instant::now())),
         };
         catalog.folders.insert(FolderRecord::default());
-        catalog.refresh(&RelPath::root(), &*store).ok().filter(|()| catalog.is_usable())?;
-        store.start(None);
-        Some(catalog)
+        catalog
     }
 
     pub(super) fn is_usable(&self) -> bool {
@@ -101,7 +96,7 @@ impl Catalog {
             self.audited.set(Some(Instant::now()));
             self.folders.iter().map(|(id, folder)| (id, Arc::clone(&folder.node))).collect()
         });
-        self.store.start(audit);
+        worker::start(&self.store, audit);
     }
 
     /// `None` for a folder that is ignored, or was not there a moment ago.
@@ -129,47 +124,5 @@ impl Catalog {
 impl Drop for Catalog {
     fn drop(&mut self) {
         self.store.close();
-    }
-}
-
-impl<T> RecordTable<T> {
-    fn new() -> Self {
-        Self { slots: Vec::new(), free: Vec::new() }
-    }
-
-    pub fn len(&self) -> usize {
-        self.slots.len() - self.free.len()
-    }
-
-    pub fn insert(&mut self, record: T) -> u32 {
-        let id = self.free.pop().unwrap_or_else(|| {
-            self.slots.push(None);
-            self.slots.len() as u32 - 1
-        });
-        self.slots[id as usize] = Some(record);
-        id
-    }
-
-    pub fn remove(&mut self, id: u32) -> T {
-        self.free.push(id);
-        self.slots[id as usize].take().expect("an id is removed once")
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (u32, &T)> {
-        (0..).zip(&self.slots).filter_map(|(id, slot)| Some((id, slot.as_ref()?)))
-    }
-}
-
-impl<T> std::ops::Index<u32> for RecordTable<T> {
-    type Output = T;
-
-    fn index(&self, id: u32) -> &T {
-        self.slots[id as usize].as_ref().expect("an id in use has a record")
-    }
-}
-
-impl<T> std::ops::IndexMut<u32> for RecordTable<T> {
-    fn index_mut(&mut self, id: u32) -> &mut T {
-        self.slots[id as usize].as_mut().expect("an id in use has a record")
     }
 }

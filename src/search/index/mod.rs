@@ -4,9 +4,12 @@
 //! each file's text, made in the background. A file with no current sketch is always searched.
 
 mod catalog;
+mod folder_changes;
 mod gram_query;
 mod grams;
+mod records;
 mod refresh;
+mod settings;
 mod sliced;
 mod staleness;
 mod store;
@@ -19,24 +22,12 @@ use std::thread::JoinHandle;
 
 pub use self::catalog::Catalog;
 pub use self::gram_query::GramQuery;
+pub use self::settings::IndexSettings;
 use self::store::SketchStore;
 use super::disk::Disk;
 use crate::types::cancel::Cancel;
 use crate::types::failure::Result;
-use crate::types::limits::MIB;
 use crate::types::path::RelPath;
-
-#[derive(Clone, Copy, Debug)]
-pub struct IndexSettings {
-    /// A search that costs as much as reading this many bytes shows the tree to be large.
-    pub large_tree_bytes: u64,
-    /// For the sketches. Files that find no room are searched every time.
-    pub sketch_bytes: usize,
-    /// For the copy of the folders. A larger tree gets no index.
-    pub catalog_bytes: usize,
-    /// `None` is a fair share of what the system allows.
-    pub watches: Option<usize>,
-}
 
 pub struct Index {
     settings: IndexSettings,
@@ -48,12 +39,6 @@ enum IndexState {
     Unneeded,
     Building(JoinHandle<Option<Catalog>>, Arc<SketchStore>),
     Ready(Box<Catalog>),
-}
-
-impl Default for IndexSettings {
-    fn default() -> Self {
-        Self { large_tree_bytes: 32 * MIB as u64, sketch_bytes: 384 * MIB, catalog_bytes: 256 * MIB, watches: None }
-    }
 }
 
 impl Index {
@@ -133,7 +118,7 @@ impl Index {
         loop {
             match self.current(&RelPath::root(), &crate::types::cancel::Never).unwrap() {
                 Some(catalog) => {
-                    catalog.store.start(None);
+                    worker::start(&catalog.store, None);
                     while catalog.store.is_busy() {
                         std::thread::yield_now();
                     }

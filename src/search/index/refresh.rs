@@ -8,11 +8,14 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::catalog::{Catalog, FileRecord, FolderRecord};
-use super::staleness::FolderChanges;
+use super::folder_changes::FolderChanges;
+use super::settings::IndexSettings;
+use super::store::SketchStore;
+use super::worker;
 use crate::jail::watch::{EntryChange, WatchId, Watcher};
 use crate::jail::{FileKind, Folder};
-use crate::search::disk::{FolderNode, TreeEntry};
-use crate::search::snapshot::{COARSE_TICK, Stamp};
+use crate::search::node::{FolderNode, TreeEntry};
+use crate::search::stamp::{COARSE_TICK, Stamp};
 use crate::types::cancel::Cancel;
 use crate::types::failure::Result;
 use crate::types::path::RelPath;
@@ -30,6 +33,17 @@ struct FolderVisit<'a> {
 }
 
 impl Catalog {
+    /// Reads the whole tree and starts sketching it. `None` if the tree can have no index, or `store` was closed.
+    pub(super) fn build(store: Arc<SketchStore>, settings: IndexSettings) -> Option<Self> {
+        let mut catalog = Self::new(Arc::clone(&store), settings);
+        catalog.refresh(&RelPath::root(), &*store).ok()?;
+        if !catalog.is_usable() {
+            return None;
+        }
+        worker::start(&store, None);
+        Some(catalog)
+    }
+
     /// After a cancel, the folders that were not reached are still listed as stale.
     pub(super) fn refresh(&mut self, scope: &RelPath, cancel: &dyn Cancel) -> Result<()> {
         self.find_stale_folders(scope);

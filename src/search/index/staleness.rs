@@ -1,31 +1,12 @@
 //! Finds out which folders of the catalog are stale: from events where they come, else by looking.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::catalog::Catalog;
 use crate::jail::watch::{EntryChange, WatchEvent};
-use crate::search::disk::{Disk, FolderNode, TreeEntry};
-use crate::search::snapshot::Stamp;
+use crate::search::node::TreeEntry;
 use crate::types::path::RelPath;
-
-/// Why a folder is to be read again.
-#[derive(Default)]
-pub struct FolderChanges {
-    /// Any entry may have changed unnoticed.
-    pub rescan: bool,
-    /// These entries have changed.
-    pub names: HashMap<String, EntryChange>,
-}
-
-impl FolderChanges {
-    fn touch(&mut self, name: &str, change: EntryChange) {
-        let known = self.names.entry(name.to_owned()).or_insert(change);
-        if change != EntryChange::Attributes {
-            *known = change;
-        }
-    }
-}
 
 impl Catalog {
     pub(super) fn find_stale_folders(&mut self, scope: &RelPath) {
@@ -70,7 +51,7 @@ impl Catalog {
         }
         if self.folders[id].polls_files {
             let is_polled = |entry: &TreeEntry| self.files[entry.id].is_linked || self.files[entry.id].is_open;
-            let mut names = changed_names(&disk, &node, is_polled);
+            let mut names = disk.changed_names(&node, is_polled);
             let tracked = node.entries.iter().filter(|entry| entry.is_tracked());
             let unsettled = tracked.filter(|entry| self.files[entry.id].is_linked && !self.files[entry.id].is_settled);
             names.extend(unsettled.map(|entry| entry.path.name()));
@@ -88,12 +69,4 @@ impl Catalog {
             }
         }
     }
-}
-
-/// The names of the `chosen` entries whose stamps are no longer those on disk.
-pub fn changed_names<'a>(disk: &Disk, node: &'a FolderNode, chosen: impl Fn(&TreeEntry) -> bool) -> Vec<&'a str> {
-    let folder = disk.jail.folder(&node.path).ok();
-    let stamp = |entry: &TreeEntry| Some(Stamp::new(&folder.as_ref()?.stat(entry.path.name()).ok()?));
-    let entries = node.entries.iter().filter(|entry| entry.is_tracked() && chosen(entry));
-    entries.filter(|entry| stamp(entry) != entry.stamp).map(|entry| entry.path.name()).collect()
 }

@@ -7,13 +7,13 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use super::gram_query::GramQuery;
 use super::grams::Sketch;
 use super::sliced::{FileVersion, SlicedSketches};
-use super::worker;
-use crate::search::disk::{Disk, FolderNode, TreeEntry};
-use crate::search::scan::{THREADS, locked};
+use crate::search::disk::Disk;
+use crate::search::node::{FolderNode, TreeEntry};
+use crate::search::threads::locked;
 use crate::types::cancel::Cancel;
 
-const MAX_WORKERS: usize = 4;
-/// Fewer orphans than this are not worth looking for.
+const FILES_PER_WORKER: usize = 64;
+/// Fewer outdated sketches than this are not worth looking for.
 const MIN_OUTDATED: usize = 64;
 
 pub struct SketchStore {
@@ -35,7 +35,8 @@ pub struct StoreState {
     /// Those of them that a worker should read.
     queue: BTreeMap<u32, TreeEntry>,
     outdated: usize,
-    workers: usize,
+    /// How many worker threads are running.
+    pub workers: usize,
     audit: Option<Audit>,
     /// What audits found changed: a folder's id and a name.
     pub audit_findings: Vec<(u32, String)>,
@@ -61,21 +62,6 @@ impl SketchStore {
         locked(&self.state)
     }
 
-    /// Starts threads for whatever there is to do. They end when it is done.
-    pub fn start(self: &Arc<Self>, audit: Option<Audit>) {
-        let mut state = self.lock();
-        state.audit = audit.or(state.audit.take());
-        let has_upkeep = state.audit.is_some() || state.outdated >= MIN_OUTDATED;
-        let wanted = state.queue.len().div_ceil(64).max(usize::from(has_upkeep)).min(*THREADS).min(MAX_WORKERS);
-        while state.workers < wanted {
-            let store = Arc::clone(self);
-            if worker::spawn(move || worker::run(&store)).is_none() {
-                break;
-            }
-            state.workers += 1;
-        }
-    }
-
     pub fn close(&self) {
         self.closed.store(true, Relaxed);
     }
@@ -93,6 +79,17 @@ impl Cancel for SketchStore {
 }
 
 impl StoreState {
+    /// Takes the place of any audit that has not begun.
+    pub fn queue_audit(&mut self, audit: Audit) {
+        self.audit = Some(audit);
+    }
+
+    /// How many workers the waiting tasks could keep busy.
+    pub fn workers_wanted(&self) -> usize {
+        let has_upkeep = self.audit.is_some() || self.outdated >= MIN_OUTDATED;
+        self.queue.len().div_ceil(FILES_PER_WORKER).max(usize::from(has_upkeep))
+    }
+
     /// Says that `file` is new or has changed. Without an `entry` to read, it stays unsketched.
     pub fn invalidate(&mut self, file: u32, entry: Option<&TreeEntry>) {
         self.remove(file);

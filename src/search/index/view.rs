@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::catalog::{Catalog, FolderRecord, RecordTable};
+use super::catalog::{Catalog, FolderRecord};
 use super::gram_query::GramQuery;
-use crate::search::disk::{FolderNode, TreeEntry};
+use super::records::RecordTable;
+use crate::search::node::{FolderNode, TreeEntry};
 use crate::search::walk::{FolderSource, Interest};
 
 pub struct CatalogView<'a> {

@@ -1,15 +1,17 @@
 //! The background threads.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
 use super::grams::{Sketch, Sketcher};
-use super::staleness::changed_names;
-use super::store::{IndexTask, SketchStore};
+use super::store::{Audit, IndexTask, SketchStore};
 use crate::search::chunks::{BinaryFiles, Chunk, ChunkReader, ChunkSink};
+use crate::search::threads::THREADS;
 use crate::types::cancel::Cancel;
 use crate::types::limits::MIB;
 
+const MAX_WORKERS: usize = 4;
 /// A larger text is searched every time: its sketches would crowd out those of thousands of files.
 const FILE_BYTES: u64 = 64 * MIB as u64;
 
@@ -31,7 +33,23 @@ pub fn spawn<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Op
     thread.ok()
 }
 
-pub fn run(store: &SketchStore) {
+/// Starts threads for whatever there is to do. They end when it is done.
+pub fn start(store: &Arc<SketchStore>, audit: Option<Audit>) {
+    let mut state = store.lock();
+    if let Some(audit) = audit {
+        state.queue_audit(audit);
+    }
+    let wanted = state.workers_wanted().min(*THREADS).min(MAX_WORKERS);
+    while state.workers < wanted {
+        let store = Arc::clone(store);
+        if spawn(move || run(&store)).is_none() {
+            break;
+        }
+        state.workers += 1;
+    }
+}
+
+fn run(store: &SketchStore) {
     let (mut reader, mut sketcher) = (ChunkReader::default(), Sketcher::new());
     while !store.requested() {
         let Some(task) = store.lock().next_task() else { return };
@@ -55,7 +73,7 @@ pub fn run(store: &SketchStore) {
             }
             IndexTask::Audit(folders) => {
                 for (id, node) in folders.iter().take_while(|_| !store.requested()) {
-                    let names = changed_names(&store.disk, node, |_| true);
+                    let names = store.disk.changed_names(node, |_| true);
                     if !names.is_empty() {
                         store.lock().audit_findings.extend(names.into_iter().map(|name| (*id, name.to_owned())));
                     }

@@ -1,6 +1,6 @@
 use super::*;
 use crate::search::TreeSnapshot;
-use crate::search::snapshot::Stamp;
+use crate::search::stamp::Stamp;
 
 #[test]
 fn made_changed_and_removed_files_are_named() {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::*;
 use crate::search::pattern::Pattern;
-use crate::search::snapshot::COARSE_TICK;
+use crate::search::stamp::COARSE_TICK;
 use crate::types::cancel::Cancel;
 use crate::types::failure::Code;
 

@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
-use super::Charset;
+use super::charset::Charset;
 
 const JAPANESE: &str = "// 表示する内容を設定します。ソースの能力を確認してください。\n";
 

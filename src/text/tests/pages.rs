@@ -1,7 +1,8 @@
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
 
 use super::*;
-use crate::text::{PageRequest, Position, TextPage, detect, read_page};
+use crate::text::position::Position;
+use crate::text::{PageRequest, TextPage, detect, read_page};
 use crate::types::cancel::{Cancel, Never};
 use crate::types::failure::Code;
 use crate::types::limits::MIB;

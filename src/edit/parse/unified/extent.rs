@@ -1,6 +1,6 @@
 //! Where a unified hunk ends: by its counts if they are right, and otherwise by the look of its lines.
 
-use super::{is_preface, opens_file};
+use super::recognize::{is_preface, opens_file};
 use crate::edit::parse::hunk::{is_hunk_line, is_no_newline, kind_of};
 use crate::edit::parse::prose::{Prose, SIGNATURE, opens_commit};
 use crate::edit::parse::reader::LineCursor;

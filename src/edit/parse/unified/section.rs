@@ -1,15 +1,16 @@
 //! One file's part of a unified or git diff.
 
+use super::recognize::{cannot_apply, opens_file};
 use super::subject::{ComparedFolders, belongs_to_next, name};
-use super::{cannot_apply, cut_off, extent, opens_file};
+use super::{cut_off, extent};
 use crate::edit::binary::has_id;
-use crate::edit::lines::LineEnd;
 use crate::edit::parse::git::GitHeader;
 use crate::edit::parse::hunk::{self, HunkExtent, HunkHeader};
 use crate::edit::parse::names::Label;
 use crate::edit::parse::prose::{Prose, UNMARKED};
 use crate::edit::parse::reader::{DiffReader, LineCursor};
 use crate::edit::patch::{FilePatch, Hunk, PatchBody};
+use crate::text::lines::LineEnd;
 use crate::types::failure::Result;
 
 pub struct FileSection {

@@ -1,7 +1,7 @@
 //! Which file a section is about, given all of its headers.
 
 use crate::edit::parse::git::GitHeader;
-use crate::edit::parse::names::{Label, one_file, without_prefixes};
+use crate::edit::parse::names::{Label, names_agree, one_file, without_prefixes};
 use crate::edit::parse::reader::{DiffReader, LineCursor};
 use crate::edit::patch::PathAmbiguity;
 use crate::types::failure::Result;
@@ -20,10 +20,7 @@ pub struct ComparedFolders {
 pub fn belongs_to_next(git: &GitHeader, at: LineCursor) -> Result<bool> {
     let own = git.from.as_ref().zip(git.to.as_ref()).or(git.names.as_ref().map(|(old, new)| (old, new)));
     let Some((own_old, own_new)) = own else { return Ok(false) };
-    let agrees = |label: Label, own: &str| {
-        let is_tail = |long: &str, short: &str| long.strip_suffix(short).is_some_and(|head| head.ends_with('/'));
-        label.name.map(|name| name == own || is_tail(&name, own) || is_tail(own, &name))
-    };
+    let agrees = |label: Label, own: &str| label.name.map(|name| names_agree(&name, own));
     let (old, new) = Label::pair(at, git.from.is_some())?;
     let old = agrees(old, own_old).filter(|_| !git.adds);
     let new = agrees(new, own_new).filter(|_| !git.deletes);

@@ -104,10 +104,3 @@ pub fn overlapping<'a>(haystack: &'a str, needle: &'a str) -> impl Iterator<Item
         Some(at)
     })
 }
-
-/// "line 3", "lines 3, 8, 9".
-pub fn listed(lines: &[usize]) -> String {
-    let mut numbers: Vec<_> = lines.iter().map(usize::to_string).collect();
-    numbers.dedup();
-    format!("line{} {}", if numbers.len() == 1 { "" } else { "s" }, numbers.join(", "))
-}

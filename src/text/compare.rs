@@ -15,14 +15,14 @@ const WINDOW_LINES: usize = 50_000;
 const DIFFERING_LINES: usize = 100_000;
 const BLOCK_BYTES: usize = 256;
 
-/// Whole lines of the old text, and those that stand for them in the new, as byte ranges.
+/// A byte range of the old text, and the range of the new text that takes its place.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ChangedRange {
     pub old: Range<usize>,
     pub new: Range<usize>,
 }
 
-/// In order, with at least one unchanged line between any two.
+/// The runs of whole lines that differ. In order, with at least one unchanged line between any two.
 pub fn changes(old: &str, new: &str) -> Vec<ChangedRange> {
     let head = line_start(old, common_prefix(old, new));
     let tail = common_last_lines(&old[head..], &new[head..]);

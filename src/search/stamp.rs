@@ -1,0 +1,36 @@
+//! A file's inode, size and times, which show whether it has changed without reading it.
+
+use std::time::{Duration, SystemTime};
+
+use crate::jail::Stat;
+
+/// A write within the same tick of the file system's clock leaves the times as they were.
+const FINE_TICK: Duration = Duration::from_millis(50);
+pub const COARSE_TICK: Duration = Duration::from_millis(2050);
+const NANOS: i64 = 1_000_000_000;
+
+/// What any write to a file alters, once its last change is a tick old.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamp {
+    pub inode: u64,
+    size: u64,
+    modified: i64,
+    changed: i64,
+}
+
+impl Stamp {
+    pub fn new(stat: &Stat) -> Self {
+        let nanos = |(seconds, nanos): (i64, i64)| seconds.wrapping_mul(NANOS).wrapping_add(nanos);
+        Self { inode: stat.inode, size: stat.size, modified: nanos(stat.modified), changed: nanos(stat.changed) }
+    }
+
+    pub fn is_within(&self, tick: Duration, now: SystemTime) -> bool {
+        let now = now.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_nanos() as i64;
+        u128::from(now.abs_diff(self.changed)) <= tick.as_nanos()
+    }
+
+    /// Times that are whole hundredths of a second come from a file system that keeps no more.
+    pub fn tick(&self) -> Duration {
+        if self.changed % (NANOS / 100) == 0 { COARSE_TICK } else { FINE_TICK }
+    }
+}
