@@ -22,8 +22,8 @@ impl BinaryPatch {
     pub fn apply(&self, old: &[u8]) -> Result<Vec<u8>> {
         if !has_id(&[old], &self.old_id) {
             let message = format!(
-                "{MUST_MATCH_ONCE}, but the binary patch at line {} of the diff was made from other content than this file has. \
-                 Make the diff again from the present file.",
+                "{MUST_MATCH_ONCE}, but the binary patch at line {} of the diff was made from other content than \
+                 this file has. Make the diff again from the present file.",
                 self.diff_line
             );
             return Err(Failure::new(Code::NoMatch, message));

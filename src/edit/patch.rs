@@ -7,7 +7,7 @@ use crate::text::lines::LineEnd;
 pub struct ParsedDiff {
     /// To be applied in order, each to the result of those before.
     pub files: Vec<FilePatch>,
-    /// What was forgiven or skipped.
+    /// The mistakes in the diff that were tolerated, and the text that was skipped.
     pub notes: Vec<String>,
     /// True for unified and git diffs, which cannot speak of folders.
     pub removes_empty_folders: bool,
@@ -29,7 +29,7 @@ pub struct FilePatch {
     /// never hold the BOM; those of an added file do, as the first character.
     pub mark: Option<bool>,
     pub body: PatchBody,
-    /// What the headers leave for the workspace to settle.
+    /// Set if the headers can mean more than one path, so that the workspace's files must decide.
     pub doubt: Option<PathAmbiguity>,
 }
 
@@ -74,7 +74,7 @@ pub struct Hunk {
     pub(super) diff_line: usize,
     /// How many lines of the old file it says are above it.
     pub(super) stated: Option<usize>,
-    /// Lines that stand above it, each below the one before.
+    /// The text after its `@@` signs: lines of the file that stand above the hunk, outermost first.
     pub(super) anchors: Vec<String>,
     /// The anchor follows a closing `@@`, where git puts its guess at the function's name: it need not be in the file.
     pub(super) anchor_is_hint: bool,

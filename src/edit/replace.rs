@@ -71,7 +71,10 @@ fn find_exactly(text: &str, old: &str, new: &str, count: usize) -> Result<Vec<us
             return Err(miscount(Code::Ambiguous, text, old, &format!("over {MAX_COUNT} times"), advice));
         }
     }
-    let times = counted(found, "time") + &if count == 1 { String::new() } else { format!(" and `count` is {count}") };
+    let mut times = counted(found, "time");
+    if count != 1 {
+        times += &format!(" and `count` is {count}");
+    }
     match found {
         0 => Err(near::miss(text, old, new, "`old`")),
         _ if found > count => {

@@ -1,6 +1,6 @@
 //! The only way to the workspace: directory handles that never follow a symlink.
 //!
-//! `resolve` turns a model's spelling into a path free of symlinks, policy judges that path, and it is then
+//! `resolve` turns a model's spelling into a path free of symlinks, policy checks that path, and it is then
 //! opened without following any. A folder swapped for a symlink in between makes the open fail.
 
 #![allow(clippy::disallowed_methods, clippy::disallowed_types)]

@@ -39,19 +39,22 @@ impl Jail {
             return Err(Failure::arguments(format!("a path may hold {PATH_BYTES} bytes. Send a shorter one.")));
         }
         let unreadable = |error| Failure::io(format_args!("look up {}", clipped(spelled, 300)), error);
-        let mut ahead = VecDeque::new();
-        let mut here = self.start(RelPath::root(), spelled, &mut ahead).ok_or_else(|| escape(spelled, false))?;
+        let mut remaining = VecDeque::new();
+        let mut here = self.start(RelPath::root(), spelled, &mut remaining).ok_or_else(|| escape(spelled, false))?;
         let mut aliases = Vec::new();
         let mut links = 0;
-        while let Some(name) = ahead.pop_front() {
+        while let Some(name) = remaining.pop_front() {
             if name == ".." {
-                here = here.parent().or_else(|| self.step_out(&mut ahead)).ok_or_else(|| escape(spelled, links > 0))?;
+                here = here
+                    .parent()
+                    .or_else(|| self.step_out(&mut remaining))
+                    .ok_or_else(|| escape(spelled, links > 0))?;
                 continue;
             }
             let next = here.join(&name);
             let stat = self.stat(&next).map_err(unreadable)?;
             let is_link = stat.is_some_and(|stat| stat.kind == FileKind::Symlink);
-            if ahead.is_empty() && (!is_link || final_link == FinalLink::Keep) {
+            if remaining.is_empty() && (!is_link || final_link == FinalLink::Keep) {
                 return Ok(Resolved { path: next, aliases, stat });
             }
             if !is_link {
@@ -64,30 +67,30 @@ impl Jail {
                 return Err(Failure::new(Code::Io, message));
             }
             let target = self.link_target(&next).map_err(unreadable)?;
-            aliases.extend(by_names_alone(next, &ahead));
-            here = self.start(here, &target, &mut ahead).ok_or_else(|| escape(spelled, true))?;
+            aliases.extend(lexically_joined(next, &remaining));
+            here = self.start(here, &target, &mut remaining).ok_or_else(|| escape(spelled, true))?;
         }
         let stat = self.stat(&here).map_err(unreadable)?;
         Ok(Resolved { path: here, aliases, stat })
     }
 
     /// Queues the names of `path` and says where walking them begins.
-    fn start(&self, here: RelPath, path: &str, ahead: &mut VecDeque<String>) -> Option<RelPath> {
+    fn start(&self, here: RelPath, path: &str, remaining: &mut VecDeque<String>) -> Option<RelPath> {
         for name in path.rsplit('/').filter(|name| !matches!(*name, "" | ".")) {
-            ahead.push_front(name.to_owned());
+            remaining.push_front(name.to_owned());
         }
-        if path.starts_with('/') { self.come_back(Vec::new(), ahead) } else { Some(here) }
+        if path.starts_with('/') { self.reenter(Vec::new(), remaining) } else { Some(here) }
     }
 
     /// Takes `..` at the root, for a path such as `../project/a.txt`.
-    fn step_out(&self, ahead: &mut VecDeque<String>) -> Option<RelPath> {
+    fn step_out(&self, remaining: &mut VecDeque<String>) -> Option<RelPath> {
         let mut outside: Vec<String> = self.location().iter().skip(1).map(String::from).collect();
         outside.pop();
-        self.come_back(outside, ahead)
+        self.reenter(outside, remaining)
     }
 
     /// Walks from a folder above the workspace, only ever along the workspace's own path, until it is entered.
-    fn come_back(&self, mut outside: Vec<String>, ahead: &mut VecDeque<String>) -> Option<RelPath> {
+    fn reenter(&self, mut outside: Vec<String>, remaining: &mut VecDeque<String>) -> Option<RelPath> {
         loop {
             let spellings = || self.spellings().iter().map(|spelling| spelling.iter().skip(1));
             if spellings().any(|names| names.eq(&outside)) {
@@ -96,7 +99,7 @@ impl Jail {
             if !spellings().any(|names| names.take(outside.len()).eq(&outside)) {
                 return None;
             }
-            match ahead.pop_front()? {
+            match remaining.pop_front()? {
                 name if name == ".." => drop(outside.pop()),
                 name => outside.push(name),
             }
@@ -104,8 +107,8 @@ impl Jail {
     }
 }
 
-fn by_names_alone(from: RelPath, ahead: &VecDeque<String>) -> Option<RelPath> {
-    ahead.iter().try_fold(from, |path, name| if name == ".." { path.parent() } else { Some(path.join(name)) })
+fn lexically_joined(from: RelPath, remaining: &VecDeque<String>) -> Option<RelPath> {
+    remaining.iter().try_fold(from, |path, name| if name == ".." { path.parent() } else { Some(path.join(name)) })
 }
 
 fn escape(spelled: &str, by_link: bool) -> Failure {

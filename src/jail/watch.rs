@@ -1,4 +1,4 @@
-//! Events of change from the kernel. Only Linux has them here.
+//! The kernel's events for changes in watched folders. Only Linux's inotify is supported.
 
 #[cfg(not(target_os = "linux"))]
 pub use self::NullWatcher as Watcher;
@@ -103,7 +103,7 @@ mod inotify {
             let mut events = inotify::Reader::new(queue, &mut buffer);
             for _ in 0..EVENTS_PER_DRAIN {
                 match events.next() {
-                    Ok(event) => take(translated(&event)),
+                    Ok(event) => take(watch_event(&event)),
                     Err(Errno::AGAIN) => return,
                     Err(Errno::INTR) => {}
                     Err(_) => break,
@@ -113,7 +113,7 @@ mod inotify {
         }
     }
 
-    fn translated<'a>(event: &'a inotify::Event) -> WatchEvent<'a> {
+    fn watch_event<'a>(event: &'a inotify::Event) -> WatchEvent<'a> {
         let (watch, what) = (WatchId(event.wd()), event.events());
         match event.file_name().map(|name| name.to_str()) {
             _ if what.contains(ReadFlags::QUEUE_OVERFLOW) => WatchEvent::Lost,

@@ -46,13 +46,8 @@ impl Jail {
                 if replace {
                     return plainly();
                 }
-                match rustix::fs::renameat_with(
-                    &source.dir,
-                    from.name(),
-                    &target.dir,
-                    to.name(),
-                    RenameFlags::NOREPLACE,
-                ) {
+                let flags = RenameFlags::NOREPLACE;
+                match rustix::fs::renameat_with(&source.dir, from.name(), &target.dir, to.name(), flags) {
                     // Some network file systems lack the flag.
                     Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) if self.stat(to)?.is_none() => plainly(),
                     renamed => Ok(renamed?),
@@ -104,10 +99,8 @@ pub fn set_mode(file: &File, mode: u32) -> io::Result<()> {
 
 pub fn set_modified(file: &File, second: i64) -> io::Result<()> {
     let last_access = Timespec { tv_sec: 0, tv_nsec: rustix::fs::UTIME_OMIT };
-    Ok(rustix::fs::futimens(
-        file,
-        &Timestamps { last_access, last_modification: Timespec { tv_sec: second, tv_nsec: 0 } },
-    )?)
+    let last_modification = Timespec { tv_sec: second, tv_nsec: 0 };
+    Ok(rustix::fs::futimens(file, &Timestamps { last_access, last_modification })?)
 }
 
 /// Access control lists and labels live in extended attributes. Those that the system refuses to copy are left.

@@ -16,17 +16,17 @@ const CHUNK_BYTES: usize = 256 * 1024;
 const LINE_BYTES: usize = 4 * MIB;
 const OVERLAP_BYTES: usize = 64 * 1024 + 16;
 
-/// Its bytes are UTF-8, but for those that the file itself has wrong.
+/// Its bytes are UTF-8, except where the file itself is invalid.
 #[derive(Clone, Copy)]
 pub enum Chunk<'a> {
     /// Whole lines. Only at the end of a file can the last lack its line end.
     Lines { bytes: &'a [u8], ends_file: bool },
-    /// Some of one giant line.
+    /// A part of one giant line, which is a line longer than `LINE_BYTES`.
     Part { bytes: &'a [u8], starts_line: bool, ends_line: bool },
 }
 
 pub trait ChunkSink {
-    /// Lets a small file go without finding out its encoding, if these bytes prove that it has nothing of use.
+    /// True if a small file's raw bytes prove that it has nothing of use, which saves detecting its encoding.
     fn rules_out(&mut self, _raw: &[u8]) -> bool {
         false
     }
@@ -127,7 +127,7 @@ impl ChunkReader {
     }
 }
 
-/// Detection reads a whole file, and ASCII is the same whatever it finds, so it waits for the first other byte.
+/// Puts off detecting the encoding, which reads the whole file, until the first byte that is not ASCII.
 enum LazyDecoder {
     NotYet(File),
     Begun(Box<dyn Read>),

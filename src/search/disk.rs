@@ -1,4 +1,4 @@
-//! Folders as they are on disk now, judged by the ignore rules and the policy.
+//! Folders as they are on disk now, with the ignore rules and the policy applied.
 
 use std::io;
 use std::sync::Arc;
@@ -28,7 +28,7 @@ impl Disk {
         self.read(&self.jail.folder(path)?, path, &above).map(Arc::new)
     }
 
-    /// Opens the folder at `path` for `read`, and turns a failure into a `ListingProblem`. A folder that has vanished is empty.
+    /// Opens the folder at `path` for `read`. A failure becomes the node's `problem`; a vanished folder is just empty.
     pub fn node(&self, path: &RelPath, read: impl FnOnce(&Folder) -> io::Result<FolderNode>) -> FolderNode {
         if path.as_str().len() >= PATH_BYTES {
             return FolderNode::without_entries(path, Some(ListingProblem::TooDeep));
@@ -79,8 +79,8 @@ impl Disk {
         ignored || ignores.matches(path, is_folder)
     }
 
-    /// The rules in force in `path`. `pass` sees each folder below the root, with the rules that judge it.
-    fn ignores_down_to(&self, path: &RelPath, mut pass: impl FnMut(&RelPath, &Ignores)) -> Ignores {
+    /// The rules in force in `path`. `visit` sees each folder below the root, with the rules that apply to it.
+    fn ignores_down_to(&self, path: &RelPath, mut visit: impl FnMut(&RelPath, &Ignores)) -> Ignores {
         let (mut here, mut ignores) = (RelPath::root(), Ignores::default());
         let mut folder = self.jail.folder(&here);
         let mut names = path.names();
@@ -90,7 +90,7 @@ impl Disk {
             }
             let Some(name) = names.next() else { return ignores };
             here = here.join(name);
-            pass(&here, &ignores);
+            visit(&here, &ignores);
             folder = folder.and_then(|folder| folder.folder(name));
         }
     }
@@ -110,8 +110,8 @@ impl Disk {
     /// Every folder that a walk enters, with its entries' stamps.
     pub fn stamped_nodes(&self) -> Vec<Arc<FolderNode>> {
         let mut nodes = Vec::new();
-        let mut ahead = vec![(Arc::new(RelPath::root()), Ignores::default())];
-        while let Some((path, above)) = ahead.pop() {
+        let mut pending = vec![(Arc::new(RelPath::root()), Ignores::default())];
+        while let Some((path, above)) = pending.pop() {
             let node = self.node(&path, |folder| {
                 let mut node = self.read(folder, &path, &above)?;
                 for entry in node.entries.iter_mut().filter(|entry| entry.is_tracked()) {
@@ -120,7 +120,7 @@ impl Disk {
                 Ok(node)
             });
             let folders = node.entries.iter().filter(|entry| entry.is_folder() && !entry.ignored);
-            ahead.extend(folders.map(|entry| (Arc::clone(&entry.path), node.ignores.clone())));
+            pending.extend(folders.map(|entry| (Arc::clone(&entry.path), node.ignores.clone())));
             nodes.push(Arc::new(node));
         }
         nodes

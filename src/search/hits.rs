@@ -96,10 +96,10 @@ fn fill<'a>(
     let mut page = ResultPage::default();
     let (mut hits, mut clipped, mut end) = (0, 0, None);
     // The page as it was before the context that leads to the next hit, which belongs on that hit's page.
-    let mut lead = None;
+    let mut before_context = None;
     for (path, line) in lines {
-        if line.role == LineRole::Before && lead.is_none() && hits > 0 {
-            lead = Some((page.output.len(), clipped, (path, line.number)));
+        if line.role == LineRole::Before && before_context.is_none() && hits > 0 {
+            before_context = Some((page.output.len(), clipped, (path, line.number)));
         }
         let sign = if line.role == LineRole::Hit { ':' } else { '-' };
         let shown = match line {
@@ -108,14 +108,15 @@ fn fill<'a>(
             ShownLine { number, text, .. } => format!("{number}{sign}{text}\n"),
         };
         if line.role == LineRole::Hit && hits == query.max || !page.add(&shown, query.max_bytes) {
-            let (length, clipped_before, next) = lead.unwrap_or((page.output.len(), clipped, (path, line.number)));
+            let (length, clipped_before, next) =
+                before_context.unwrap_or((page.output.len(), clipped, (path, line.number)));
             page.output.truncate(length);
             (clipped, end) = (clipped_before, Some(next));
             break;
         }
         clipped += usize::from(line.clipped && !query.files_only);
         if line.role == LineRole::Hit {
-            (hits, lead) = (hits + 1, None);
+            (hits, before_context) = (hits + 1, None);
         }
     }
     if clipped > 0 {

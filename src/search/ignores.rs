@@ -60,15 +60,16 @@ impl Ignores {
         ignores
     }
 
-    /// Judges an entry of the folder, by its own path alone.
+    /// Whether an entry of the folder is ignored by its own path, whatever holds for the folders above it.
     pub fn matches(&self, path: &RelPath, is_folder: bool) -> bool {
-        let mut layers = self.0.iter().flat_map(|layers| layers.iter().rev());
-        let verdict =
-            layers.find_map(|layer| match layer.rules.matcher.matched(&path.as_str()[layer.base..], is_folder) {
-                Match::None => None,
-                fit => Some(fit.is_ignore()),
-            });
-        verdict.unwrap_or(false)
+        let nearest_first = self.0.iter().flat_map(|layers| layers.iter().rev());
+        for layer in nearest_first {
+            match layer.rules.matcher.matched(&path.as_str()[layer.base..], is_folder) {
+                Match::None => {}
+                rule => return rule.is_ignore(),
+            }
+        }
+        false
     }
 }
 

@@ -29,14 +29,14 @@ pub struct ShownLine {
     pub clipped: bool,
 }
 
-/// How much of a page some lines take, at the least.
+/// A lower bound on how much of a page some lines take.
 #[derive(Clone, Copy, Default)]
 pub struct PageUsage {
     pub hits: usize,
     pub bytes: usize,
 }
 
-/// Gathers lines until they overfill a page, which shows where the next page starts.
+/// Collects lines until they overfill a page, which shows where the next page starts.
 pub struct LineCollector<'a> {
     pattern: &'a Pattern,
     query: &'a SearchQuery,
@@ -47,10 +47,11 @@ pub struct LineCollector<'a> {
     /// The number of the line that comes next.
     number: u64,
     before: VecDeque<ShownLine>,
+    /// How many more lines of context the last hit is owed.
     after: usize,
     /// The start of a giant line that has not matched so far.
-    giant: Option<(String, bool)>,
-    /// Whether a file with no hit may go without being found binary.
+    giant_line_start: Option<(String, bool)>,
+    /// Whether a file with no hit may be passed over without finding out if it is binary.
     pub skips_detection: bool,
     pub lines: Vec<ShownLine>,
     pub usage: PageUsage,
@@ -77,7 +78,7 @@ impl<'a> LineCollector<'a> {
             number: 1,
             before,
             after: 0,
-            giant: None,
+            giant_line_start: None,
             skips_detection: true,
             lines,
             usage,
@@ -91,7 +92,7 @@ impl<'a> LineCollector<'a> {
     }
 
     fn take_lines(&mut self, text: &[u8], ends_file: bool) {
-        let mut gap = self.pass_earlier_pages(text);
+        let mut gap = self.skip_earlier_pages(text);
         let mut at = gap;
         while at < text.len() && !self.is_full() {
             let Some(place) = self.pattern.candidate(&text[at..]).map(|place| at + place) else { break };
@@ -99,27 +100,30 @@ impl<'a> LineCollector<'a> {
             at = memchr(b'\n', &text[place..]).map_or(text.len(), |newline| place + newline + 1);
             let line = without_end(&text[start..at]);
             if let Some(found) = self.pattern.find(line, 0).filter(|_| start < at) {
-                self.pass(&text[gap..start]);
+                self.take_non_matching(&text[gap..start]);
                 self.add_hit(window(line, found, false, false));
                 gap = at;
             }
         }
         if !ends_file || self.after > 0 {
-            self.pass(&text[gap..]);
+            self.take_non_matching(&text[gap..]);
         }
     }
 
     /// Skips the lines that are too early even to give this page context.
-    fn pass_earlier_pages(&mut self, text: &[u8]) -> usize {
+    fn skip_earlier_pages(&mut self, text: &[u8]) -> usize {
         let early = self.from.saturating_sub(self.context as u64).saturating_sub(self.number);
         let Some(last) = early.checked_sub(1) else { return 0 };
         let count = memchr_iter(b'\n', text).count() as u64;
         self.number += early.min(count);
-        if count < early { text.len() } else { memchr_iter(b'\n', text).nth(last as usize).map_or(0, |end| end + 1) }
+        if count < early {
+            return text.len();
+        }
+        memchr_iter(b'\n', text).nth(last as usize).map_or(0, |end| end + 1)
     }
 
     /// Takes lines that do not match: the first may follow a hit, and the last may lead to one.
-    fn pass(&mut self, mut text: &[u8]) {
+    fn take_non_matching(&mut self, mut text: &[u8]) {
         let next_line = |text: &mut &[u8]| {
             let (line, rest) = text.split_at(memchr(b'\n', text).map_or(text.len(), |newline| newline + 1));
             *text = rest;
@@ -139,19 +143,20 @@ impl<'a> LineCollector<'a> {
     fn take_part(&mut self, text: &[u8], starts_line: bool, ends_line: bool) {
         let line = if ends_line { without_end(text) } else { text };
         if starts_line {
-            self.giant = Some(window(line, 0..0, false, true));
+            self.giant_line_start = Some(window(line, 0..0, false, true));
         }
-        let Some(head) = self.giant.take() else { return };
+        let Some(head) = self.giant_line_start.take() else { return };
         let start = if starts_line { 0 } else { EDGE_BYTES };
         let is_inner = |end: &usize| ends_line || end + EDGE_BYTES <= line.len();
-        let end = self.pattern.candidate(line).and_then(|_| self.pattern.earliest_end(line, start)).filter(is_inner);
+        let earliest_end = self.pattern.candidate(line).and_then(|_| self.pattern.earliest_end(line, start));
+        let end = earliest_end.filter(is_inner);
         if let Some(found) = end.and_then(|_| self.pattern.find(line, start)) {
             self.add_hit(window(line, found, !starts_line, !ends_line));
         } else if ends_line {
             self.may_miss_match |= !self.pattern.is_literal;
             self.add_context(head);
         } else {
-            self.giant = Some(head);
+            self.giant_line_start = Some(head);
         }
     }
 
@@ -229,7 +234,9 @@ fn window(line: &[u8], found: Range<usize>, cut_before: bool, cut_after: bool) -
     let end = line.len().min(start + SHOWN_BYTES);
     let (cut_before, cut_after) = (cut_before || start > 0, cut_after || end < line.len());
     let is_inside_character = |place: &usize| line.get(*place).is_some_and(|byte| byte & 0xC0 == 0x80);
-    let start = start + (start..end).take(if cut_before { 3 } else { 0 }).take_while(is_inside_character).count();
+    // Neither cut may split a character, which has at most three bytes after its first.
+    let may_skip = if cut_before { 3 } else { 0 };
+    let start = start + (start..end).take(may_skip).take_while(is_inside_character).count();
     let end = end - (start + 1..=end).rev().take(3).take_while(is_inside_character).count();
     let mark = |is_cut| if is_cut { "…" } else { "" };
     let text = [mark(cut_before), &String::from_utf8_lossy(&line[start..end]), mark(cut_after)].concat();

@@ -1,7 +1,7 @@
 //! Listing and searching the workspace.
 //!
-//! One walk serves both. It takes each folder from a `FolderSource`: the disk, or the index's copy of the tree, which also
-//! rules out files that cannot match. Hits always come from the real files.
+//! One walk serves both. It takes each folder from a `FolderSource`: the disk, or the index's copy of the tree, which
+//! also rules out files that cannot match. Hits always come from the real files.
 
 mod chunks;
 mod cursor;
@@ -30,6 +30,7 @@ mod threads;
 mod walk;
 
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use self::cursor::Cursors;
 use self::disk::Disk;
@@ -50,6 +51,7 @@ use crate::types::cancel::{Cancel, Never};
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::path::RelPath;
 
+/// The workspace, for listing and searching.
 pub struct Tree {
     disk: Arc<Disk>,
     index: Index,
@@ -96,13 +98,14 @@ impl Tree {
         similar::paths(&self.disk, &*self.source(catalog, None), scope.top, missing)
     }
 
+    /// The tree as it is now, for a later `changed_since`.
     pub fn mark(&self) -> TreeSnapshot {
-        TreeSnapshot::new(&self.disk, self.stamped_nodes())
+        TreeSnapshot::new(&self.disk, self.stamped_nodes(), SystemTime::now())
     }
 
-    /// The files that were made, changed or removed since `mark`, sorted, less what walks leave out.
-    pub fn changed_since(&self, mark: TreeSnapshot) -> Vec<RelPath> {
-        let changed = mark.changes(&self.disk, &self.stamped_nodes());
+    /// The files that were made, changed or removed since `snapshot`, sorted, less what walks leave out.
+    pub fn changed_since(&self, snapshot: TreeSnapshot) -> Vec<RelPath> {
+        let changed = snapshot.changes(&self.disk, &self.stamped_nodes());
         self.index.start_background_work();
         changed
     }
@@ -142,7 +145,7 @@ impl Tree {
         Ok((hits::in_folder(found, &*all, &scope, query, cancel)?, work))
     }
 
-    /// Gives `catalog` back if it holds all of the scope.
+    /// The scope of a request, and `catalog` again if it holds all of that scope.
     fn scope<'a>(
         &self,
         catalog: Option<&'a Catalog>,

@@ -24,7 +24,7 @@ pub struct TreeEntry {
     pub ignored: bool,
     /// Only where changes are tracked, and never for a folder or an ignored entry.
     pub stamp: Option<Stamp>,
-    /// Only in the index.
+    /// The id of its record in the index's catalog. Zero where there is no index.
     pub id: u32,
 }
 
@@ -39,6 +39,10 @@ pub enum ListingProblem {
 impl FolderNode {
     pub fn without_entries(path: &RelPath, problem: Option<ListingProblem>) -> Self {
         Self { path: path.clone(), problem, ..Self::default() }
+    }
+
+    pub fn could_not_be_listed(&self) -> bool {
+        self.entries.is_empty() && self.problem.is_some()
     }
 
     pub fn entry(&self, name: &str) -> Option<&TreeEntry> {
@@ -59,6 +63,7 @@ impl TreeEntry {
         self.kind == FileKind::Folder
     }
 
+    /// Whether changes to it are looked for.
     pub fn is_tracked(&self) -> bool {
         !self.ignored && !self.is_folder()
     }

@@ -11,7 +11,7 @@ pub struct ResultPage {
 }
 
 impl ResultPage {
-    /// Adds `line` if it fits. A first line is made to fit, so that paging always gets on.
+    /// Adds `line` if it fits. A first line is made to fit, so that every page makes progress.
     pub(super) fn add(&mut self, line: &str, max_bytes: usize) -> bool {
         if self.output.len() + line.len() <= max_bytes {
             self.output.push_str(line);

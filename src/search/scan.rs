@@ -42,9 +42,9 @@ struct ParallelScan<'a> {
     cancel: &'a dyn Cancel,
     /// The walk, and how many files it has handed out.
     walk: Mutex<(Walk<'a>, usize)>,
-    /// By the file's turn in the walk.
+    /// By the file's position in the walk.
     found: Mutex<BTreeMap<usize, (FileLines, PageUsage)>>,
-    /// Files from this turn on are past the page. Zero after a cancel.
+    /// Files from this position on are past the page. Zero after a cancel.
     end: AtomicUsize,
     work: AtomicU64,
 }
@@ -75,16 +75,18 @@ pub fn run(
         return Err(cancelled());
     }
     let files = std::mem::take(&mut *locked(&scan.found)).into_values().map(|(file, _)| file).collect();
-    Ok(ScanResult { files, skipped: std::mem::take(&mut locked(&scan.walk).0.skipped), work: scan.work.load(Relaxed) })
+    let skipped = std::mem::take(&mut locked(&scan.walk).0.skipped);
+    Ok(ScanResult { files, skipped, work: scan.work.load(Relaxed) })
 }
 
 impl ParallelScan<'_> {
     /// `on_work` is told, before each file is read, how much work this thread has then taken on.
     fn work(&self, pattern: &Pattern, on_work: &mut dyn FnMut(u64)) {
         let (mut reader, mut batch, mut bytes) = (ChunkReader::default(), VecDeque::new(), 0);
-        while let Some((position, path)) =
-            self.next_file(&mut batch).filter(|(position, _)| !self.should_stop(*position))
-        {
+        while let Some((position, path)) = self.next_file(&mut batch) {
+            if self.should_stop(position) {
+                break;
+            }
             let from = self.from.filter(|place| place.path == *path).map_or(0, |place| place.line);
             let should_stop = || self.should_stop(position);
             let mut collector = LineCollector::new(pattern, self.query, from, &should_stop);
@@ -106,8 +108,10 @@ impl ParallelScan<'_> {
         self.work.fetch_add(bytes, Relaxed);
     }
 
-    /// The next file in this thread's `batch`, with its turn. A hand is topped up early if the walk is free, so that a
-    /// thread seldom waits while another lists a folder. Hands start small, so that a few files are shared out too.
+    /// The next file in this thread's `batch`, with its position in the walk.
+    ///
+    /// A batch is refilled early if the walk is free, so that a thread seldom waits while another lists a folder.
+    /// Batches start small, so that a few files are shared out too.
     fn next_file(&self, batch: &mut VecDeque<(usize, Arc<RelPath>)>) -> Option<(usize, Arc<RelPath>)> {
         let size = |handed_out: usize| (1 + handed_out / 64).min(MAX_BATCH);
         let walk = match batch.front() {
@@ -138,10 +142,9 @@ impl ParallelScan<'_> {
 
     /// Files still being read can only add lines, so a page that overfills without them ends no later with them.
     fn record(&self, position: usize, path: Arc<RelPath>, collector: LineCollector) {
-        let usage = PageUsage {
-            bytes: collector.usage.bytes + collector.lines.len() * (path.as_str().len() - 1),
-            ..collector.usage
-        };
+        let mut usage = collector.usage;
+        // Each line is shown with the path, for which the collector may have counted one byte.
+        usage.bytes += collector.lines.len() * (path.as_str().len() - 1);
         let mut found = locked(&self.found);
         found.insert(position, ((path, collector.lines), usage));
         let (mut total, mut count) = (PageUsage::default(), 0);

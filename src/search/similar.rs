@@ -37,8 +37,11 @@ fn respelled(disk: &Disk, root: &Arc<FolderNode>, names: &[String]) -> Vec<(usiz
         let is_last = step + 1 == names.len();
         let mut near: Vec<(usize, &TreeEntry, &FolderNode)> = Vec::new();
         for (cost, node) in &folders {
-            let entries = node.entries.iter().filter(|entry| is_last || entry.is_folder());
-            near.extend(entries.filter_map(|entry| Some((cost + distance(name, entry.path.name())?, entry, &**node))));
+            for entry in node.entries.iter().filter(|entry| is_last || entry.is_folder()) {
+                if let Some(distance) = distance(name, entry.path.name()) {
+                    near.push((cost + distance, entry, node));
+                }
+            }
         }
         near.sort_by_key(|(cost, ..)| *cost);
         near.truncate(SUGGESTIONS);
@@ -71,10 +74,11 @@ fn elsewhere(source: &dyn FolderSource, root: Arc<FolderNode>, names: &[String])
         }
     }
     found.sort_by_key(|(agreed, _)| std::cmp::Reverse(*agreed));
-    found.into_iter().take(SUGGESTIONS).map(|(agreed, path)| (if agreed > 1 { 1 } else { 3 }, path)).collect()
+    let cost = |agreed| if agreed > 1 { 1 } else { 3 };
+    found.into_iter().take(SUGGESTIONS).map(|(agreed, path)| (cost(agreed), path)).collect()
 }
 
-/// 0 for the same name but for case and normal form, 2 for a typo, 4 for two typos or another extension.
+/// 0 for a name that differs only in case and normal form, 2 for a typo, 4 for two typos or another extension.
 fn distance(wanted: &str, name: &str) -> Option<usize> {
     let name = folded(name);
     let allowed = (wanted.chars().count() / 3).min(2);

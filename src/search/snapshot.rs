@@ -22,8 +22,7 @@ pub struct TreeSnapshot {
 }
 
 impl TreeSnapshot {
-    pub(super) fn new(disk: &Disk, nodes: Vec<Arc<FolderNode>>) -> Self {
-        let now = SystemTime::now();
+    pub(super) fn new(disk: &Disk, nodes: Vec<Arc<FolderNode>>, now: SystemTime) -> Self {
         let is_new = |entry: &&TreeEntry| entry.stamp.is_some_and(|stamp| stamp.is_within(stamp.tick(), now));
         let new = nodes.iter().flat_map(|node| &node.entries).filter(is_new);
         let digests = new.map(|entry| (Arc::clone(&entry.path), digest(disk, &entry.path))).collect();
@@ -42,13 +41,16 @@ impl TreeSnapshot {
             let stamp_in = |node: &FolderNode, entry: &TreeEntry| node.entry(entry.path.name())?.stamp;
             let differs = |entry: &&TreeEntry| entry.stamp != old.and_then(|old| stamp_in(old, entry));
             changed.extend(stamped(node).filter(differs).map(|entry| &entry.path));
-            gone.extend(old.into_iter().flat_map(|old| stamped(old)).filter(|entry| stamp_in(node, entry).is_none()));
+            let old_entries = old.into_iter().flat_map(|old| stamped(old));
+            gone.extend(old_entries.filter(|entry| stamp_in(node, entry).is_none()));
         }
         gone.extend(before.into_values().flat_map(|old| stamped(old)));
         // A file that is still there as it was has only become ignored.
         let stamp_now = |path| disk.jail.stat(path).ok().flatten().as_ref().map(Stamp::new);
-        changed.extend(gone.into_iter().filter(|entry| stamp_now(&entry.path) != entry.stamp).map(|entry| &entry.path));
-        changed.extend(self.digests.iter().filter(|(path, old)| digest(disk, path) != *old).map(|(path, _)| path));
+        let removed = gone.into_iter().filter(|entry| stamp_now(&entry.path) != entry.stamp);
+        changed.extend(removed.map(|entry| &entry.path));
+        let rewritten = self.digests.iter().filter(|(path, old)| digest(disk, path) != *old);
+        changed.extend(rewritten.map(|(path, _)| path));
         changed.sort_unstable();
         changed.dedup();
         changed.into_iter().map(|path| RelPath::clone(path)).collect()

@@ -9,7 +9,7 @@ const FINE_TICK: Duration = Duration::from_millis(50);
 pub const COARSE_TICK: Duration = Duration::from_millis(2050);
 const NANOS: i64 = 1_000_000_000;
 
-/// What any write to a file alters, once its last change is a tick old.
+/// Any write to a file gives it a new stamp, provided that its last change is at least one clock tick old.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stamp {
     pub inode: u64,

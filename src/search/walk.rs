@@ -24,7 +24,7 @@ pub trait FolderSource: Sync {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Interest {
     Nothing,
-    /// Examples for the note on ignore rules.
+    /// No hit, but ignored paths, which the note on ignore rules gives as examples.
     OnlyIgnored,
     MayMatch,
 }
@@ -46,6 +46,7 @@ pub struct Walk<'a> {
     /// Where to start. Cleared once the walk is there.
     from: Option<&'a RelPath>,
     stack: Vec<WalkFrame>,
+    /// Entries of less interest are passed over. It rises once there are enough examples of ignored paths.
     least_interest: Interest,
     pub skipped: Skipped,
 }

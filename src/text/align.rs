@@ -1,4 +1,7 @@
-//! Finds where two texts differ, within bounds on time and memory. Past them the answer is coarser, never wrong.
+//! Lines up an old text with a new one, down to single characters, so that unchanged parts can keep their stored form.
+//!
+//! Time and memory are bounded. Past the bounds the answer is coarser, never wrong. Diffs that a model is shown come
+//! from `compare` instead, whose answers never depend on a clock.
 
 use std::hash::Hash;
 use std::ops::Range;
@@ -8,6 +11,8 @@ use similar::{Algorithm, DiffTag, capture_diff_slices_by_key_deadline};
 
 use super::compare::{ChangedRange, common_ends};
 
+/// Unit tests check the exact answer, which must not depend on how busy the machine is.
+const TIME_LIMIT: Duration = Duration::from_secs(if cfg!(test) { 600 } else { 2 });
 const MAX_PIECES: usize = 1 << 20;
 const MAX_CHARACTER_BYTES: usize = 64 * 1024;
 
@@ -18,7 +23,7 @@ pub struct Aligner {
 
 impl Aligner {
     pub fn start() -> Self {
-        Self { deadline: Instant::now() + Duration::from_secs(2) }
+        Self { deadline: Instant::now() + TIME_LIMIT }
     }
 
     /// The runs of lines that differ, going by `key`.
@@ -57,14 +62,15 @@ impl Aligner {
         whole: ChangedRange,
         key: impl Fn(&'t str) -> K,
     ) -> Vec<ChangedRange> {
-        if old.is_empty() || new.is_empty() || old.len().max(new.len()) >= MAX_PIECES || Instant::now() > self.deadline
-        {
+        let is_too_large = old.len().max(new.len()) >= MAX_PIECES;
+        if old.is_empty() || new.is_empty() || is_too_large || Instant::now() > self.deadline {
             return vec![whole];
         }
         let length = |pieces: &[&str]| pieces.iter().map(|piece| piece.len()).sum::<usize>();
         let (mut old_at, mut new_at) = (whole.old.start, whole.new.start);
         let mut changes = Vec::new();
-        for op in capture_diff_slices_by_key_deadline(Algorithm::Myers, &old, &new, |p| key(p), Some(self.deadline)) {
+        let deadline = Some(self.deadline);
+        for op in capture_diff_slices_by_key_deadline(Algorithm::Myers, &old, &new, |piece| key(piece), deadline) {
             let (old_end, new_end) = (old_at + length(&old[op.old_range()]), new_at + length(&new[op.new_range()]));
             if op.tag() != DiffTag::Equal {
                 changes.push(ChangedRange { old: old_at..old_end, new: new_at..new_end });

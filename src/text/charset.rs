@@ -132,7 +132,9 @@ impl Charset {
 
     pub(super) fn count_line_ends(self, bytes: &[u8]) -> u64 {
         // Unfiltered, memchr counts a vector at a time.
-        (if self.is_utf16() { self.line_ends(bytes).count() } else { memchr::memchr_iter(b'\n', bytes).count() }) as u64
+        let count =
+            if self.is_utf16() { self.line_ends(bytes).count() } else { memchr::memchr_iter(b'\n', bytes).count() };
+        count as u64
     }
 
     /// The most whole characters at the start of `bytes` that decode to at most `text_len` bytes.

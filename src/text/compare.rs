@@ -118,6 +118,9 @@ pub fn common_ends(old: &str, new: &str) -> (usize, usize) {
 pub fn narrowed(text: &str, range: Range<usize>, new: &str) -> Option<Splice> {
     let old = &text[range.clone()];
     let (head, tail) = common_ends(old, new);
-    (old != new)
-        .then(|| Splice { range: range.start + head..range.end - tail, text: new[head..new.len() - tail].into() })
+    if old == new {
+        return None;
+    }
+    let range = range.start + head..range.end - tail;
+    Some(Splice { range, text: new[head..new.len() - tail].into() })
 }

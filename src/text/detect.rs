@@ -120,7 +120,7 @@ impl EncodingSample {
     }
 }
 
-/// Legacy text forms valid sequences only by chance, far less often than broken ones.
+/// Text in a legacy encoding forms valid UTF-8 sequences only by chance, and far less often than invalid ones.
 fn is_mostly_utf8(sample: &[u8]) -> bool {
     let (mut valid, mut broken, mut last) = (0, 0, &[][..]);
     for chunk in sample.utf8_chunks() {

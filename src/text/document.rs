@@ -84,8 +84,9 @@ impl Document {
         Ok(())
     }
 
-    /// Call after `splice`. New text that overturns the guess shows that it was written in a doubtful encoding.
-    /// Windows-1252 is let through with a note: a few accents sway statistics, and it is far more often right.
+    /// Call after `splice`. Fails if the new text makes the file look like another encoding, in which that text would
+    /// read differently: the first guess was then doubtful. Windows-1252 only gets a note, because a few accents can
+    /// sway the guess, and it is usually right.
     pub fn check_reads_back(&self, splices: &[Splice]) -> Result<()> {
         let charset = self.charset;
         let added = || splices.iter().map(|splice| splice.text.as_str()).filter(|text| !text.is_ascii());
@@ -109,12 +110,12 @@ impl Document {
         let mut notes = Vec::new();
         // An empty file has no form to keep, and U+FEFF that is part of the text is no BOM.
         let literal = self.bytes().is_empty() || self.text().starts_with(BOM);
-        let unmarked = if literal { content } else { content.trim_start_matches(BOM) };
-        if unmarked.len() < content.len() && !self.charset.has_bom {
+        let without_bom = if literal { content } else { content.trim_start_matches(BOM) };
+        if without_bom.len() < content.len() && !self.charset.has_bom {
             notes.push("The content's byte-order mark was left out, as the file has none.".to_owned());
         }
-        let (adapted, style) = line_ends::adapt(self.text(), unmarked);
-        if adapted != unmarked {
+        let (adapted, style) = line_ends::adapt(self.text(), without_bom);
+        if adapted != without_bom {
             notes.push(format!("Line ends were adapted to the file's ({style})."));
         }
         let (was_undecodable, unknown) = (self.has_undecodable_bytes(), self.replacement_characters());

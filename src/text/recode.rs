@@ -1,7 +1,7 @@
 //! Carries a change of text over to a file's bytes.
 //!
-//! Encoding the new text afresh would lose bytes that did not decode, and swap a legacy character's code for its
-//! twin. So only what really differs is encoded, and everything else is copied.
+//! Encoding the new text afresh would lose bytes that did not decode, and could swap a legacy character's code for
+//! another code of the same character. So only what really differs is encoded, and everything else is copied.
 
 use std::collections::{HashMap, VecDeque};
 use std::ops::Range;

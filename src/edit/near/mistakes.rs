@@ -1,4 +1,4 @@
-//! What happens to a whole text on its way from a file into a request.
+//! Mistakes that a model makes throughout a text when it copies that text from a file into a request.
 
 use std::sync::LazyLock;
 

@@ -1,4 +1,5 @@
-//! Help after a miss: the nearest text, and how it differs. A near match is shown, never applied.
+//! Help when the old text is not in the file: the nearest text, and how it differs.
+//! A near match is shown, never applied.
 
 mod difference;
 mod mistakes;
@@ -23,7 +24,7 @@ const SHORTEST_LINE_BYTES: usize = 3;
 
 struct Nearest {
     start: usize,
-    /// How many bytes of the skeleton of `old` it has. None for all: then it differs only in what the eye passes over.
+    /// How many bytes of the skeleton of `old` it has. None if it has them all, so that the two look alike.
     shared: Option<usize>,
     /// What was done to `old` as a whole, such as pasting line numbers with it.
     mistake: Option<&'static str>,
@@ -31,7 +32,8 @@ struct Nearest {
     lines: usize,
 }
 
-/// The `no_match` for an `old` that is not in `text`. All three texts are folded; `subject` names `old` for a model.
+/// The `no_match` for an `old` that is not in `text`. All three texts have LF line ends.
+/// `subject` is what the message calls `old`.
 pub fn miss(text: &str, old: &str, new: &str, subject: &str) -> Failure {
     let mut message = format!("{MUST_MATCH_ONCE}, but {subject} is not in the file.");
     let nearest = nearest(text, old);
@@ -79,15 +81,19 @@ fn nearest(text: &str, old: &str) -> Option<Nearest> {
         let candidates = file.find(skeleton).into_iter().map(|start| compared(old, start, None, mistake));
         candidates.min_by_key(|candidate| candidate.differences.len())
     };
-    same_looking(old, &sent, None)
-        .or_else(|| {
-            mistakes::undone(old).find_map(|(old, mistake)| same_looking(&old, &Skeleton::of(&old), Some(mistake)))
-        })
-        .or_else(|| file.most_like(&sent).map(|(start, shared)| compared(old, start, Some(shared), None)))
+    let after_correction = || {
+        let mut corrections = mistakes::undone(old);
+        corrections.find_map(|(old, mistake)| same_looking(&old, &Skeleton::of(&old), Some(mistake)))
+    };
+    let most_similar = || {
+        let (start, shared) = file.most_like(&sent)?;
+        Some(compared(old, start, Some(shared), None))
+    };
+    same_looking(old, &sent, None).or_else(after_correction).or_else(most_similar)
 }
 
 /// Where `new` stands, if that explains the miss better than the nearest text does. A model that is told so moves on,
-/// so doubt counts against it.
+/// so the answer is `None` when in doubt.
 fn already_applied(text: &str, old: &str, new: &str, nearest: Option<&Nearest>) -> Option<usize> {
     // What an edit merely keeps is in the file both before and after it.
     if new.trim().len() < SHORTEST_LINE_BYTES || old.contains(new.trim_matches('\n')) {

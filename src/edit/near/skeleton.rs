@@ -1,4 +1,5 @@
-//! Text without all that the eye passes over: white space, case, accents and the shape of quotes.
+//! A text's skeleton is the text without what is easy to overlook: white space, case, accents and the shape of quotes.
+//! Texts that look alike have the same skeleton.
 
 use memchr::memmem;
 use unicode_normalization::char::{decompose_canonical, is_combining_mark};

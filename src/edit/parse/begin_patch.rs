@@ -99,10 +99,10 @@ impl PatchBlock {
             reader.at.advance();
             files.push(match marker(line) {
                 Some(Marker::Add(path)) => {
-                    FilePatch::new(None, named(path, header)?, PatchBody::Hunks(self.chunks(reader, header, true)?))
+                    FilePatch::new(None, named(path, header)?, PatchBody::Hunks(self.hunks(reader, header, true)?))
                 }
                 Some(Marker::Delete(path)) => {
-                    let hunks = self.chunks(reader, header, false)?;
+                    let hunks = self.hunks(reader, header, false)?;
                     let body = if hunks.is_empty() { PatchBody::Unchecked } else { PatchBody::Hunks(hunks) };
                     FilePatch::new(named(path, header)?, None, body)
                 }
@@ -126,14 +126,14 @@ impl PatchBlock {
             to = named(path, reader.at)?;
             reader.at.advance();
         }
-        let hunks = self.chunks(reader, header, false)?;
+        let hunks = self.hunks(reader, header, false)?;
         if from == to && !hunks.iter().any(Hunk::changes_something) {
             return Err(header.refuse("no line under this starts with - or +, so it changes nothing."));
         }
         Ok(FilePatch::new(from, to, PatchBody::Hunks(hunks)))
     }
 
-    fn chunks(&self, reader: &mut DiffReader, file_header: LineCursor, adds_file: bool) -> Result<Vec<Hunk>> {
+    fn hunks(&self, reader: &mut DiffReader, file_header: LineCursor, adds_file: bool) -> Result<Vec<Hunk>> {
         skip_unified_headers(reader, file_header)?;
         let mut hunks: Vec<Hunk> = Vec::new();
         loop {
@@ -153,7 +153,7 @@ impl PatchBlock {
             let opening = reader.at;
             let header = HunkHeader::read(&mut reader.at)?;
             // Under a header that is not indented, neither are the markers: an indented one is a line of the file.
-            let stop = self.chunk_end(reader.at, adds_file || !file_header.starts_with("*"));
+            let stop = self.hunk_end(reader.at, adds_file || !file_header.starts_with("*"));
             if stop.number < self.end && !stop.starts_with("@@") && !stop.line().is_some_and(is_marker) {
                 return Err(stop.refuse(if adds_file { NOT_ADDED } else { UNMARKED }));
             }
@@ -169,7 +169,7 @@ impl PatchBlock {
         }
     }
 
-    fn chunk_end<'a>(&self, mut at: LineCursor<'a>, markers_may_be_indented: bool) -> LineCursor<'a> {
+    fn hunk_end<'a>(&self, mut at: LineCursor<'a>, markers_may_be_indented: bool) -> LineCursor<'a> {
         while let Some(line) = at.line().filter(|line| at.number < self.end && is_hunk_line(line)) {
             let is_last = || at.next().starts_with("@@") || at.next().line().is_none_or(is_marker);
             match marker(line) {

@@ -1,4 +1,4 @@
-//! A place in a diff's text, and the record of what was forgiven on the way there.
+//! A place in a diff's text, and the notes on the mistakes that were tolerated so far.
 
 use crate::text::lines::{LineEnd, next_line, split_end};
 use crate::types::failure::Failure;

@@ -130,7 +130,8 @@ impl HunkSearch<'_> {
             (None, None) => Err(Failure::new(
                 Code::Ambiguous,
                 format!(
-                    "{MUST_MATCH_ONCE}, but it has neither a line number nor context, so it fits anywhere. Add context lines."
+                    "{MUST_MATCH_ONCE}, but it has neither a line number nor context, so it fits anywhere. \
+                     Add context lines."
                 ),
             )),
         }
@@ -144,7 +145,7 @@ impl HunkSearch<'_> {
         if self.hunk.anchor_is_hint {
             return self.anchor_from(0);
         }
-        // Two chunks in one function may both name it, so the anchor can be above the chunk before.
+        // Two hunks in one function may both name it, so the anchor can be above the hunk before.
         let found = match self.anchor_from(self.previous.map_or(0, Placed::end_of_changes))? {
             None if self.previous.is_some() => self.anchor_from(0)?,
             found => found,

@@ -104,7 +104,7 @@ fn states_its_ends(file: &NumberedFile, placed: &[Placed]) -> bool {
         |line: &HunkLine| line.end == Some(LineEnd::Crlf) || (line.kind != LineKind::Added && line.end.is_some());
     let is_its_source =
         |id: &String| ["", "\u{FEFF}"].iter().any(|mark| has_id(&[mark.as_bytes(), file.text.as_bytes()], id));
-    placed.iter().all(agrees)
-        && (placed.iter().any(|at| at.hunk.lines.iter().any(is_evidence))
-            || placed.first().and_then(|at| at.hunk.old_id.as_ref()).is_some_and(is_its_source))
+    let shows_ends = || placed.iter().any(|at| at.hunk.lines.iter().any(is_evidence));
+    let old_id = placed.first().and_then(|at| at.hunk.old_id.as_ref());
+    placed.iter().all(agrees) && (shows_ends() || old_id.is_some_and(is_its_source))
 }

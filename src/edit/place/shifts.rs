@@ -5,9 +5,16 @@ use super::locate::{Placed, stands_as_stated};
 use crate::edit::binary::has_id;
 use crate::edit::patch::{Hunk, LineKind};
 
-/// For each section that added or removed lines: where, how many went, and how many came.
+/// One list of shifts for each section that added or removed lines.
 #[derive(Default)]
-pub struct LineShifts(Vec<Vec<(usize, usize, usize)>>);
+pub struct LineShifts(Vec<Vec<Shift>>);
+
+/// From line `at` on, `old` lines gave way to `new` lines.
+struct Shift {
+    at: usize,
+    old: usize,
+    new: usize,
+}
 
 impl LineShifts {
     pub(super) fn record(&mut self, placed: &[Placed]) {
@@ -17,7 +24,7 @@ impl LineShifts {
             for run in hunk.runs() {
                 let without = |kind| run.iter().filter(|line| line.kind != kind).count();
                 let (old, new) = (without(LineKind::Added), without(LineKind::Removed));
-                runs.extend((old != new).then_some((at, old, new)));
+                runs.extend((old != new).then_some(Shift { at, old, new }));
                 at += old;
             }
         }
@@ -29,16 +36,16 @@ impl LineShifts {
         if self.0.is_empty() || hunks.first()?.old_id.as_ref().is_some_and(|id| has_id(&[file.text.as_bytes()], id)) {
             return None;
         }
-        let moved = |hunk: &Hunk| Hunk { stated: hunk.stated.map(|line| self.now(line)), ..hunk.clone() };
+        let moved = |hunk: &Hunk| Hunk { stated: hunk.stated.map(|line| self.shifted(line)), ..hunk.clone() };
         let renumbered: Vec<_> = hunks.iter().map(moved).collect();
         let fitting = |hunks: &[Hunk]| hunks.iter().filter(|hunk| stands_as_stated(file, hunk)).count();
         (fitting(&renumbered) >= fitting(hunks)).then_some(renumbered)
     }
 
-    fn now(&self, line: usize) -> usize {
+    fn shifted(&self, line: usize) -> usize {
         self.0.iter().fold(line, |line, runs| {
-            let above = runs.iter().filter(|(at, old, _)| at + old <= line);
-            above.fold(line, |line, &(_, old, new)| line.saturating_add(new).saturating_sub(old))
+            let above = runs.iter().filter(|shift| shift.at + shift.old <= line);
+            above.fold(line, |line, shift| line.saturating_add(shift.new).saturating_sub(shift.old))
         })
     }
 }

@@ -24,8 +24,8 @@ pub fn write_hunks(old: &str, new: &str, long: LongLines, out: &mut String) {
         let end = lines_down(old, last.old.end, CONTEXT_LINES);
         let skipped = count_ends(&old[written_to..start]);
         let old_count = count_lines(&old[start..end]);
-        let new_count =
-            count_lines(&new[first.new.start - (first.old.start - start)..last.new.end + (end - last.old.end)]);
+        let (context_before, context_after) = (first.old.start - start, end - last.old.end);
+        let new_count = count_lines(&new[first.new.start - context_before..last.new.end + context_after]);
         *out += &format!("@@ -{} +{} @@\n", span(old_line + skipped, old_count), span(new_line + skipped, new_count));
         (old_line, new_line, written_to) = (old_line + skipped + old_count, new_line + skipped + new_count, end);
 

@@ -32,7 +32,9 @@ pub struct Catalog {
     pub(super) max_watches: usize,
     pub(super) bytes: usize,
     max_bytes: usize,
+    /// False once a folder is found on a file system whose events cannot be trusted.
     pub(super) is_reliable: bool,
+    /// When the last audit was queued.
     pub(super) audited: Cell<Option<Instant>>,
 }
 
@@ -44,7 +46,7 @@ pub struct FolderRecord {
     pub parent: u32,
     pub depth: usize,
     pub watch: Option<WatchId>,
-    /// A walk has something to say of this folder even if nothing in it matches.
+    /// With either of these two, a walk may write a note about this folder even if nothing in it matches.
     pub has_ignored: bool,
     pub has_problem: bool,
     /// No event would come for some of its ignore rules, or for some of its files.
@@ -59,6 +61,7 @@ pub struct FileRecord {
     pub is_settled: bool,
     /// It can be written under a name that is not watched.
     pub is_linked: bool,
+    /// A writer has it open, and could change it through a memory map, which sends no event.
     pub is_open: bool,
 }
 
@@ -94,22 +97,28 @@ impl Catalog {
         let pause = AUDIT_PAUSE.max(AUDIT_PAUSE_PER_FILE * self.files.len() as u32);
         let audit = self.audited.get().is_none_or(|last| last.elapsed() > pause).then(|| {
             self.audited.set(Some(Instant::now()));
-            self.folders.iter().map(|(id, folder)| (id, Arc::clone(&folder.node))).collect()
+            self.nodes_by_id()
         });
         worker::start(&self.store, audit);
     }
 
     /// `None` for a folder that is ignored, or was not there a moment ago.
     pub fn node_at(&self, path: &RelPath) -> Option<Arc<FolderNode>> {
-        let id = path.names().try_fold(ROOT, |id, name| {
-            Some(self.folders[id].node.entry(name).filter(|entry| entry.is_folder() && !entry.ignored)?.id)
-        })?;
-        Some(Arc::clone(&self.folders[id].node)).filter(|node| node.problem.is_none() || !node.entries.is_empty())
+        let mut node = &self.folders[ROOT].node;
+        for name in path.names() {
+            let entry = node.entry(name).filter(|entry| entry.is_folder() && !entry.ignored)?;
+            node = &self.folders[entry.id].node;
+        }
+        (!node.could_not_be_listed()).then(|| Arc::clone(node))
     }
 
     /// A node that has not changed is the same `Arc` each time.
     pub fn nodes(&self) -> Vec<Arc<FolderNode>> {
         self.folders.iter().map(|(_, folder)| Arc::clone(&folder.node)).collect()
+    }
+
+    pub(super) fn nodes_by_id(&self) -> Vec<(u32, Arc<FolderNode>)> {
+        self.folders.iter().map(|(id, folder)| (id, Arc::clone(&folder.node))).collect()
     }
 
     pub(super) fn ignores_above(&self, id: u32) -> Ignores {

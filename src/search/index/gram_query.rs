@@ -1,4 +1,4 @@
-//! What a text must hold for a pattern to match in it.
+//! Which grams a text must hold for a pattern to match in it.
 
 use regex_syntax::hir::{Class, Hir, HirKind};
 
@@ -13,6 +13,7 @@ const MAX_REPEATS: u32 = 8;
 
 #[derive(Clone)]
 pub enum GramQuery {
+    /// The sketch must have the bit of each of these hashes.
     Bits(Vec<u32>),
     All(Vec<GramQuery>),
     Any(Vec<GramQuery>),
@@ -36,7 +37,7 @@ impl GramQueryBuilder {
     fn after(ends: Vec<String>, part: &Hir) -> Option<GramQuery> {
         let mut builder = Self { clauses: Vec::new(), ends };
         builder.read(part);
-        builder.cut();
+        builder.end_run();
         (!builder.clauses.is_empty()).then_some(GramQuery::All(builder.clauses))
     }
 
@@ -45,7 +46,7 @@ impl GramQueryBuilder {
             match joined(&self.ends, &strings) {
                 Some(ends) => self.ends = ends,
                 None => {
-                    self.cut();
+                    self.end_run();
                     self.ends = strings;
                 }
             }
@@ -55,32 +56,32 @@ impl GramQueryBuilder {
             HirKind::Concat(parts) => parts.iter().for_each(|part| self.read(part)),
             HirKind::Capture(group) => self.read(&group.sub),
             HirKind::Literal(long) => {
-                self.cut();
+                self.end_run();
                 let start = long.0.utf8_chunks().next().map_or("", |chunk| prefix(chunk.valid(), MAX_STRING_BYTES));
                 self.ends = vec![start.chars().map(fold).collect()];
-                self.cut();
+                self.end_run();
             }
             HirKind::Repetition(repeat) if repeat.min > 0 => {
                 // A match starts with the least number of copies, and also ends with it. Only a plain part is read
                 // more than once, or nested repeats would take exponential time.
                 let copies = strings(&repeat.sub).map(|_| repeat.min.min(MAX_REPEATS));
                 (0..copies.unwrap_or(1)).for_each(|_| self.read(&repeat.sub));
-                self.cut();
+                self.end_run();
                 (0..copies.unwrap_or(0)).for_each(|_| self.read(&repeat.sub));
             }
             HirKind::Alternation(parts) => {
                 let lead = if self.ends.len() == 1 { self.ends.clone() } else { vec![String::new()] };
                 let clauses: Option<Vec<GramQuery>> =
                     parts.iter().map(|part| Self::after(lead.clone(), part)).collect();
-                self.cut();
+                self.end_run();
                 self.clauses.extend(clauses.map(GramQuery::Any));
             }
-            _ => self.cut(),
+            _ => self.end_run(),
         }
     }
 
-    /// Ends the run of known text.
-    fn cut(&mut self) {
+    /// Ends the run of known text, and adds the clauses that require its grams.
+    fn end_run(&mut self) {
         let ends = std::mem::replace(&mut self.ends, vec![String::new()]);
         if ends.iter().any(|end| end.len() < SHORT_GRAM) {
             return;

@@ -1,4 +1,4 @@
-//! Sketches: Bloom filters of the short runs of bytes in a text, without regard to letter case.
+//! Sketches: Bloom filters of the grams (short runs of bytes) in a text, without regard to letter case.
 //!
 //! Runs of five bytes tell apart the many names that are built of the same parts. Runs of three serve short patterns,
 //! which have so few of them that each sets two bits.
@@ -7,7 +7,7 @@ pub const SHORT_GRAM: usize = 3;
 const LONG_GRAM: usize = 5;
 const MAX_BITS: usize = 1 << 19;
 const MIN_BITS: usize = 256;
-const MIXERS: [u64; 2] = [0x9E37_79B9_7F4A_7C15, 0xD6E8_FEB8_6659_FD93];
+const HASH_MULTIPLIERS: [u64; 2] = [0x9E37_79B9_7F4A_7C15, 0xD6E8_FEB8_6659_FD93];
 const RECENT_WORDS: usize = 2048;
 
 /// Its length is a power of two, and a hash is cut down to fit.
@@ -18,13 +18,13 @@ pub struct Sketcher {
     folded: Vec<u8>,
     words: Vec<u64>,
     /// A byte for each bit, since a plain store is far quicker than setting a bit. All zero between sketches.
-    marks: Box<[u8; MAX_BITS]>,
+    bit_flags: Box<[u8; MAX_BITS]>,
 }
 
 impl Sketcher {
     pub fn new() -> Self {
-        let marks = vec![0; MAX_BITS].try_into().expect("it has that length");
-        Self { folded: Vec::new(), words: Vec::new(), marks }
+        let bit_flags = vec![0; MAX_BITS].try_into().expect("it has that length");
+        Self { folded: Vec::new(), words: Vec::new(), bit_flags }
     }
 
     /// `text` is all or part of a file of `file_bytes`.
@@ -39,23 +39,13 @@ impl Sketcher {
                 let gram = word >> (8 * start);
                 let [first, second] = short_hashes(gram);
                 for hash in [first, second, long_hash(gram)] {
-                    self.marks[hash as usize & mask] = 1;
+                    self.bit_flags[hash as usize & mask] = 1;
                 }
             }
         }
-        let full = self.marks[..bits].as_chunks().0.iter().map(packed).collect();
-        self.marks[..bits].fill(0);
-        // A false hope costs a read of the whole file, so a large one is worth more bits.
-        shrunk(
-            full,
-            if file_bytes < 1 << 18 {
-                0.5
-            } else if file_bytes < 1 << 20 {
-                0.33
-            } else {
-                0.2
-            },
-        )
+        let full = self.bit_flags[..bits].as_chunks().0.iter().map(packed).collect();
+        self.bit_flags[..bits].fill(0);
+        shrunk(full, max_density(file_bytes))
     }
 
     /// Eight bytes from every fourth place hold all the grams. Code repeats itself, so many need not be kept.
@@ -65,7 +55,7 @@ impl Sketcher {
         let mut kept = 0;
         self.words.resize(self.folded.len() / 4, 0);
         for word in self.folded.windows(8).step_by(4).map(word) {
-            let slot = &mut recent[(word.wrapping_mul(MIXERS[0]) >> (64 - RECENT_WORDS.ilog2())) as usize];
+            let slot = &mut recent[(word.wrapping_mul(HASH_MULTIPLIERS[0]) >> (64 - RECENT_WORDS.ilog2())) as usize];
             // A branch here would be mispredicted half of the time.
             self.words[kept] = word;
             kept += usize::from(std::mem::replace(slot, word) != word);
@@ -119,27 +109,37 @@ fn word(bytes: &[u8]) -> u64 {
 }
 
 fn short_hashes(word: u64) -> [u32; 2] {
-    let mixed = (word & ((1 << (8 * SHORT_GRAM)) - 1)).wrapping_mul(MIXERS[0]);
+    let mixed = (word & ((1 << (8 * SHORT_GRAM)) - 1)).wrapping_mul(HASH_MULTIPLIERS[0]);
     [(mixed >> 32) as u32, mixed as u32].map(|half| half >> (32 - MAX_BITS.ilog2()))
 }
 
 fn long_hash(word: u64) -> u32 {
-    ((word << (64 - 8 * LONG_GRAM)).wrapping_mul(MIXERS[1]) >> (64 - MAX_BITS.ilog2())) as u32
+    ((word << (64 - 8 * LONG_GRAM)).wrapping_mul(HASH_MULTIPLIERS[1]) >> (64 - MAX_BITS.ilog2())) as u32
 }
 
 /// The product gathers the lowest bits of eight bytes in its top byte.
-fn packed(marks: &[u8; 64]) -> u64 {
-    let byte = |n: usize| (word(&marks[8 * n..][..8]).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+fn packed(bit_flags: &[u8; 64]) -> u64 {
+    let byte = |n: usize| (word(&bit_flags[8 * n..][..8]).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
     u64::from_le_bytes(std::array::from_fn(byte))
 }
 
-/// Halves the filter for as long as no more than the share `fullest` of its bits would be set.
-fn shrunk(mut words: Vec<u64>, fullest: f64) -> Sketch {
+/// The share of a sketch's bits that may be set. A false positive costs a read of the whole file, so a large file is
+/// worth a sparser sketch.
+fn max_density(file_bytes: u64) -> f64 {
+    match file_bytes {
+        bytes if bytes < 256 * 1024 => 0.5,
+        bytes if bytes < 1024 * 1024 => 0.33,
+        _ => 0.2,
+    }
+}
+
+/// Halves the filter for as long as no more than the share `max_density` of its bits would be set.
+fn shrunk(mut words: Vec<u64>, max_density: f64) -> Sketch {
     while words.len() * 64 > MIN_BITS {
         let (low, high) = words.split_at(words.len() / 2);
         let halved: Vec<u64> = low.iter().zip(high).map(|(low, high)| low | high).collect();
         let set: u32 = halved.iter().map(|word| word.count_ones()).sum();
-        if f64::from(set) > fullest * (halved.len() * 64) as f64 {
+        if f64::from(set) > max_density * (halved.len() * 64) as f64 {
             break;
         }
         words = halved;

@@ -1,7 +1,14 @@
 //! What is remembered about a large tree, so that a search need not read all of it.
 //!
-//! The `Catalog` is a copy of the folders, which is brought up to date before each use. The `SketchStore` has a sketch of
-//! each file's text, made in the background. A file with no current sketch is always searched.
+//! The index has two parts:
+//!
+//! - The `Catalog` is a copy of the folders. Before each use, the kernel's watch events say which to read again.
+//! - The `SketchStore` has a *sketch* of each file: a Bloom filter of the *grams*, or short runs of bytes, in its text.
+//!   A pattern becomes a `GramQuery`, and a file whose sketch fails that query cannot match. Sketches are made in the
+//!   background, and a file with no current sketch is always searched.
+//!
+//! A few kinds of write send no event. To catch them, an *audit* compares every file's stamp with the disk from time to
+//! time, also in the background.
 
 mod catalog;
 mod folder_changes;
@@ -47,7 +54,7 @@ impl Index {
         Self { settings: settings.unwrap_or_default(), state: RefCell::new(state) }
     }
 
-    /// Starts to build, if a search that took this much `work` is the first to show the need.
+    /// Starts to build the index, the first time that the `work` of a search shows the tree to be large.
     pub fn build_if_large(&self, disk: &Arc<Disk>, work: u64) {
         let mut state = self.state.borrow_mut();
         if matches!(*state, IndexState::Unneeded) && work >= self.settings.large_tree_bytes {
@@ -59,7 +66,7 @@ impl Index {
         }
     }
 
-    /// The catalog, true to every write that has ended in or above `scope`. `None` if there is none yet, or ever.
+    /// The catalog, updated with every finished write in or above `scope`. `None` if it is not built yet, or is off.
     pub fn current(&self, scope: &RelPath, cancel: &dyn Cancel) -> Result<Option<Ref<'_, Catalog>>> {
         // Taken out while it changes, so that a panic leaves no half-changed catalog behind.
         let catalog = match self.state.replace(IndexState::Off) {
@@ -88,7 +95,7 @@ impl Index {
         self.current(scope, cancel)
     }
 
-    /// Sets off the background work that a request left, once that request no longer needs the processor.
+    /// Starts sketching and auditing. Call it at the end of a request, so that the two do not compete for a core.
     pub fn start_background_work(&self) {
         if let Some(catalog) = self.ready() {
             catalog.start_background_work();
@@ -96,8 +103,11 @@ impl Index {
     }
 
     fn ready(&self) -> Option<Ref<'_, Catalog>> {
-        Ref::filter_map(self.state.borrow(), |state| if let IndexState::Ready(c) = state { Some(&**c) } else { None })
-            .ok()
+        let catalog = Ref::filter_map(self.state.borrow(), |state| match state {
+            IndexState::Ready(catalog) => Some(&**catalog),
+            _ => None,
+        });
+        catalog.ok()
     }
 }
 

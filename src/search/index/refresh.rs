@@ -23,7 +23,7 @@ use crate::types::path::RelPath;
 /// Roughly what an entry costs in the catalog and the sketch store, apart from its path.
 const ENTRY_BYTES: usize = 200;
 
-/// One folder's turn.
+/// The folder that is being read again.
 struct FolderVisit<'a> {
     id: u32,
     handle: &'a Folder,
@@ -80,7 +80,7 @@ impl Catalog {
             let device = handle.stat(".")?.device;
             let mut node = disk.read(handle, &old.path, &self.ignores_above(id))?;
             // A writer's events carry the name that it opened, even once the file lives on only under another.
-            let is_gone = |name: &str| node.entries.binary_search_by(|entry| entry.path.name().cmp(name)).is_err();
+            let is_gone = |name: &str| node.entry(name).is_none();
             changes.rescan |=
                 changes.names.iter().any(|(name, change)| *change != EntryChange::Attributes && is_gone(name));
             let is_shared = |name| handle.stat(name).is_ok_and(|stat| stat.links > 1);
@@ -90,15 +90,15 @@ impl Catalog {
             for entry in node.entries.iter_mut().filter(|entry| !entry.ignored) {
                 let before = counterpart(&old, entry);
                 if entry.is_folder() {
-                    self.take_folder(&visit, entry, before, has_new_rules);
+                    self.update_folder(&visit, entry, before, has_new_rules);
                 } else {
-                    self.take_file(&visit, entry, before, linked);
+                    self.update_file(&visit, entry, before, linked);
                 }
             }
             Ok(node)
         });
         self.set_watch(id, watch);
-        if node.entries.is_empty() && node.problem.is_some() {
+        if node.could_not_be_listed() {
             // What kept it from being read may end without an event.
             self.set_watch(id, None);
         }
@@ -112,7 +112,7 @@ impl Catalog {
         *folder = FolderRecord { node: Arc::new(node), has_ignored, has_problem, polls_rules, polls_files, ..*folder };
     }
 
-    fn take_folder(
+    fn update_folder(
         &mut self,
         visit: &FolderVisit,
         entry: &mut TreeEntry,
@@ -124,16 +124,13 @@ impl Catalog {
             let depth = self.folders[visit.id].depth + 1;
             self.folders.insert(FolderRecord { node, parent: visit.id, depth, ..FolderRecord::default() })
         });
-        if before.is_none()
-            || has_new_rules
-            || visit.changes.rescan
-            || visit.changes.names.contains_key(entry.path.name())
-        {
+        let may_have_changed = visit.changes.rescan || visit.changes.names.contains_key(entry.path.name());
+        if before.is_none() || has_new_rules || may_have_changed {
             self.mark_stale(entry.id);
         }
     }
 
-    fn take_file(
+    fn update_file(
         &mut self,
         visit: &FolderVisit,
         entry: &mut TreeEntry,
@@ -152,7 +149,7 @@ impl Catalog {
             is_settled: entry.stamp.is_some_and(|stamp| !stamp.is_within(COARSE_TICK, visit.now)),
             // A file on another device is mounted here, and has another name where it came from.
             is_linked: stat.is_some_and(|stat| stat.links > 1 || stat.device != visit.device),
-            // A rescan may have lost the event that it was closed.
+            // In a rescan, the event that says it was closed may have been lost.
             is_open: change == Some(&EntryChange::Writing) && !visit.changes.rescan
                 || change == Some(&EntryChange::Attributes) && old.is_open,
         };
@@ -162,7 +159,8 @@ impl Catalog {
         }
         entry.id = before.map_or_else(|| self.files.insert(record), |before| before.id);
         self.files[entry.id] = record;
-        if entry.kind == FileKind::File && !(is_same && old.is_settled && !old.is_open && change.is_none()) {
+        let sketch_holds = is_same && old.is_settled && !old.is_open && change.is_none();
+        if entry.kind == FileKind::File && !sketch_holds {
             self.store.lock().invalidate(entry.id, (!record.is_open).then_some(entry));
         }
     }
@@ -206,9 +204,11 @@ fn counterpart<'a>(node: &'a FolderNode, entry: &TreeEntry) -> Option<&'a TreeEn
     node.entry(entry.path.name()).filter(|other| !other.ignored && other.kind == entry.kind)
 }
 
+/// Roughly how much memory the entries of `node` take. A folder counts twice, since it has a node of its own.
 fn bytes(node: &FolderNode) -> usize {
-    node.entries
-        .iter()
-        .map(|entry| ENTRY_BYTES * (1 + usize::from(entry.is_folder())) + entry.path.as_str().len())
-        .sum()
+    let entry_bytes = |entry: &TreeEntry| {
+        let records = if entry.is_folder() { 2 } else { 1 };
+        records * ENTRY_BYTES + entry.path.as_str().len()
+    };
+    node.entries.iter().map(entry_bytes).sum()
 }

@@ -10,7 +10,7 @@ pub struct IndexSettings {
     pub sketch_bytes: usize,
     /// For the copy of the folders. A larger tree gets no index.
     pub catalog_bytes: usize,
-    /// `None` is a fair share of what the system allows.
+    /// How many folders may be watched. `None` is half of what the system allows.
     pub watches: Option<usize>,
 }
 

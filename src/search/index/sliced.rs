@@ -1,19 +1,19 @@
-//! Sketches, stored so that one load from memory asks 64 of them about a bit.
+//! Sketches in bit-sliced form: one word holds the same bit of 64 sketches, so one memory read tests them all.
 
 use super::gram_query::GramQuery;
 use super::grams::Sketch;
 
 const WIDTH: usize = 64;
-/// How many blocks are asked how rare a bit is.
+/// How many blocks are sampled to estimate how rare a bit is.
 const SAMPLED_BLOCKS: usize = 12;
-/// Further bits of one string rule out next to nothing.
+/// Testing more bits of one string than this rules out almost no more files.
 const MAX_PROBES: usize = 40;
 
-/// The file that a sketch is of. A change to the file gives it a new version, which orphans the sketch.
+/// The file that a sketch is of. A change to the file gives it a new version, which outdates the sketch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct FileVersion {
     pub file: u32,
-    pub version: u32,
+    pub number: u32,
 }
 
 #[derive(Default)]
@@ -30,10 +30,11 @@ struct SketchBlock {
     words: Box<[u64]>,
 }
 
-/// The sketches of a block that have met a need so far.
+/// The sketches of a block that have passed the query so far.
 #[derive(Clone, Copy)]
 struct Candidates<'a> {
     block: &'a SketchBlock,
+    /// Bit `n` is set while sketch `n` is still a candidate.
     columns: u64,
 }
 
@@ -47,30 +48,32 @@ impl SlicedSketches {
         }
     }
 
-    /// Reports the owner of each sketch that meets `gram_query`.
-    pub fn find(&self, gram_query: &GramQuery, mut found: impl FnMut(FileVersion)) {
+    /// Reports the file of each sketch that passes `query`.
+    pub fn find(&self, query: &GramQuery, mut found: impl FnMut(FileVersion)) {
         let all = self.blocks.iter().map(|block| Candidates { block, columns: u64::MAX }).collect();
-        for Candidates { block, mut columns } in narrowed(all, gram_query) {
+        for Candidates { block, mut columns } in narrowed(all, query) {
             while columns != 0 {
                 found(block.versions[columns.trailing_zeros() as usize]);
                 columns &= columns - 1;
             }
         }
-        self.pending
-            .iter()
-            .flatten()
-            .filter(|(_, sketch)| meets(sketch, gram_query))
-            .for_each(|(version, _)| found(*version));
+        for (version, sketch) in self.pending.iter().flatten() {
+            if passes(sketch, query) {
+                found(*version);
+            }
+        }
     }
 
-    /// Frees some orphans, in a short time. False once no block has enough of them to be worth taking apart.
+    /// Frees some outdated sketches, in a short time. False once no block has enough of them to be worth taking apart.
     pub fn compact(&mut self, is_current: impl Fn(FileVersion) -> bool) -> bool {
         for pending in &mut self.pending {
             let outdated = pending.extract_if(.., |(version, _)| !is_current(*version));
             self.bytes -= outdated.map(|(_, sketch)| bytes(&sketch)).sum::<usize>();
         }
-        let is_sparse =
-            |block: &SketchBlock| block.versions.iter().filter(|version| !is_current(**version)).count() >= WIDTH / 4;
+        let is_sparse = |block: &SketchBlock| {
+            let outdated = block.versions.iter().filter(|version| !is_current(**version));
+            outdated.count() >= WIDTH / 4
+        };
         let Some(place) = self.blocks.iter().position(is_sparse) else { return false };
         for (version, sketch) in self.blocks.swap_remove(place).into_sketches() {
             self.bytes -= bytes(&sketch);
@@ -101,10 +104,12 @@ impl SketchBlock {
     }
 }
 
-/// The time goes in waiting for memory. So the rarest bit is tried first, which ends most blocks' hopes soonest, and
-/// each bit is tried on all blocks in a loop without branches, which lets the waits overlap.
-fn narrowed<'a>(mut candidates: Vec<Candidates<'a>>, gram_query: &GramQuery) -> Vec<Candidates<'a>> {
-    match gram_query {
+/// The candidates that pass `query`.
+///
+/// Most of the time is spent waiting for memory. So the rarest bit is tested first, which drops the most blocks early,
+/// and each bit is tested on all blocks in a loop without branches, which lets the waits overlap.
+fn narrowed<'a>(mut candidates: Vec<Candidates<'a>>, query: &GramQuery) -> Vec<Candidates<'a>> {
+    match query {
         GramQuery::Bits(hashes) => {
             let sample = || candidates.iter().step_by(candidates.len() / SAMPLED_BLOCKS + 1);
             let passed = |hash| sample().map(|it| (it.block.word(hash) & it.columns).count_ones()).sum::<u32>();
@@ -118,22 +123,28 @@ fn narrowed<'a>(mut candidates: Vec<Candidates<'a>>, gram_query: &GramQuery) -> 
         }
         GramQuery::All(clauses) => clauses.iter().fold(candidates, narrowed),
         GramQuery::Any(clauses) => {
-            let mut met: Vec<Candidates> =
-                clauses.iter().flat_map(|gram_query| narrowed(candidates.clone(), gram_query)).collect();
-            met.sort_unstable_by_key(|it| std::ptr::from_ref(it.block));
-            let blocks = met.chunk_by(|a, b| std::ptr::eq(a.block, b.block));
-            blocks
-                .map(|same| Candidates { columns: same.iter().fold(0, |all, it| all | it.columns), ..same[0] })
-                .collect()
+            let passing = clauses.iter().flat_map(|clause| narrowed(candidates.clone(), clause));
+            merged_by_block(passing.collect())
         }
     }
 }
 
-fn meets(sketch: &Sketch, gram_query: &GramQuery) -> bool {
-    match gram_query {
+/// One item for each block, with the sketches that any of that block's items had.
+fn merged_by_block(mut candidates: Vec<Candidates>) -> Vec<Candidates> {
+    candidates.sort_unstable_by_key(|it| std::ptr::from_ref(it.block));
+    let groups = candidates.chunk_by(|a, b| std::ptr::eq(a.block, b.block));
+    let merged = groups.map(|group| {
+        let columns = group.iter().fold(0, |all, it| all | it.columns);
+        Candidates { block: group[0].block, columns }
+    });
+    merged.collect()
+}
+
+fn passes(sketch: &Sketch, query: &GramQuery) -> bool {
+    match query {
         GramQuery::Bits(hashes) => hashes.iter().all(|&hash| sketch.has(hash)),
-        GramQuery::All(clauses) => clauses.iter().all(|gram_query| meets(sketch, gram_query)),
-        GramQuery::Any(clauses) => clauses.iter().any(|gram_query| meets(sketch, gram_query)),
+        GramQuery::All(clauses) => clauses.iter().all(|clause| passes(sketch, clause)),
+        GramQuery::Any(clauses) => clauses.iter().any(|clause| passes(sketch, clause)),
     }
 }
 

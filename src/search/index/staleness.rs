@@ -10,6 +10,13 @@ use crate::types::path::RelPath;
 
 impl Catalog {
     pub(super) fn find_stale_folders(&mut self, scope: &RelPath) {
+        let has_lost_events = self.take_events();
+        self.take_audit_findings();
+        self.check_where_events_are_missing(scope, has_lost_events);
+    }
+
+    /// True if the kernel dropped some events.
+    fn take_events(&mut self) -> bool {
         let mut is_lost = false;
         let Self { watcher, watched, folders, stale, .. } = self;
         watcher.drain(|event| {
@@ -23,19 +30,27 @@ impl Catalog {
                 entry.into_iter().for_each(|(name, change)| changes.touch(name, change));
             }
         });
+        is_lost
+    }
+
+    fn take_audit_findings(&mut self) {
         let audit_findings = std::mem::take(&mut self.store.lock().audit_findings);
         for (id, name) in audit_findings {
             if self.folders.slots[id as usize].is_some() {
                 self.mark_stale(id).touch(&name, EntryChange::Attributes);
             }
         }
-        let bears_on_scope = |path: &RelPath| path.is_within(scope) || scope.is_within(path);
-        let unwatched = self.folders.iter().filter(|(_, folder)| {
-            let is_quiet = folder.watch.is_none() || folder.polls_rules || folder.polls_files;
-            is_lost || is_quiet && bears_on_scope(&folder.node.path)
+    }
+
+    fn check_where_events_are_missing(&mut self, scope: &RelPath, has_lost_events: bool) {
+        let overlaps_scope = |path: &RelPath| path.is_within(scope) || scope.is_within(path);
+        let to_check = self.folders.iter().filter(|(_, folder)| {
+            let misses_events = folder.watch.is_none() || folder.polls_rules || folder.polls_files;
+            has_lost_events || misses_events && overlaps_scope(&folder.node.path)
         });
-        for id in unwatched.map(|(id, _)| id).collect::<Vec<_>>() {
-            if is_lost || self.folders[id].watch.is_none() {
+        let ids: Vec<u32> = to_check.map(|(id, _)| id).collect();
+        for id in ids {
+            if has_lost_events || self.folders[id].watch.is_none() {
                 self.mark_stale(id).rescan = true;
             } else {
                 self.poll(id);
@@ -61,8 +76,9 @@ impl Catalog {
 
     /// Making a hard link sends no event for the file's older names. This finds them by their inodes.
     pub(super) fn touch_other_names(&mut self, inodes: &HashSet<u64>) {
-        for (id, node) in self.folders.iter().map(|(id, folder)| (id, Arc::clone(&folder.node))).collect::<Vec<_>>() {
-            for entry in node.entries.iter().filter(|entry| entry.stamp.is_some_and(|s| inodes.contains(&s.inode))) {
+        let has_inode = |entry: &&TreeEntry| entry.stamp.is_some_and(|stamp| inodes.contains(&stamp.inode));
+        for (id, node) in self.nodes_by_id() {
+            for entry in node.entries.iter().filter(has_inode) {
                 if !self.files[entry.id].is_linked {
                     self.mark_stale(id).touch(entry.path.name(), EntryChange::Attributes);
                 }

@@ -29,11 +29,12 @@ pub type Audit = Vec<(u32, Arc<FolderNode>)>;
 pub struct StoreState {
     pub sketches: SlicedSketches,
     max_bytes: usize,
-    /// By file id.
+    /// The current version number of each file, by its id.
     versions: Vec<u32>,
     pub unsketched: BTreeSet<u32>,
     /// Those of them that a worker should read.
     queue: BTreeMap<u32, TreeEntry>,
+    /// How many sketched files have changed or gone since the last compaction.
     outdated: usize,
     /// How many worker threads are running.
     pub workers: usize,
@@ -45,7 +46,7 @@ pub struct StoreState {
 pub enum IndexTask {
     Sketch(FileVersion, TreeEntry),
     Audit(Audit),
-    /// One step of it is done, and the lock let go in case a request waits.
+    /// One step of compaction is already done. The worker only lets go of the lock, in case a request waits for it.
     Compact,
 }
 
@@ -108,26 +109,26 @@ impl StoreState {
         }
     }
 
-    /// Reports each file that may meet `gram_query`, some more than once.
-    pub fn find(&self, gram_query: &GramQuery, mut found: impl FnMut(u32)) {
+    /// Reports each file that may pass `query`, some more than once.
+    pub fn find(&self, query: &GramQuery, mut found: impl FnMut(u32)) {
         self.unsketched.iter().copied().for_each(&mut found);
-        self.sketches.find(gram_query, |version| {
-            if self.versions[version.file as usize] == version.version {
+        self.sketches.find(query, |version| {
+            if is_current(&self.versions, version) {
                 found(version.file);
             }
         });
     }
 
-    /// `None` also signs the worker off, under the same lock, so that no new task can be left waiting.
+    /// `None` also counts the worker as ended, under the same lock, so that no new task is left without a worker.
     pub fn next_task(&mut self) -> Option<IndexTask> {
         if self.outdated >= MIN_OUTDATED {
-            if !self.sketches.compact(|version| self.versions[version.file as usize] == version.version) {
+            if !self.sketches.compact(|version| is_current(&self.versions, version)) {
                 self.outdated = 0;
             }
             return Some(IndexTask::Compact);
         }
         if let Some((file, entry)) = self.queue.pop_first().filter(|_| self.sketches.bytes < self.max_bytes) {
-            return Some(IndexTask::Sketch(FileVersion { file, version: self.versions[file as usize] }, entry));
+            return Some(IndexTask::Sketch(FileVersion { file, number: self.versions[file as usize] }, entry));
         }
         self.queue.clear();
         let audit = self.audit.take();
@@ -137,9 +138,13 @@ impl StoreState {
 
     /// Takes the sketches of all of a file's chunks, unless it has changed since it was handed out.
     pub fn insert(&mut self, version: FileVersion, sketches: Vec<Sketch>) {
-        if self.versions[version.file as usize] == version.version {
+        if is_current(&self.versions, version) {
             sketches.into_iter().for_each(|sketch| self.sketches.add(version, sketch));
             self.unsketched.remove(&version.file);
         }
     }
+}
+
+fn is_current(versions: &[u32], version: FileVersion) -> bool {
+    versions[version.file as usize] == version.number
 }

@@ -11,7 +11,7 @@ use crate::search::walk::{FolderSource, Interest};
 pub struct CatalogView<'a> {
     folders: &'a RecordTable<FolderRecord>,
     /// By id. `None` shows everything.
-    chosen: Option<Selection>,
+    selection: Option<Selection>,
 }
 
 struct Selection {
@@ -20,26 +20,27 @@ struct Selection {
 }
 
 impl Catalog {
-    /// The tree, less the files that do not meet `gram_query` and the folders that hold nothing else.
-    pub fn view(&self, gram_query: Option<&GramQuery>) -> CatalogView<'_> {
-        CatalogView { folders: &self.folders, chosen: gram_query.map(|gram_query| self.choose(gram_query)) }
+    /// The tree, less the files that fail `query` and the folders that hold nothing else.
+    pub fn view(&self, query: Option<&GramQuery>) -> CatalogView<'_> {
+        CatalogView { folders: &self.folders, selection: query.map(|query| self.select(query)) }
     }
 
-    fn choose(&self, gram_query: &GramQuery) -> Selection {
+    fn select(&self, query: &GramQuery) -> Selection {
         let mut files = vec![false; self.files.slots.len()];
         let mut folders = vec![Interest::Nothing; self.folders.slots.len()];
-        let mut lead_to = |mut id: u32, interest| {
+        // Raises the interest of a folder and of those above it, so that the walk goes down to it.
+        let mut raise_interest = |mut id: u32, interest| {
             while folders[id as usize] < interest {
                 folders[id as usize] = interest;
                 id = self.folders[id].parent;
             }
         };
-        self.store.lock().find(gram_query, |file| {
+        self.store.lock().find(query, |file| {
             files[file as usize] = true;
-            lead_to(self.files[file].folder, Interest::MayMatch);
+            raise_interest(self.files[file].folder, Interest::MayMatch);
         });
         for (id, folder) in self.folders.iter().filter(|(_, folder)| folder.has_problem || folder.has_ignored) {
-            lead_to(id, if folder.has_problem { Interest::MayMatch } else { Interest::OnlyIgnored });
+            raise_interest(id, if folder.has_problem { Interest::MayMatch } else { Interest::OnlyIgnored });
         }
         Selection { files, folders }
     }
@@ -51,10 +52,10 @@ impl FolderSource for CatalogView<'_> {
     }
 
     fn interest(&self, entry: &TreeEntry) -> Interest {
-        match &self.chosen {
+        match &self.selection {
             _ if entry.ignored => Interest::OnlyIgnored,
-            Some(chosen) if entry.is_folder() => chosen.folders[entry.id as usize],
-            Some(chosen) if !chosen.files[entry.id as usize] => Interest::Nothing,
+            Some(selection) if entry.is_folder() => selection.folders[entry.id as usize],
+            Some(selection) if !selection.files[entry.id as usize] => Interest::Nothing,
             _ => Interest::MayMatch,
         }
     }

@@ -7,6 +7,8 @@ use std::thread::{self, JoinHandle};
 use super::grams::{Sketch, Sketcher};
 use super::store::{Audit, IndexTask, SketchStore};
 use crate::search::chunks::{BinaryFiles, Chunk, ChunkReader, ChunkSink};
+use crate::search::disk::Disk;
+use crate::search::node::TreeEntry;
 use crate::search::threads::THREADS;
 use crate::types::cancel::Cancel;
 use crate::types::limits::MIB;
@@ -55,31 +57,41 @@ fn run(store: &SketchStore) {
         let Some(task) = store.lock().next_task() else { return };
         match task {
             IndexTask::Sketch(version, entry) => {
-                let Ok((file, stat)) = store.disk.jail.file(&entry.path) else { continue };
-                // A folder above it may have been swapped for a moment, which this file's own folder never hears of.
-                if entry.stamp.is_none_or(|stamp| stamp.inode != stat.inode) {
-                    continue;
-                }
-                let mut sink = SketchSink {
-                    sketcher: &mut sketcher,
-                    size: stat.size,
-                    sketches: (stat.size <= FILE_BYTES).then(Vec::new),
-                };
-                match (reader.read(file, stat.size, BinaryFiles::Skip, &mut sink), sink.sketches) {
-                    (Ok(true), Some(sketches)) => store.lock().insert(version, sketches),
-                    (Ok(false), _) => store.lock().insert(version, Vec::new()),
-                    _ => {}
+                if let Some(sketches) = sketch_file(&store.disk, &entry, &mut reader, &mut sketcher) {
+                    store.lock().insert(version, sketches);
                 }
             }
-            IndexTask::Audit(folders) => {
-                for (id, node) in folders.iter().take_while(|_| !store.requested()) {
-                    let names = store.disk.changed_names(node, |_| true);
-                    if !names.is_empty() {
-                        store.lock().audit_findings.extend(names.into_iter().map(|name| (*id, name.to_owned())));
-                    }
-                }
-            }
+            IndexTask::Audit(folders) => audit(store, &folders),
             IndexTask::Compact => thread::yield_now(),
+        }
+    }
+}
+
+/// One sketch for each chunk, and none for a binary file. `None` leaves the file to be opened by every search.
+fn sketch_file(
+    disk: &Disk,
+    entry: &TreeEntry,
+    reader: &mut ChunkReader,
+    sketcher: &mut Sketcher,
+) -> Option<Vec<Sketch>> {
+    let (file, stat) = disk.jail.file(&entry.path).ok()?;
+    // A folder above it may have been swapped for a moment, which sends no event for this file's own folder.
+    if entry.stamp?.inode != stat.inode {
+        return None;
+    }
+    let sketches = (stat.size <= FILE_BYTES).then(Vec::new);
+    let mut sink = SketchSink { sketcher, size: stat.size, sketches };
+    let is_text = reader.read(file, stat.size, BinaryFiles::Skip, &mut sink).ok()?;
+    if is_text { sink.sketches } else { Some(Vec::new()) }
+}
+
+/// Records the files whose stamps have changed, for the catalog's next refresh.
+fn audit(store: &SketchStore, folders: &Audit) {
+    for (id, node) in folders.iter().take_while(|_| !store.requested()) {
+        let names = store.disk.changed_names(node, |_| true);
+        if !names.is_empty() {
+            let findings = names.into_iter().map(|name| (*id, name.to_owned()));
+            store.lock().audit_findings.extend(findings);
         }
     }
 }
@@ -89,8 +101,8 @@ impl ChunkSink for SketchSink<'_> {
     fn take(&mut self, chunk: Chunk) -> ControlFlow<()> {
         match (chunk, &mut self.sketches) {
             (Chunk::Lines { bytes, .. }, Some(sketches)) => {
-                sketches
-                    .push(self.sketcher.sketch(&encoding_rs::UTF_8.decode_without_bom_handling(bytes).0, self.size));
+                let (text, _) = encoding_rs::UTF_8.decode_without_bom_handling(bytes);
+                sketches.push(self.sketcher.sketch(&text, self.size));
                 ControlFlow::Continue(())
             }
             _ => {

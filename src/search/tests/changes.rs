@@ -1,3 +1,5 @@
+use std::time::{Duration, UNIX_EPOCH};
+
 use super::*;
 use crate::search::TreeSnapshot;
 use crate::search::stamp::Stamp;
@@ -30,9 +32,10 @@ fn a_write_within_one_tick_of_the_clock_is_found_by_content() {
     // A clock that counts whole seconds, and stands still.
     let mut nodes = tree.disk.stamped_nodes();
     let stat = tree.disk.jail.stat(&path("f")).unwrap().unwrap();
+    let now = UNIX_EPOCH + Duration::from_secs(stat.changed.0 as u64 + 1);
     let second = (stat.changed.0 + 1, 0);
     Arc::make_mut(&mut nodes[0]).entries[0].stamp = Some(Stamp::new(&crate::jail::Stat { changed: second, ..stat }));
-    let mark = TreeSnapshot::new(&tree.disk, nodes.clone());
+    let mark = TreeSnapshot::new(&tree.disk, nodes.clone(), now);
     workspace.put("f", "new");
     assert_eq!(mark.changes(&tree.disk, &nodes), [path("f")]);
 }

@@ -111,7 +111,7 @@ proptest! {
 proptest! {
     #![proptest_config(seeded(6))]
 
-    /// Enough files of one size to fill blocks, and enough patterns to try each kind of need.
+    /// Enough files of one size to fill blocks, and enough patterns to try each kind of gram query.
     #[test]
     fn sketches_rule_out_no_hit(
         files in prop::collection::vec(content(), 150),

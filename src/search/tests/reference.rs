@@ -76,7 +76,11 @@ fn expression() -> impl Strategy<Value = String> {
 
 pub fn query() -> impl Strategy<Value = SearchQuery> {
     let runs = select(&[r"\w{8}", "^.{9,}$", r"\p{Greek}", "[a-z_]{8}", r"\b\w{3}\W+\w{4}", "[^o]{20}"][..]);
-    let pattern = prop_oneof![4 => literal().prop_map(|text| search(&text)), 4 => expression().prop_map(|text| regex(&text)), 1 => runs.prop_map(regex)];
+    let pattern = prop_oneof![
+        4 => literal().prop_map(|text| search(&text)),
+        4 => expression().prop_map(|text| regex(&text)),
+        1 => runs.prop_map(regex),
+    ];
     (pattern, any::<bool>(), 0..3usize, prop::bool::weighted(0.2), 1..20usize, 600..2000usize).prop_map(
         |(query, ignore_case, context, files_only, max, max_bytes)| SearchQuery {
             ignore_case,

@@ -35,8 +35,10 @@ fn stops_in_mid_phrase(hunk: &Hunk) -> bool {
     let depth = |text: &str| text.matches(['(', '[']).count() as isize - text.matches([')', ']']).count() as isize;
     let quotes = |text: &str| text.matches('"').count() as isize;
     let gained = |measure: &dyn Fn(&str) -> isize| {
-        let sum =
-            |kind| hunk.lines.iter().filter(|line| line.kind == kind).map(|line| measure(&line.text)).sum::<isize>();
+        let sum = |kind| {
+            let lines = hunk.lines.iter().filter(|line| line.kind == kind);
+            lines.map(|line| measure(&line.text)).sum::<isize>()
+        };
         sum(LineKind::Added) - sum(LineKind::Removed)
     };
     (depth(&last.text) > 0 && gained(&depth) > 0) || (quotes(&last.text) % 2 != 0 && gained(&quotes) % 2 != 0)
