@@ -94,25 +94,30 @@ impl Folder {
     pub(super) fn folder_at(&self, path: &RelPath) -> io::Result<Folder> {
         match self.open_in_one_call(path, LIST) {
             Some(opened) => Ok(Self::new(opened?.into())),
-            None => self.descend(path),
+            None => self.walk_to_folder(path),
         }
     }
 
     pub(super) fn file_at(&self, path: &RelPath) -> io::Result<(File, Stat)> {
         match self.open_in_one_call(path, READ) {
             Some(opened) => regular(opened?),
-            None => self.descend(&path.parent().unwrap_or_default())?.file(path.name()),
+            None => self.walk_to_file(path),
         }
     }
 
-    /// The plain way, a name at a time.
-    pub(super) fn descend(&self, path: &RelPath) -> io::Result<Folder> {
+    /// The manual walk, a name at a time, for where `openat2` cannot be used.
+    pub(super) fn walk_to_folder(&self, path: &RelPath) -> io::Result<Folder> {
         path.names().try_fold(self.folder(".")?, |folder, name| folder.folder(name))
+    }
+
+    pub(super) fn walk_to_file(&self, path: &RelPath) -> io::Result<(File, Stat)> {
+        let name = if path.is_root() { "." } else { path.name() };
+        self.walk_to_folder(&path.parent().unwrap_or_default())?.file(name)
     }
 
     /// `None` where the kernel lacks `openat2`, a container forbids it, or the path is too long for it.
     #[cfg(target_os = "linux")]
-    fn open_in_one_call(&self, path: &RelPath, flags: OFlags) -> Option<io::Result<OwnedFd>> {
+    pub(super) fn open_in_one_call(&self, path: &RelPath, flags: OFlags) -> Option<io::Result<OwnedFd>> {
         use rustix::fs::ResolveFlags;
         use rustix::io::Errno;
         let name = if path.is_root() { "." } else { path.as_str() };

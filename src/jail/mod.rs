@@ -8,6 +8,8 @@
 mod folder;
 mod resolve;
 mod root;
+#[cfg(all(test, target_os = "linux"))]
+mod tests;
 pub mod watch;
 pub mod write;
 
