@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 use std::io::{self, Read};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use cap_std::fs::File;
 use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use super::threads::locked;
 use crate::jail::{Folder, Stat};
 use crate::text;
 use crate::types::limits::MIB;
@@ -18,27 +19,33 @@ const CACHE_BYTES: usize = MIB;
 
 /// As in ripgrep, any `.ignore` beats any `.gitignore`. Within each kind the nearest folder wins.
 #[derive(Clone, Default, PartialEq)]
-pub struct Ignores(Arc<[Vec<Layer>; 2]>);
+pub struct Ignores(Arc<[Vec<IgnoreLayer>; 2]>);
 
 #[derive(Clone, PartialEq)]
-struct Layer {
+struct IgnoreLayer {
     /// The length of the folder's path and its slash.
     base: usize,
-    rules: Arc<Rules>,
+    rules: Arc<IgnoreFile>,
 }
 
-struct Rules {
+struct IgnoreFile {
     text: String,
     matcher: Gitignore,
 }
 
 /// Compiled rules by their text. The files are read every time, so this cannot go stale.
 #[derive(Default)]
-pub struct Compiled(Mutex<(HashMap<String, Arc<Rules>>, usize)>);
+pub struct IgnoreCache(Mutex<(HashMap<String, Arc<IgnoreFile>>, usize)>);
 
 impl Ignores {
     /// These rules and those of `folder`, which is at `path`. `may_hold` saves looking for absent files.
-    pub fn within(&self, folder: &Folder, path: &RelPath, may_hold: impl Fn(&str) -> bool, cache: &Compiled) -> Self {
+    pub fn within(
+        &self,
+        folder: &Folder,
+        path: &RelPath,
+        may_hold: impl Fn(&str) -> bool,
+        cache: &IgnoreCache,
+    ) -> Self {
         let own = |name| if may_hold(name) { read(folder.file(name)) } else { String::new() };
         let mut git = own(".gitignore");
         if may_hold(".git") {
@@ -48,26 +55,27 @@ impl Ignores {
         let base = if path.is_root() { 0 } else { path.as_str().len() + 1 };
         let mut ignores = self.clone();
         for (kind, text) in [own(".ignore"), git].into_iter().enumerate().filter(|(_, text)| !text.is_empty()) {
-            Arc::make_mut(&mut ignores.0)[kind].push(Layer { base, rules: cache.rules(text) });
+            Arc::make_mut(&mut ignores.0)[kind].push(IgnoreLayer { base, rules: cache.rules(text) });
         }
         ignores
     }
 
-    /// Judges an entry of the folder, by its own path alone.
+    /// Whether an entry of the folder is ignored by its own path, whatever holds for the folders above it.
     pub fn matches(&self, path: &RelPath, is_folder: bool) -> bool {
-        let mut layers = self.0.iter().flat_map(|layers| layers.iter().rev());
-        let verdict =
-            layers.find_map(|layer| match layer.rules.matcher.matched(&path.as_str()[layer.base..], is_folder) {
-                Match::None => None,
-                fit => Some(fit.is_ignore()),
-            });
-        verdict.unwrap_or(false)
+        let nearest_first = self.0.iter().flat_map(|layers| layers.iter().rev());
+        for layer in nearest_first {
+            match layer.rules.matcher.matched(&path.as_str()[layer.base..], is_folder) {
+                Match::None => {}
+                rule => return rule.is_ignore(),
+            }
+        }
+        false
     }
 }
 
-impl Compiled {
-    fn rules(&self, text: String) -> Arc<Rules> {
-        let (known, bytes) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+impl IgnoreCache {
+    fn rules(&self, text: String) -> Arc<IgnoreFile> {
+        let (known, bytes) = &mut *locked(&self.0);
         if let Some(rules) = known.get(&text) {
             return Arc::clone(rules);
         }
@@ -77,13 +85,13 @@ impl Compiled {
         }
         // A matcher has a fixed cost too.
         *bytes += text.len() + 1024;
-        let rules = Arc::new(Rules::new(text.clone()));
+        let rules = Arc::new(IgnoreFile::new(text.clone()));
         known.insert(text, Arc::clone(&rules));
         rules
     }
 }
 
-impl Rules {
+impl IgnoreFile {
     fn new(text: String) -> Self {
         let mut builder = GitignoreBuilder::new(".");
         for line in text.lines() {
@@ -96,7 +104,7 @@ impl Rules {
     }
 }
 
-impl PartialEq for Rules {
+impl PartialEq for IgnoreFile {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self, other) || self.text == other.text
     }

@@ -4,10 +4,12 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use super::skeleton::{is_invisible, is_quote, reduce};
-use crate::edit::compare::common_prefix;
-use crate::edit::lines::{boundary, count_ends, line_start, lines_up};
+use crate::text::compare::common_prefix;
+use crate::text::lines::{boundary, count_ends, line_start, lines_up};
 use crate::types::reply::{clipped, counted};
 
+/// How many differences a failure describes.
+pub const NAMED_DIFFERENCES: usize = 3;
 const QUOTED_BYTES: usize = 60;
 /// A hint needs the first few differences only.
 const MAX_STEPS: usize = 10_000;
@@ -44,7 +46,7 @@ pub fn differences(text: &str, first_visible: usize, old: &str) -> (usize, Vec<D
         };
         (at, sent) = (at + same, sent + same);
         let Some((mut difference, ours, theirs)) = step(text, at, &old[sent..]) else {
-            found.truncate(super::NAMED_DIFFERENCES - 1);
+            found.truncate(NAMED_DIFFERENCES - 1);
             found.push(wording(text, at, old, sent));
             break;
         };
@@ -112,12 +114,12 @@ fn alike<'a>(ours: &'a str, theirs: &'a str) -> Option<(&'a str, &'a str)> {
     let starts = |text: &'a str| {
         let ends = text.char_indices().map(|(at, c)| at + c.len_utf8()).take(CLUSTER_CHARS);
         ends.filter(move |&end| !text[end..].starts_with(is_combining_mark)).map(move |end| {
-            let mut bones = String::new();
-            text[..end].chars().for_each(|c| reduce(c, &mut |c| bones.push(c)));
-            (&text[..end], bones)
+            let mut reduced = String::new();
+            text[..end].chars().for_each(|c| reduce(c, &mut |c| reduced.push(c)));
+            (&text[..end], reduced)
         })
     };
-    starts(ours).find_map(|(ours, bones)| Some((ours, starts(theirs).find(|(_, other)| *other == bones)?.0)))
+    starts(ours).find_map(|(ours, reduced)| Some((ours, starts(theirs).find(|(_, other)| *other == reduced)?.0)))
 }
 
 fn in_gaps<'a>(ours: &'a str, theirs: &'a str, starts_line: bool, ends_file: bool) -> Difference {

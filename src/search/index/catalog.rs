@@ -5,12 +5,14 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::Settings;
-use super::library::Library;
-use super::notices::News;
+use super::folder_changes::FolderChanges;
+use super::records::RecordTable;
+use super::settings::IndexSettings;
+use super::store::SketchStore;
+use super::worker;
 use crate::jail::watch::{WatchId, Watcher};
-use crate::search::disk::Level;
 use crate::search::ignores::Ignores;
+use crate::search::node::FolderNode;
 use crate::types::path::RelPath;
 
 const ROOT: u32 = 0;
@@ -19,33 +21,35 @@ const AUDIT_PAUSE: Duration = Duration::from_secs(2);
 const AUDIT_PAUSE_PER_FILE: Duration = Duration::from_micros(100);
 
 pub struct Catalog {
-    pub(super) library: Arc<Library>,
-    pub(super) folders: Table<FolderRecord>,
-    pub(super) files: Table<FileRecord>,
+    pub(super) store: Arc<SketchStore>,
+    pub(super) folders: RecordTable<FolderRecord>,
+    pub(super) files: RecordTable<FileRecord>,
     /// The folders to read again, by depth and id, so that a folder comes before those in it.
-    pub(super) stale: BTreeMap<(usize, u32), News>,
+    pub(super) stale: BTreeMap<(usize, u32), FolderChanges>,
     pub(super) watcher: Watcher,
     /// One folder can be at two paths: under a bind mount, or for a moment after a rename.
     pub(super) watched: HashMap<WatchId, Vec<u32>>,
     pub(super) max_watches: usize,
     pub(super) bytes: usize,
     max_bytes: usize,
+    /// False once a folder is found on a file system whose events cannot be trusted.
     pub(super) is_reliable: bool,
+    /// When the last audit was queued.
     pub(super) audited: Cell<Option<Instant>>,
 }
 
 #[derive(Default)]
 pub struct FolderRecord {
     /// Each entry that is not ignored has an id: in `folders` if it is a folder, else in `files`.
-    pub level: Arc<Level>,
+    pub node: Arc<FolderNode>,
     /// The root is its own parent.
     pub parent: u32,
     pub depth: usize,
     pub watch: Option<WatchId>,
-    /// A walk has something to say of this folder even if nothing in it matches.
+    /// With either of these two, a walk may write a note about this folder even if nothing in it matches.
     pub has_ignored: bool,
-    pub has_flaw: bool,
-    /// No notice would come for some of its ignore rules, or for some of its files.
+    pub has_problem: bool,
+    /// No event would come for some of its ignore rules, or for some of its files.
     pub polls_rules: bool,
     pub polls_files: bool,
 }
@@ -57,21 +61,17 @@ pub struct FileRecord {
     pub is_settled: bool,
     /// It can be written under a name that is not watched.
     pub is_linked: bool,
+    /// A writer has it open, and could change it through a memory map, which sends no event.
     pub is_open: bool,
 }
 
-/// Records by id. The ids of removed records are used again.
-pub struct Table<T> {
-    pub slots: Vec<Option<T>>,
-    free: Vec<u32>,
-}
-
 impl Catalog {
-    pub(super) fn build(library: Arc<Library>, settings: Settings) -> Option<Self> {
+    /// Holds only the root, which has not been read yet.
+    pub(super) fn new(store: Arc<SketchStore>, settings: IndexSettings) -> Self {
         let mut catalog = Self {
-            library: Arc::clone(&library),
-            folders: Table::new(),
-            files: Table::new(),
+            store,
+            folders: RecordTable::new(),
+            files: RecordTable::new(),
             stale: BTreeMap::new(),
             watcher: Watcher::open(),
             watched: HashMap::new(),
@@ -82,9 +82,7 @@ impl Catalog {
             audited: Cell::new(Some(Instant::now())),
         };
         catalog.folders.insert(FolderRecord::default());
-        catalog.refresh(&RelPath::root(), &*library).ok().filter(|()| catalog.is_usable())?;
-        library.start(None);
-        Some(catalog)
+        catalog
     }
 
     pub(super) fn is_usable(&self) -> bool {
@@ -95,81 +93,45 @@ impl Catalog {
         self.watched.len() * 2 > self.folders.len()
     }
 
-    pub(super) fn catch_up(&self) {
+    pub(super) fn start_background_work(&self) {
         let pause = AUDIT_PAUSE.max(AUDIT_PAUSE_PER_FILE * self.files.len() as u32);
         let audit = self.audited.get().is_none_or(|last| last.elapsed() > pause).then(|| {
             self.audited.set(Some(Instant::now()));
-            self.folders.iter().map(|(id, folder)| (id, Arc::clone(&folder.level))).collect()
+            self.nodes_by_id()
         });
-        self.library.start(audit);
+        worker::start(&self.store, audit);
     }
 
     /// `None` for a folder that is ignored, or was not there a moment ago.
-    pub fn level_at(&self, path: &RelPath) -> Option<Arc<Level>> {
-        let id = path.names().try_fold(ROOT, |id, name| {
-            Some(self.folders[id].level.entry(name).filter(|entry| entry.is_folder() && !entry.ignored)?.id)
-        })?;
-        Some(Arc::clone(&self.folders[id].level)).filter(|level| level.flaw.is_none() || !level.entries.is_empty())
+    pub fn node_at(&self, path: &RelPath) -> Option<Arc<FolderNode>> {
+        let mut node = &self.folders[ROOT].node;
+        for name in path.names() {
+            let entry = node.entry(name).filter(|entry| entry.is_folder() && !entry.ignored)?;
+            node = &self.folders[entry.id].node;
+        }
+        (!node.could_not_be_listed()).then(|| Arc::clone(node))
     }
 
-    /// A level that has not changed is the same `Arc` each time.
-    pub fn levels(&self) -> Vec<Arc<Level>> {
-        self.folders.iter().map(|(_, folder)| Arc::clone(&folder.level)).collect()
+    /// A node that has not changed is the same `Arc` each time.
+    pub fn nodes(&self) -> Vec<Arc<FolderNode>> {
+        self.folders.iter().map(|(_, folder)| Arc::clone(&folder.node)).collect()
+    }
+
+    pub(super) fn nodes_by_id(&self) -> Vec<(u32, Arc<FolderNode>)> {
+        self.folders.iter().map(|(id, folder)| (id, Arc::clone(&folder.node))).collect()
     }
 
     pub(super) fn ignores_above(&self, id: u32) -> Ignores {
-        if id == ROOT { Ignores::default() } else { self.folders[self.folders[id].parent].level.ignores.clone() }
+        if id == ROOT { Ignores::default() } else { self.folders[self.folders[id].parent].node.ignores.clone() }
     }
 
-    pub(super) fn news(&mut self, id: u32) -> &mut News {
+    pub(super) fn mark_stale(&mut self, id: u32) -> &mut FolderChanges {
         self.stale.entry((self.folders[id].depth, id)).or_default()
     }
 }
 
 impl Drop for Catalog {
     fn drop(&mut self) {
-        self.library.close();
-    }
-}
-
-impl<T> Table<T> {
-    fn new() -> Self {
-        Self { slots: Vec::new(), free: Vec::new() }
-    }
-
-    pub fn len(&self) -> usize {
-        self.slots.len() - self.free.len()
-    }
-
-    pub fn insert(&mut self, record: T) -> u32 {
-        let id = self.free.pop().unwrap_or_else(|| {
-            self.slots.push(None);
-            self.slots.len() as u32 - 1
-        });
-        self.slots[id as usize] = Some(record);
-        id
-    }
-
-    pub fn remove(&mut self, id: u32) -> T {
-        self.free.push(id);
-        self.slots[id as usize].take().expect("an id is removed once")
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (u32, &T)> {
-        (0..).zip(&self.slots).filter_map(|(id, slot)| Some((id, slot.as_ref()?)))
-    }
-}
-
-impl<T> std::ops::Index<u32> for Table<T> {
-    type Output = T;
-
-    fn index(&self, id: u32) -> &T {
-        self.slots[id as usize].as_ref().expect("an id in use has a record")
-    }
-}
-
-impl<T> std::ops::IndexMut<u32> for Table<T> {
-    fn index_mut(&mut self, id: u32) -> &mut T {
-        self.slots[id as usize].as_mut().expect("an id in use has a record")
+        self.store.close();
     }
 }

@@ -2,59 +2,61 @@
 
 use std::sync::Arc;
 
-use super::catalog::{Catalog, FolderRecord, Table};
-use super::need::Need;
-use crate::search::disk::{Entry, Level};
-use crate::search::walk::{Interest, Source};
+use super::catalog::{Catalog, FolderRecord};
+use super::gram_query::GramQuery;
+use super::records::RecordTable;
+use crate::search::node::{FolderNode, TreeEntry};
+use crate::search::walk::{FolderSource, Interest};
 
-pub struct View<'a> {
-    folders: &'a Table<FolderRecord>,
+pub struct CatalogView<'a> {
+    folders: &'a RecordTable<FolderRecord>,
     /// By id. `None` shows everything.
-    chosen: Option<Chosen>,
+    selection: Option<Selection>,
 }
 
-struct Chosen {
+struct Selection {
     files: Vec<bool>,
     folders: Vec<Interest>,
 }
 
 impl Catalog {
-    /// The tree, less the files that do not meet `need` and the folders that hold nothing else.
-    pub fn view(&self, need: Option<&Need>) -> View<'_> {
-        View { folders: &self.folders, chosen: need.map(|need| self.choose(need)) }
+    /// The tree, less the files that fail `query` and the folders that hold nothing else.
+    pub fn view(&self, query: Option<&GramQuery>) -> CatalogView<'_> {
+        CatalogView { folders: &self.folders, selection: query.map(|query| self.select(query)) }
     }
 
-    fn choose(&self, need: &Need) -> Chosen {
+    fn select(&self, query: &GramQuery) -> Selection {
         let mut files = vec![false; self.files.slots.len()];
         let mut folders = vec![Interest::Nothing; self.folders.slots.len()];
-        let mut lead_to = |mut id: u32, interest| {
+        // Raises the interest of a folder and of those above it, so that the walk goes down to it.
+        let mut raise_interest = |mut id: u32, interest| {
             while folders[id as usize] < interest {
                 folders[id as usize] = interest;
                 id = self.folders[id].parent;
             }
         };
-        self.library.stock().find(need, |file| {
+        self.store.lock().find(query, |file| {
             files[file as usize] = true;
-            lead_to(self.files[file].folder, Interest::Some);
+            raise_interest(self.files[file].folder, Interest::MayMatch);
         });
-        for (id, folder) in self.folders.iter().filter(|(_, folder)| folder.has_flaw || folder.has_ignored) {
-            lead_to(id, if folder.has_flaw { Interest::Some } else { Interest::OnlyIgnored });
+        for (id, folder) in self.folders.iter().filter(|(_, folder)| folder.has_problem || folder.has_ignored) {
+            raise_interest(id, if folder.has_problem { Interest::MayMatch } else { Interest::OnlyIgnored });
         }
-        Chosen { files, folders }
+        Selection { files, folders }
     }
 }
 
-impl Source for View<'_> {
-    fn enter(&self, folder: &Entry, _: &Level) -> Arc<Level> {
-        Arc::clone(&self.folders[folder.id].level)
+impl FolderSource for CatalogView<'_> {
+    fn enter(&self, folder: &TreeEntry, _: &FolderNode) -> Arc<FolderNode> {
+        Arc::clone(&self.folders[folder.id].node)
     }
 
-    fn interest(&self, entry: &Entry) -> Interest {
-        match &self.chosen {
+    fn interest(&self, entry: &TreeEntry) -> Interest {
+        match &self.selection {
             _ if entry.ignored => Interest::OnlyIgnored,
-            Some(chosen) if entry.is_folder() => chosen.folders[entry.id as usize],
-            Some(chosen) if !chosen.files[entry.id as usize] => Interest::Nothing,
-            _ => Interest::Some,
+            Some(selection) if entry.is_folder() => selection.folders[entry.id as usize],
+            Some(selection) if !selection.files[entry.id as usize] => Interest::Nothing,
+            _ => Interest::MayMatch,
         }
     }
 }

@@ -1,19 +1,23 @@
 //! The background threads.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
 use super::grams::{Sketch, Sketcher};
-use super::library::{Library, Task};
-use super::notices::differing;
-use crate::search::pieces::{Binary, Piece, Reader, Sink};
+use super::store::{Audit, IndexTask, SketchStore};
+use crate::search::chunks::{BinaryFiles, Chunk, ChunkReader, ChunkSink};
+use crate::search::disk::Disk;
+use crate::search::node::TreeEntry;
+use crate::search::threads::THREADS;
 use crate::types::cancel::Cancel;
 use crate::types::limits::MIB;
 
+const MAX_WORKERS: usize = 4;
 /// A larger text is searched every time: its sketches would crowd out those of thousands of files.
 const FILE_BYTES: u64 = 64 * MIB as u64;
 
-struct Sketching<'a> {
+struct SketchSink<'a> {
     sketcher: &'a mut Sketcher,
     size: u64,
     /// `None` if the file is not to be sketched after all.
@@ -31,48 +35,74 @@ pub fn spawn<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Op
     thread.ok()
 }
 
-pub fn run(library: &Library) {
-    let (mut reader, mut sketcher) = (Reader::default(), Sketcher::new());
-    while !library.requested() {
-        let Some(task) = library.stock().next_task() else { return };
+/// Starts threads for whatever there is to do. They end when it is done.
+pub fn start(store: &Arc<SketchStore>, audit: Option<Audit>) {
+    let mut state = store.lock();
+    if let Some(audit) = audit {
+        state.queue_audit(audit);
+    }
+    let wanted = state.workers_wanted().min(*THREADS).min(MAX_WORKERS);
+    while state.workers < wanted {
+        let store = Arc::clone(store);
+        if spawn(move || run(&store)).is_none() {
+            break;
+        }
+        state.workers += 1;
+    }
+}
+
+fn run(store: &SketchStore) {
+    let (mut reader, mut sketcher) = (ChunkReader::default(), Sketcher::new());
+    while !store.requested() {
+        let Some(task) = store.lock().next_task() else { return };
         match task {
-            Task::Sketch(owner, entry) => {
-                let Ok((file, stat)) = library.disk.jail.file(&entry.path) else { continue };
-                // A folder above it may have been swapped for a moment, which this file's own folder never hears of.
-                if entry.stamp.is_none_or(|stamp| stamp.inode != stat.inode) {
-                    continue;
-                }
-                let mut sink = Sketching {
-                    sketcher: &mut sketcher,
-                    size: stat.size,
-                    sketches: (stat.size <= FILE_BYTES).then(Vec::new),
-                };
-                match (reader.read(file, stat.size, Binary::Skip, &mut sink), sink.sketches) {
-                    (Ok(true), Some(sketches)) => library.stock().shelve(owner, sketches),
-                    (Ok(false), _) => library.stock().shelve(owner, Vec::new()),
-                    _ => {}
+            IndexTask::Sketch(version, entry) => {
+                if let Some(sketches) = sketch_file(&store.disk, &entry, &mut reader, &mut sketcher) {
+                    store.lock().insert(version, sketches);
                 }
             }
-            Task::Audit(folders) => {
-                for (id, level) in folders.iter().take_while(|_| !library.requested()) {
-                    let names = differing(&library.disk, level, |_| true);
-                    if !names.is_empty() {
-                        library.stock().doubts.extend(names.into_iter().map(|name| (*id, name.to_owned())));
-                    }
-                }
-            }
-            Task::Tidy => thread::yield_now(),
+            IndexTask::Audit(folders) => audit(store, &folders),
+            IndexTask::Compact => thread::yield_now(),
         }
     }
 }
 
-impl Sink for Sketching<'_> {
-    /// A match lies within a line, so within one piece, and each piece gets a sketch of its own.
-    fn take(&mut self, piece: Piece) -> ControlFlow<()> {
-        match (piece, &mut self.sketches) {
-            (Piece::Lines { bytes, .. }, Some(sketches)) => {
-                sketches
-                    .push(self.sketcher.sketch(&encoding_rs::UTF_8.decode_without_bom_handling(bytes).0, self.size));
+/// One sketch for each chunk, and none for a binary file. `None` leaves the file to be opened by every search.
+fn sketch_file(
+    disk: &Disk,
+    entry: &TreeEntry,
+    reader: &mut ChunkReader,
+    sketcher: &mut Sketcher,
+) -> Option<Vec<Sketch>> {
+    let (file, stat) = disk.jail.file(&entry.path).ok()?;
+    // A folder above it may have been swapped for a moment, which sends no event for this file's own folder.
+    if entry.stamp?.inode != stat.inode {
+        return None;
+    }
+    let sketches = (stat.size <= FILE_BYTES).then(Vec::new);
+    let mut sink = SketchSink { sketcher, size: stat.size, sketches };
+    let is_text = reader.read(file, stat.size, BinaryFiles::Skip, &mut sink).ok()?;
+    if is_text { sink.sketches } else { Some(Vec::new()) }
+}
+
+/// Records the files whose stamps have changed, for the catalog's next refresh.
+fn audit(store: &SketchStore, folders: &Audit) {
+    for (id, node) in folders.iter().take_while(|_| !store.requested()) {
+        let names = store.disk.changed_names(node, |_| true);
+        if !names.is_empty() {
+            let findings = names.into_iter().map(|name| (*id, name.to_owned()));
+            store.lock().audit_findings.extend(findings);
+        }
+    }
+}
+
+impl ChunkSink for SketchSink<'_> {
+    /// A match lies within a line, so within one chunk, and each chunk gets a sketch of its own.
+    fn take(&mut self, chunk: Chunk) -> ControlFlow<()> {
+        match (chunk, &mut self.sketches) {
+            (Chunk::Lines { bytes, .. }, Some(sketches)) => {
+                let (text, _) = encoding_rs::UTF_8.decode_without_bom_handling(bytes);
+                sketches.push(self.sketcher.sketch(&text, self.size));
                 ControlFlow::Continue(())
             }
             _ => {

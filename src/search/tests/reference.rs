@@ -76,7 +76,11 @@ fn expression() -> impl Strategy<Value = String> {
 
 pub fn query() -> impl Strategy<Value = SearchQuery> {
     let runs = select(&[r"\w{8}", "^.{9,}$", r"\p{Greek}", "[a-z_]{8}", r"\b\w{3}\W+\w{4}", "[^o]{20}"][..]);
-    let pattern = prop_oneof![4 => literal().prop_map(|text| search(&text)), 4 => expression().prop_map(|text| regex(&text)), 1 => runs.prop_map(regex)];
+    let pattern = prop_oneof![
+        4 => literal().prop_map(|text| search(&text)),
+        4 => expression().prop_map(|text| regex(&text)),
+        1 => runs.prop_map(regex),
+    ];
     (pattern, any::<bool>(), 0..3usize, prop::bool::weighted(0.2), 1..20usize, 600..2000usize).prop_map(
         |(query, ignore_case, context, files_only, max, max_bytes)| SearchQuery {
             ignore_case,
@@ -108,13 +112,13 @@ proptest! {
 
     #[test]
     fn pages_join_to_what_a_naive_search_finds(files in prop::collection::vec(content(), 1..6), query in query()) {
-        let sample = Sample::new(&[]);
+        let workspace = Workspace::new(&[]);
         let mut expected = String::new();
         for (n, bytes) in files.iter().enumerate() {
-            sample.put(&format!("f{n}"), bytes);
+            workspace.put(&format!("f{n}"), bytes);
             expected += &naive(&format!("f{n}"), bytes, &query);
         }
-        let pages = sample.plain().search_pages(&query);
+        let pages = workspace.plain().search_pages(&query);
         prop_assert!(pages.iter().all(|page| page.output.len() <= query.max_bytes));
         prop_assert_eq!(joined(&pages), expected);
     }
@@ -130,11 +134,11 @@ proptest! {
         max in 1..3usize,
         pattern in select(&["hit", "[a-z]{8}"][..]),
     ) {
-        // The first piece ends after line 2048.
+        // The first chunk ends after line 2048.
         let line = |n| format!("{:127}\n", if hits.contains(&n) { "longhitword" } else { "miss" });
         let text: String = (0..4200).map(line).collect();
         let query = SearchQuery { context, max, max_bytes: 1024, ..regex(pattern) };
-        let sample = Sample::new(&[("f", &text)]);
-        prop_assert_eq!(joined(&sample.plain().search_pages(&query)), naive("f", text.as_bytes(), &query));
+        let workspace = Workspace::new(&[("f", &text)]);
+        prop_assert_eq!(joined(&workspace.plain().search_pages(&query)), naive("f", text.as_bytes(), &query));
     }
 }

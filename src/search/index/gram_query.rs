@@ -1,4 +1,4 @@
-//! What a text must hold for a pattern to match in it.
+//! Which grams a text must hold for a pattern to match in it.
 
 use regex_syntax::hir::{Class, Hir, HirKind};
 
@@ -12,32 +12,33 @@ const MAX_STRING_BYTES: usize = 128;
 const MAX_REPEATS: u32 = 8;
 
 #[derive(Clone)]
-pub enum Need {
+pub enum GramQuery {
+    /// The sketch must have the bit of each of these hashes.
     Bits(Vec<u32>),
-    All(Vec<Need>),
-    Any(Vec<Need>),
+    All(Vec<GramQuery>),
+    Any(Vec<GramQuery>),
 }
 
-/// Reads a pattern from left to right. A match so far meets all of `needs`, and ends in one of `ends`.
-struct Reading {
-    needs: Vec<Need>,
+/// Reads a pattern from left to right. A match so far meets all of `clauses`, and ends in one of `ends`.
+struct GramQueryBuilder {
+    clauses: Vec<GramQuery>,
     ends: Vec<String>,
 }
 
-impl Need {
+impl GramQuery {
     /// `None` if the pattern could match in any text.
     pub fn of(pattern: &Hir) -> Option<Self> {
-        Reading::after(vec![String::new()], pattern)
+        GramQueryBuilder::after(vec![String::new()], pattern)
     }
 }
 
-impl Reading {
+impl GramQueryBuilder {
     /// What is needed for `part` to match right after one of `ends`.
-    fn after(ends: Vec<String>, part: &Hir) -> Option<Need> {
-        let mut reading = Self { needs: Vec::new(), ends };
-        reading.read(part);
-        reading.cut();
-        (!reading.needs.is_empty()).then_some(Need::All(reading.needs))
+    fn after(ends: Vec<String>, part: &Hir) -> Option<GramQuery> {
+        let mut builder = Self { clauses: Vec::new(), ends };
+        builder.read(part);
+        builder.end_run();
+        (!builder.clauses.is_empty()).then_some(GramQuery::All(builder.clauses))
     }
 
     fn read(&mut self, part: &Hir) {
@@ -45,7 +46,7 @@ impl Reading {
             match joined(&self.ends, &strings) {
                 Some(ends) => self.ends = ends,
                 None => {
-                    self.cut();
+                    self.end_run();
                     self.ends = strings;
                 }
             }
@@ -55,31 +56,32 @@ impl Reading {
             HirKind::Concat(parts) => parts.iter().for_each(|part| self.read(part)),
             HirKind::Capture(group) => self.read(&group.sub),
             HirKind::Literal(long) => {
-                self.cut();
+                self.end_run();
                 let start = long.0.utf8_chunks().next().map_or("", |chunk| prefix(chunk.valid(), MAX_STRING_BYTES));
                 self.ends = vec![start.chars().map(fold).collect()];
-                self.cut();
+                self.end_run();
             }
             HirKind::Repetition(repeat) if repeat.min > 0 => {
                 // A match starts with the least number of copies, and also ends with it. Only a plain part is read
                 // more than once, or nested repeats would take exponential time.
                 let copies = strings(&repeat.sub).map(|_| repeat.min.min(MAX_REPEATS));
                 (0..copies.unwrap_or(1)).for_each(|_| self.read(&repeat.sub));
-                self.cut();
+                self.end_run();
                 (0..copies.unwrap_or(0)).for_each(|_| self.read(&repeat.sub));
             }
             HirKind::Alternation(parts) => {
                 let lead = if self.ends.len() == 1 { self.ends.clone() } else { vec![String::new()] };
-                let needs: Option<Vec<Need>> = parts.iter().map(|part| Self::after(lead.clone(), part)).collect();
-                self.cut();
-                self.needs.extend(needs.map(Need::Any));
+                let clauses: Option<Vec<GramQuery>> =
+                    parts.iter().map(|part| Self::after(lead.clone(), part)).collect();
+                self.end_run();
+                self.clauses.extend(clauses.map(GramQuery::Any));
             }
-            _ => self.cut(),
+            _ => self.end_run(),
         }
     }
 
-    /// Ends the run of known text.
-    fn cut(&mut self) {
+    /// Ends the run of known text, and adds the clauses that require its grams.
+    fn end_run(&mut self) {
         let ends = std::mem::replace(&mut self.ends, vec![String::new()]);
         if ends.iter().any(|end| end.len() < SHORT_GRAM) {
             return;
@@ -88,7 +90,7 @@ impl Reading {
         let mut common = each.first().cloned().unwrap_or_default();
         common.retain(|hash| each.iter().all(|hashes| hashes.contains(hash)));
         each.iter_mut().for_each(|hashes| hashes.retain(|hash| !common.contains(hash)));
-        self.needs.extend([Need::Bits(common), Need::Any(each.into_iter().map(Need::Bits).collect())]);
+        self.clauses.extend([GramQuery::Bits(common), GramQuery::Any(each.into_iter().map(GramQuery::Bits).collect())]);
     }
 }
 
