@@ -1,4 +1,4 @@
-//! The shell's side of a run: starts the helper, passes on the output, and keeps the time.
+//! The shell's side of a run: starts the helper, passes on the output, and enforces the timeout.
 
 use std::io::{self, PipeReader, Read, Write};
 use std::net::Shutdown;
@@ -13,18 +13,19 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use wait_timeout::ChildExt;
 
 use super::helper;
-use super::plan::{Ending, Plan, Report};
+use super::job::Ending;
+use super::protocol::{HelperMessage, RunSpec};
 use crate::types::cancel::Cancel;
 
-/// How often a cancel is looked for.
-const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 10_000_000 };
+/// How often to check for a cancel or a timeout.
+const POLL_INTERVAL: Timespec = Timespec { tv_sec: 0, tv_nsec: 10_000_000 };
 /// How long the helper may take to end the command's processes before it is killed itself.
 const GRACE: Duration = Duration::from_secs(3);
 const CHUNK: usize = 64 * 1024;
 /// Enough for the largest pipe. More can come only from a process that got away, and that is not waited for.
 const LAST_CHUNKS: usize = 16;
 
-pub struct Outcome {
+pub struct JobResult {
     pub ending: Ending,
     /// The text of `Job::collect`.
     pub collected: Option<String>,
@@ -32,31 +33,36 @@ pub struct Outcome {
 
 struct Helper {
     process: Child,
-    /// Takes the plan and gives reports. Its closing, by us or by our death, tells the helper to end the command.
+    /// Carries the spec out and messages back. When we close it or die, the helper ends the command.
     control: UnixStream,
     /// The command's stdout and stderr.
     printed: PipeReader,
-    reports: Vec<Report>,
-    /// The start of the next report.
+    messages: Vec<HelperMessage>,
+    /// The start of a message whose end has not come.
     partial: Vec<u8>,
 }
 
-/// The plan is made while the helper starts up.
-pub fn run(plan: impl FnOnce() -> Plan, time: Duration, cancel: &dyn Cancel, output: &mut dyn FnMut(&[u8])) -> Outcome {
+/// `spec` is a closure so that its work overlaps with the start of the helper.
+pub fn run(
+    spec: impl FnOnce() -> RunSpec,
+    time: Duration,
+    cancel: &dyn Cancel,
+    output: &mut dyn FnMut(&[u8]),
+) -> JobResult {
     let deadline = Instant::now().checked_add(time);
-    match Helper::start(plan) {
+    match Helper::start(spec) {
         Ok(mut helper) => {
             let interruption = helper.follow(deadline, cancel, output);
             helper.finish(interruption, output)
         }
         Err(error) => {
-            Outcome { ending: Ending::Broken(format!("could not start the helper: {error}")), collected: None }
+            JobResult { ending: Ending::Broken(format!("could not start the helper: {error}")), collected: None }
         }
     }
 }
 
 impl Helper {
-    fn start(plan: impl FnOnce() -> Plan) -> io::Result<Self> {
+    fn start(spec: impl FnOnce() -> RunSpec) -> io::Result<Self> {
         let (control, theirs) = UnixStream::pair()?;
         let (printed, print) = io::pipe()?;
         rustix::io::ioctl_fionbio(&printed, true)?;
@@ -71,13 +77,13 @@ impl Helper {
             .stdout(print.try_clone()?)
             .stderr(print)
             .spawn()?;
-        let helper = Self { process, control, printed, reports: Vec::new(), partial: Vec::new() };
-        (&helper.control).write_all((serde_json::to_string(&plan())? + "\n").as_bytes())?;
+        let helper = Self { process, control, printed, messages: Vec::new(), partial: Vec::new() };
+        (&helper.control).write_all((serde_json::to_string(&spec())? + "\n").as_bytes())?;
         helper.control.set_nonblocking(true)?;
         Ok(helper)
     }
 
-    /// Until the helper is done, or there is a reason not to wait for that.
+    /// Passes on output until the helper is done. Returns an ending if a cancel or the deadline comes first.
     fn follow(
         &mut self,
         deadline: Option<Instant>,
@@ -88,14 +94,14 @@ impl Helper {
         let mut watched = 2;
         loop {
             let mut ready = [PollFd::new(&self.control, PollFlags::IN), PollFd::new(&self.printed, PollFlags::IN)];
-            // An interrupted wait is only a short tick.
-            let _ = poll(&mut ready[..watched], Some(&TICK));
+            // An interrupted wait only makes this round shorter.
+            let _ = poll(&mut ready[..watched], Some(&POLL_INTERVAL));
             match self.printed.read(&mut chunk) {
                 Ok(0) => watched = 1,
                 Ok(count) => output(&chunk[..count]),
                 Err(_) => {}
             }
-            if !self.read_reports() || self.is_clear() {
+            if !self.read_messages() || self.has_cleaned_up() {
                 return None;
             } else if cancel.requested() {
                 return Some(Ending::Cancelled);
@@ -106,48 +112,48 @@ impl Helper {
     }
 
     /// False once the helper has closed its end.
-    fn read_reports(&mut self) -> bool {
+    fn read_messages(&mut self) -> bool {
         let searched = self.partial.len();
         let result = self.control.read_to_end(&mut self.partial);
         if let Some(end) = memchr::memrchr(b'\n', &self.partial[searched..]) {
             let lines: Vec<u8> = self.partial.drain(..=searched + end).collect();
-            self.reports
-                .extend(serde_json::Deserializer::from_slice(&lines).into_iter::<Report>().map_while(Result::ok));
+            let parsed = serde_json::Deserializer::from_slice(&lines).into_iter::<HelperMessage>();
+            self.messages.extend(parsed.map_while(Result::ok));
         }
         result.is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock)
     }
 
-    fn is_clear(&self) -> bool {
-        matches!(self.reports.last(), Some(Report::Clear))
+    fn has_cleaned_up(&self) -> bool {
+        matches!(self.messages.last(), Some(HelperMessage::CleanedUp))
     }
 
-    fn finish(mut self, interruption: Option<Ending>, output: &mut dyn FnMut(&[u8])) -> Outcome {
-        let cleaned_up = self.is_clear() || self.stop();
-        self.read_reports();
+    fn finish(mut self, interruption: Option<Ending>, output: &mut dyn FnMut(&[u8])) -> JobResult {
+        let cleaned_up = self.has_cleaned_up() || self.stop();
+        self.read_messages();
         let mut chunk = vec![0; CHUNK];
         for _ in 0..LAST_CHUNKS {
             let Ok(count @ 1..) = self.printed.read(&mut chunk) else { break };
             output(&chunk[..count]);
         }
         let (mut ending, mut collected) = (interruption, None);
-        for report in self.reports.drain(..) {
-            match report {
-                Report::Ended(reported) => ending = ending.or(Some(reported)),
-                Report::Collected(text) => collected = Some(text),
-                Report::Clear => {}
-                Report::Group(group) => {
+        for message in self.messages.drain(..) {
+            match message {
+                HelperMessage::Ended(reported) => ending = ending.or(Some(reported)),
+                HelperMessage::Collected(text) => collected = Some(text),
+                HelperMessage::CleanedUp => {}
+                HelperMessage::Group(group) => {
                     if let Some(group) = Pid::from_raw(group).filter(|group| !cleaned_up && !group.is_init()) {
                         let _ = kill_process_group(group, Signal::KILL);
                     }
                 }
             }
         }
-        // If no thread can be had, it is dropped here.
+        // Dropping waits for the helper to exit, so a thread does it. If none can be started, it happens here.
         let _ = std::thread::Builder::new().spawn(move || drop(self));
-        Outcome { ending: ending.unwrap_or(Ending::Lost), collected }
+        JobResult { ending: ending.unwrap_or(Ending::Lost), collected }
     }
 
-    /// Whether the helper ended in good order, which it does only once the command's processes are gone.
+    /// Tells the helper to stop. True if it exited normally, which it does only once the command's processes are gone.
     fn stop(&mut self) -> bool {
         let _ = self.control.shutdown(Shutdown::Write);
         if let Ok(Some(status)) = self.process.wait_timeout(GRACE) {

@@ -9,7 +9,7 @@ const COPY_BYTES: u64 = 256 * 1024;
 const LINE_REACH: u64 = 4096;
 
 /// The first half of the cap holds the start. Whenever the rest fills, its older half is dropped.
-pub struct Log {
+pub struct CappedLog {
     file: File,
     cap: u64,
     length: u64,
@@ -19,7 +19,7 @@ pub struct Log {
     error: Option<io::Error>,
 }
 
-impl Log {
+impl CappedLog {
     pub fn new(file: File, cap: u64) -> Self {
         Self { file, cap, length: 0, gap: None, left_out: 0, error: None }
     }
@@ -27,7 +27,8 @@ impl Log {
     /// After an error the log stays as it is, and the command goes on.
     pub fn push(&mut self, text: &str) {
         if self.error.is_none() {
-            self.error = text.as_bytes().chunks((self.cap / 8) as usize).try_for_each(|piece| self.append(piece)).err();
+            let mut pieces = text.as_bytes().chunks((self.cap / 8) as usize);
+            self.error = pieces.try_for_each(|piece| self.append(piece)).err();
         }
     }
 
@@ -65,10 +66,11 @@ impl Log {
     }
 
     /// The start of the next line, or failing that of the next character.
-    fn cut_after(&self, place: u64) -> io::Result<u64> {
-        let ahead = self.read(place, LINE_REACH.min(self.cap / 32))?;
+    fn cut_after(&self, offset: u64) -> io::Result<u64> {
+        let ahead = self.read(offset, LINE_REACH.min(self.cap / 32))?;
         let next_character = || ahead.iter().position(|byte| byte & 0xC0 != 0x80);
-        Ok(place + memchr::memchr(b'\n', &ahead).map(|end| end + 1).or_else(next_character).unwrap_or(0) as u64)
+        let next_line = memchr::memchr(b'\n', &ahead).map(|end| end + 1);
+        Ok(offset + next_line.or_else(next_character).unwrap_or(0) as u64)
     }
 
     fn read(&self, from: u64, most: u64) -> io::Result<Vec<u8>> {
@@ -93,7 +95,7 @@ mod tests {
 
     fn logged(text: &str, piece: usize) -> (String, u64) {
         let mut file = tempfile::tempfile().unwrap();
-        let mut log = Log::new(File::from_std(file.try_clone().unwrap()), CAP);
+        let mut log = CappedLog::new(File::from_std(file.try_clone().unwrap()), CAP);
         for characters in text.chars().collect::<Vec<_>>().chunks(piece) {
             log.push(&String::from_iter(characters));
             assert!(file.metadata().unwrap().len() <= CAP);

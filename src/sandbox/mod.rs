@@ -1,26 +1,33 @@
 //! Child processes and their confinement.
 //!
-//! The shell (`launch`) starts its own binary again as a single-threaded `helper` and sends it a `plan`. The helper
-//! confines the command, watches it, and ends all that is left when the command or the shell does.
+//! The shell (`launch`) starts its own binary again as a single-threaded `helper` process and sends it a `RunSpec`. The
+//! helper sets up the sandbox (`linux`), starts the command (`spawn`), and watches it (`supervise`). When the command
+//! or the shell ends, the helper kills every process that is left.
 
 #![allow(clippy::disallowed_methods, clippy::disallowed_types)]
 
-mod attempt;
-mod claims;
-mod decoys;
+mod files;
+mod grants;
 mod helper;
+mod job;
 mod launch;
 #[cfg(target_os = "linux")]
 mod linux;
 mod log;
-mod plan;
-mod scratch;
+mod private_folder;
+mod probe;
+mod probe_targets;
+#[cfg(target_os = "linux")]
+mod process_usage;
+mod protocol;
+mod setup_step;
+mod snapshot;
+mod spawn;
 mod supervise;
 #[allow(unsafe_code)]
 mod sys;
-mod tamper;
+mod toolchain_hints;
 mod toolchains;
-mod view;
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -28,20 +35,28 @@ use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-pub use self::attempt::Attempt;
-pub use self::decoys::Decoys;
-pub use self::launch::Outcome;
-pub use self::log::Log;
-pub use self::plan::{Cover, Ending, Grant, Job, Limits, Mode, Work};
+pub use self::grants::{Grant, GrantTable};
+pub use self::job::{EffectiveMode, Ending, Job, MountRule, ResourceLimits, Work};
+pub use self::launch::JobResult;
+pub use self::log::CappedLog;
+use self::private_folder::PrivateFolder;
+pub use self::probe::Probe;
+pub use self::probe_targets::ProbeTargets;
+use self::protocol::RunSpec;
+pub use self::snapshot::{Restored, TrustedFileSnapshot};
 pub use self::sys::landlock_abi;
-pub use self::tamper::{Restored, Snapshot};
-pub use self::view::View;
-use self::{claims::Claims, plan::Plan, scratch::Scratch};
+use self::toolchain_hints::ToolchainHints;
 use crate::host::stdio;
 use crate::jail::Jail;
 use crate::settings::commands::{CommandSettings, SandboxMode};
 use crate::types::cancel::{Cancel, Never};
 use crate::types::limits::MIB;
+
+// Former names, for callers that have not moved to the new ones.
+pub use self::{
+    CappedLog as Log, EffectiveMode as Mode, GrantTable as View, JobResult as Outcome, MountRule as Cover,
+    Probe as Attempt, ProbeTargets as Decoys, ResourceLimits as Limits, TrustedFileSnapshot as Snapshot,
+};
 
 const DEFAULT_PROCESSES: u64 = 2048;
 const PROBE_TIME: Duration = Duration::from_secs(20);
@@ -59,16 +74,16 @@ pub struct Sandbox {
     workspace: Utf8PathBuf,
     state_folder: Utf8PathBuf,
     settings: CommandSettings,
-    claims: Claims,
-    view: OnceCell<View>,
-    choice: OnceCell<Choice>,
-    cache: OnceCell<Option<Scratch>>,
+    hints: ToolchainHints,
+    grants: OnceCell<GrantTable>,
+    choice: OnceCell<ModeChoice>,
+    cache: OnceCell<Option<PrivateFolder>>,
 }
 
 /// The mode in force, if any, and why each stronger one that was tried is not.
-pub struct Choice {
-    pub mode: Option<Mode>,
-    pub refused: Vec<(Mode, String)>,
+pub struct ModeChoice {
+    pub mode: Option<EffectiveMode>,
+    pub refused: Vec<(EffectiveMode, String)>,
 }
 
 impl Sandbox {
@@ -77,49 +92,59 @@ impl Sandbox {
         Self {
             workspace: jail.location().to_owned(),
             state_folder: state_folder.to_owned(),
-            claims: Claims::read(jail, &settings),
+            hints: ToolchainHints::read(jail, &settings),
             settings,
-            view: OnceCell::new(),
+            grants: OnceCell::new(),
             choice: OnceCell::new(),
             cache: OnceCell::new(),
         }
     }
 
-    pub fn view(&self) -> &View {
-        self.view.get_or_init(|| View::new(&self.workspace, &self.state_folder, &self.settings, &self.claims))
+    pub fn view(&self) -> &GrantTable {
+        self.grants.get_or_init(|| {
+            let mut grants = GrantTable::new(&self.workspace, &self.state_folder, &self.settings);
+            toolchains::add(&mut grants, &self.settings, &self.hints);
+            grants.finish()
+        })
     }
 
-    pub fn limits(&self) -> Limits {
+    pub fn limits(&self) -> ResourceLimits {
         let (settings, installed) = (&self.settings.sandbox, sys::installed_memory());
         let memory = settings.memory_mb.map_or(installed / 4 * 3, |mb| mb.get().saturating_mul(MIB as u64));
         let processes = settings.processes.map_or(DEFAULT_PROCESSES, Into::into);
-        Limits { memory, processes, scratch: memory.min(installed / 2) }
+        ResourceLimits { memory, processes, private_folder_bytes: memory.min(installed / 2) }
     }
 
-    /// Probes once, by doing a mode's whole set-up: some systems allow the first steps and refuse a later one.
+    /// Chooses once, by trying a mode's whole set-up: some systems allow the first steps and refuse a later one.
     /// No later failure changes the choice, so nothing in the workspace can bring about a weaker mode.
-    pub fn choice(&self) -> &Choice {
+    pub fn choice(&self) -> &ModeChoice {
         self.choice.get_or_init(|| {
-            let candidates: &[Mode] = match self.settings.sandbox.mode {
-                SandboxMode::Auto => &[Mode::Namespaces, Mode::Landlock],
-                SandboxMode::Namespaces => &[Mode::Namespaces],
-                SandboxMode::Landlock => &[Mode::Landlock],
-                SandboxMode::None => return Choice { mode: Some(Mode::None), refused: Vec::new() },
+            let candidates: &[EffectiveMode] = match self.settings.sandbox.mode {
+                SandboxMode::Auto => &[EffectiveMode::Namespaces, EffectiveMode::Landlock],
+                SandboxMode::Namespaces => &[EffectiveMode::Namespaces],
+                SandboxMode::Landlock => &[EffectiveMode::Landlock],
+                SandboxMode::None => return ModeChoice { mode: Some(EffectiveMode::None), refused: Vec::new() },
             };
             let mut refused = Vec::new();
-            let mode = candidates
-                .iter()
-                .copied()
-                .find(|&mode| self.probe(mode).map_err(|why| refused.push((mode, why))).is_ok());
+            let mut mode = None;
+            for &candidate in candidates {
+                match self.try_mode(candidate) {
+                    Ok(()) => {
+                        mode = Some(candidate);
+                        break;
+                    }
+                    Err(why) => refused.push((candidate, why)),
+                }
+            }
             if let (Some(mode), [(_, why)]) = (mode, &refused[..]) {
                 let advice = "`action-shell doctor` says what that leaves out, and the remedy";
                 stdio::tell(format_args!("no namespaces here ({why}); using the weaker {mode} sandbox. {advice}."));
             }
-            Choice { mode, refused }
+            ModeChoice { mode, refused }
         })
     }
 
-    fn probe(&self, mode: Mode) -> Result<(), String> {
+    fn try_mode(&self, mode: EffectiveMode) -> Result<(), String> {
         match self.run(mode, Job::new(Work::Try(Vec::new())), PROBE_TIME, &Never, &mut |_| ()).ending {
             Ending::Exited(0) => Ok(()),
             Ending::Broken(why) => Err(why),
@@ -130,49 +155,45 @@ impl Sandbox {
     /// Runs `job` and passes on all that it prints. When this returns, none of its processes is left.
     pub fn run(
         &self,
-        mode: Mode,
+        mode: EffectiveMode,
         job: Job,
         time: Duration,
         cancel: &dyn Cancel,
         output: &mut dyn FnMut(&[u8]),
-    ) -> Outcome {
-        self.run_in(&self.workspace, mode, job, time, cancel, output)
+    ) -> JobResult {
+        launch::run(|| self.spec(&self.workspace, mode, job), time, cancel, output)
     }
 
-    /// Runs `job` with the decoys' workspace in place of the real one, and returns what it printed.
-    pub fn run_among(&self, decoys: &Decoys, mode: Mode, job: Job) -> String {
+    /// Runs `job` with the workspace of `targets` in place of the real one, and returns what it printed.
+    pub fn run_among(&self, targets: &ProbeTargets, mode: EffectiveMode, job: Job) -> String {
         let mut printed = Vec::new();
-        self.run_in(&decoys.workspace(), mode, job, PROBE_TIME, &Never, &mut |bytes| printed.extend(bytes));
+        let spec = || self.spec(&targets.workspace(), mode, job);
+        launch::run(spec, PROBE_TIME, &Never, &mut |bytes| printed.extend(bytes));
         String::from_utf8_lossy(&printed).into_owned()
     }
 
-    fn run_in(
-        &self,
-        workspace: &Utf8Path,
-        mode: Mode,
-        job: Job,
-        time: Duration,
-        cancel: &dyn Cancel,
-        output: &mut dyn FnMut(&[u8]),
-    ) -> Outcome {
-        let plan = || {
-            let mut places = if mode == Mode::None { BTreeMap::new() } else { self.view().places(job.network) };
-            if let Some(Some(cache)) = self.cache.get() {
-                places.insert(cache.path().to_owned(), Grant::Write);
-            }
-            let temp = Scratch::parent();
-            Plan { mode, job, workspace: workspace.to_owned(), places, temp, limits: self.limits() }
-        };
-        launch::run(plan, time, cancel, output)
+    fn spec(&self, workspace: &Utf8Path, mode: EffectiveMode, job: Job) -> RunSpec {
+        let mut grants = if mode == EffectiveMode::None { BTreeMap::new() } else { self.view().places(job.network) };
+        if let Some(Some(cache)) = self.cache.get() {
+            grants.insert(cache.path().to_owned(), Grant::Write);
+        }
+        RunSpec {
+            mode,
+            job,
+            workspace: workspace.to_owned(),
+            grants,
+            temp: PrivateFolder::parent(),
+            limits: self.limits(),
+        }
     }
 
     /// A private folder that commands may write, and that lasts as long as this process.
     pub fn cache_folder(&self) -> Option<&Utf8Path> {
         let make = || {
-            let parent = Scratch::parent();
-            Scratch::sweep(&parent);
-            Scratch::new(&parent).ok()
+            let parent = PrivateFolder::parent();
+            PrivateFolder::remove_abandoned(&parent);
+            PrivateFolder::new(&parent).ok()
         };
-        self.cache.get_or_init(make).as_ref().map(Scratch::path)
+        self.cache.get_or_init(make).as_ref().map(PrivateFolder::path)
     }
 }

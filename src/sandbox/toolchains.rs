@@ -4,9 +4,9 @@ use std::fs::{self, File};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::claims::{Claims, head, python_home, setting};
-use super::plan::Grant;
-use super::view::{Trace, View, entries};
+use super::files::{entries, head};
+use super::grants::{Grant, GrantTable, SymlinkTrace};
+use super::toolchain_hints::{ToolchainHints, python_home, setting};
 use crate::settings::commands::CommandSettings;
 
 /// Version managers and package caches, which hold no credentials.
@@ -14,81 +14,91 @@ const IN_HOME: &str = ".rustup .pyenv .local/share/uv/python .nvm .volta .local/
     .tool-versions .local/share/mise/installs .rbenv .sdkman/candidates go/pkg/mod .m2/repository";
 /// Variables that name a toolchain's folder.
 const HOMES: &str = "RUSTUP_HOME PYENV_ROOT VIRTUAL_ENV CONDA_PREFIX NVM_DIR VOLTA_HOME GOROOT GOMODCACHE JAVA_HOME";
-/// Programs that a command is likely to start in its turn, and that may be links out of PATH's folders.
+/// Programs that a command is likely to start, and that may be symlinks to somewhere outside PATH's folders.
 const USUAL_PROGRAMS: [&str; 8] = ["python3", "python", "node", "npm", "cargo", "go", "java", "cc"];
 /// One of these beside `bin` marks an installation. `~/.docker/bin` and the like have credentials there instead.
 const INSTALLATION_SIGNS: [&str; 7] = ["lib", "libexec", "share", "shims", "versions", "pkg/tool", "pyvenv.cfg"];
+/// No toolchain's grant may include all of one of these folders, or of those in HOME that follow.
+const NEVER_WHOLE: [&str; 7] = ["/etc", "/tmp", "/var/tmp", "/run", "/proc", "/dev", "/home"];
+const USER_DATA: [&str; 3] = [".local/share", ".config", ".cache"];
 
-struct Finder<'a> {
-    view: &'a mut View,
+struct ToolchainFinder<'a> {
+    grants: &'a mut GrantTable,
     home: Option<Utf8PathBuf>,
     cargo_home: Option<Utf8PathBuf>,
 }
 
+/// How a program came to be needed.
 #[derive(Clone, Copy, PartialEq)]
-enum Wanted {
+enum ProgramOrigin {
     /// It is on PATH, and a command may start it.
-    Perhaps,
+    OnPath,
     /// The operator named it.
-    ByName,
-    ByScript,
+    Configured,
+    /// A script's `#!` line names it.
+    Shebang,
 }
 
-pub fn add(view: &mut View, settings: &CommandSettings, claims: &Claims) {
-    let home = variable("HOME").and_then(|home| view.make_private(&home));
+/// Adds a grant for each toolchain that is found.
+pub fn add(grants: &mut GrantTable, settings: &CommandSettings, hints: &ToolchainHints) {
+    let home = variable("HOME").and_then(|home| grants.make_private(&home));
     let cargo_home = variable("CARGO_HOME").or_else(|| Some(home.as_ref()?.join(".cargo")));
-    let mut finder = Finder { view, home, cargo_home: None };
+    let mut finder = ToolchainFinder { grants, home, cargo_home: None };
     if let Some(folder) = cargo_home {
         finder.add_cargo(&folder);
     }
     if let Some(folder) = variable("PWD") {
-        finder.view.link_to_workspace(&folder);
+        finder.grants.link_to_workspace(&folder);
     }
     finder.add_well_known();
     let our_path = std::env::var("PATH").unwrap_or_default();
     finder.add_search_path(&our_path);
     for program in USUAL_PROGRAMS {
-        finder.add_program(program, &our_path, Wanted::Perhaps);
+        finder.add_program(program, &our_path, ProgramOrigin::OnPath);
     }
     for command in settings.commands.values() {
-        let path = command.env.get("PATH").inspect(|path| finder.add_search_path(path)).unwrap_or(&our_path);
+        let own_path = command.env.get("PATH");
+        if let Some(path) = own_path {
+            finder.add_search_path(path);
+        }
         if let Some(program) = command.argv.first() {
-            finder.add_program(program, path, Wanted::ByName);
+            finder.add_program(program, own_path.unwrap_or(&our_path), ProgramOrigin::Configured);
         }
     }
-    for home in &claims.python_homes {
+    for home in &hints.python_homes {
         finder.add_python(home);
     }
-    if let Some(folder) = &claims.git_folder {
+    if let Some(folder) = &hints.git_folder {
         finder.add_git_folder(folder);
     }
     finder.hide_cargo_secrets();
 }
 
-impl Finder<'_> {
-    /// Never cargo's whole folder, which holds tokens. Cargo unpacks sources into these as it builds.
+impl ToolchainFinder<'_> {
+    /// Grants parts of cargo's folder. The whole of it would include its tokens.
     fn add_cargo(&mut self, folder: &Utf8Path) {
-        self.cargo_home = self.view.trace(folder).and_then(|_| self.view.make_private(folder));
-        self.view.grant(&folder.join("bin"), Grant::Read);
+        self.cargo_home = self.grants.trace(folder).and_then(|_| self.grants.make_private(folder));
+        self.grants.grant(&folder.join("bin"), Grant::Read);
+        // Cargo unpacks sources into these as it builds.
         for cache in ["registry", "git"] {
-            self.view.grant(&folder.join(cache), Grant::Draft);
+            self.grants.grant(&folder.join(cache), Grant::Draft);
         }
         // It may name the mirror that the cache came from.
         for config in ["config.toml", "config"].map(|name| folder.join(name)) {
-            if self.view.trace(&config).is_some()
+            if self.grants.trace(&config).is_some()
                 && fs::read_to_string(&config).is_ok_and(|text| !may_hold_secret(&text))
             {
-                self.view.grant(&config, Grant::Read);
+                self.grants.grant(&config, Grant::Read);
             }
         }
     }
 
     /// Rust's container images keep cargo's folder under /usr.
     fn hide_cargo_secrets(&mut self) {
-        let files =
-            self.cargo_home.iter().flat_map(|folder| ["credentials.toml", "credentials"].map(|name| folder.join(name)));
-        for file in files.filter(|file| file.is_file()) {
-            self.view.hide(&file);
+        let Some(folder) = &self.cargo_home else { return };
+        let files = ["credentials.toml", "credentials"].map(|name| folder.join(name));
+        for file in files.iter().filter(|file| file.is_file()) {
+            self.grants.hide(file);
         }
     }
 
@@ -109,18 +119,18 @@ impl Finder<'_> {
 
     fn add_search_path(&mut self, path: &str) {
         for folder in path.split(':').map(Utf8Path::new) {
-            self.view.link_to_workspace(folder);
-            self.add_installation(folder, Wanted::Perhaps);
+            self.grants.link_to_workspace(folder);
+            self.add_installation(folder, ProgramOrigin::OnPath);
         }
     }
 
     /// Adds a folder of programs, and the installation that it is part of.
-    fn add_installation(&mut self, programs: &Utf8Path, wanted: Wanted) {
+    fn add_installation(&mut self, programs: &Utf8Path, origin: ProgramOrigin) {
         let Some(real) = self.add_folder(programs) else { return };
         let in_package = real.ancestors().filter(|folder| folder.file_name() == Some("node_modules")).last();
-        let prefix = real.parent().filter(|_| matches!(real.file_name(), Some("bin" | "sbin" | "shims")));
+        let prefix = real.parent().filter(|_| is_bin_folder(&real));
         let has_sign = |prefix: &Utf8Path| INSTALLATION_SIGNS.iter().any(|sign| prefix.join(sign).exists());
-        let installation = prefix.filter(|prefix| wanted == Wanted::ByName || has_sign(prefix));
+        let installation = prefix.filter(|prefix| origin == ProgramOrigin::Configured || has_sign(prefix));
         if let Some(prefix) = in_package.or(installation) {
             self.add_folder(prefix);
             let venv = self.head_of(&prefix.join("pyvenv.cfg"));
@@ -130,87 +140,101 @@ impl Finder<'_> {
         }
     }
 
-    fn add_program(&mut self, program: &str, path: &str, wanted: Wanted) {
-        self.view.link_to_workspace(program.into());
+    fn add_program(&mut self, program: &str, path: &str, origin: ProgramOrigin) {
+        self.grants.link_to_workspace(program.into());
         let found = if program.contains('/') {
-            self.trace_program(&self.outward(program.into()))
+            self.trace_program(&self.absolute_from_workspace(program.into()))
         } else {
             path.split(':').find_map(|folder| self.trace_program(&Utf8Path::new(folder).join(program)))
         };
         let Some((named, trace)) = found else { return };
-        self.view.grant(&named, Grant::Read);
+        self.grants.grant(&named, Grant::Read);
         // Each link on the way may lie in an installation of its own: a venv, then its base.
-        let stops = trace.links.iter().map(|(link, _)| link).filter(|link| link.is_file()).chain([&trace.real]);
-        for folder in stops.filter_map(|stop| stop.parent()) {
-            if matches!(folder.file_name(), Some("bin" | "sbin" | "shims"))
-                || folder.iter().any(|name| name == "node_modules")
-            {
-                self.add_installation(folder, wanted);
+        let linked_files = trace.links.iter().map(|(link, _)| link).filter(|link| link.is_file());
+        for folder in linked_files.chain([&trace.real]).filter_map(|file| file.parent()) {
+            if is_bin_folder(folder) || folder.iter().any(|name| name == "node_modules") {
+                self.add_installation(folder, origin);
             }
         }
-        let script = self.head_of(&trace.real).filter(|_| wanted != Wanted::ByScript).unwrap_or_default();
-        let shebang = script.strip_prefix("#!").and_then(|rest| rest.lines().next()).unwrap_or_default();
-        if let Some(interpreter) =
-            shebang.split_whitespace().find(|word| !word.ends_with("/env") && !word.starts_with('-'))
-        {
-            self.add_program(interpreter, path, Wanted::ByScript);
+        let script = self.head_of(&trace.real).filter(|_| origin != ProgramOrigin::Shebang).unwrap_or_default();
+        if let Some(interpreter) = interpreter_of(&script) {
+            self.add_program(interpreter, path, ProgramOrigin::Shebang);
         }
     }
 
-    fn trace_program(&self, path: &Utf8Path) -> Option<(Utf8PathBuf, Trace)> {
-        Some((path.to_owned(), self.view.trace(path).filter(|trace| trace.real.is_file())?))
+    fn trace_program(&self, path: &Utf8Path) -> Option<(Utf8PathBuf, SymlinkTrace)> {
+        let trace = self.grants.trace(path)?;
+        trace.real.is_file().then(|| (path.to_owned(), trace))
     }
 
-    /// `path` as seen from the workspace, with its leading `..` taken by name so that the workspace is not entered.
-    fn outward(&self, path: &Utf8Path) -> Utf8PathBuf {
+    /// Makes a path from the workspace absolute. Leading `..` are resolved here, since `trace` refuses any path that
+    /// passes through the workspace.
+    fn absolute_from_workspace(&self, path: &Utf8Path) -> Utf8PathBuf {
         let ups = path.iter().take_while(|name| *name == "..").count();
-        let mut from = self.view.workspace().ancestors().nth(ups).unwrap_or("/".into()).to_owned();
+        let mut from = self.grants.workspace().ancestors().nth(ups).unwrap_or("/".into()).to_owned();
         from.extend(path.iter().skip(ups));
         from
     }
 
-    /// A venv's base interpreter, if `home` is the `bin` of a real Python that no command could have planted.
+    /// Grants a venv's base interpreter, if `home` is the `bin` of a real Python that no command could have planted.
     fn add_python(&mut self, home: &Utf8Path) {
-        let Some(trace) = self.view.trace(home).filter(|trace| !self.view.is_writable(&trace.real)) else { return };
+        let Some(trace) = self.grants.trace(home).filter(|trace| !self.grants.is_writable(&trace.real)) else { return };
         let Some(prefix) = trace.real.parent() else { return };
         if entries(&prefix.join("lib")).any(|library| library.join("os.py").is_file()) {
-            self.view.add_links(&trace);
+            self.grants.add_links(&trace);
             self.add_folder(prefix);
         }
     }
 
-    /// The git folder of a worktree or submodule, if that folder names this workspace in return.
-    fn add_git_folder(&mut self, claimed: &Utf8Path) -> Option<()> {
-        let claimed = self.outward(claimed);
-        let folder = self.view.trace(&claimed)?.real;
+    /// Grants the git folder of a worktree or submodule, if that folder points back at this workspace.
+    fn add_git_folder(&mut self, hinted: &Utf8Path) -> Option<()> {
+        let hinted = self.absolute_from_workspace(hinted);
+        let folder = self.grants.trace(&hinted)?.real;
         let named_in = |file: &str| Some(folder.join(self.head_of(&folder.join(file))?.trim()));
         let configured = || Some(folder.join(setting(&self.head_of(&folder.join("config"))?, "worktree")?));
         let its_tree = named_in("gitdir").and_then(|file| Some(file.parent()?.to_owned())).or_else(configured)?;
-        if its_tree.canonicalize_utf8().ok()? == self.view.workspace() {
+        if its_tree.canonicalize_utf8().ok()? == self.grants.workspace() {
             let common = named_in("commondir");
-            for folder in common.into_iter().chain([claimed]) {
+            for folder in common.into_iter().chain([hinted]) {
                 self.add_folder(&folder);
             }
         }
         Some(())
     }
 
-    /// Unless it is so wide that it would show the user's own files.
+    /// Grants `folder` for reading, unless it is so wide that it would show the user's own files.
     fn add_folder(&mut self, folder: &Utf8Path) -> Option<Utf8PathBuf> {
-        let real = self.view.trace(folder)?.real;
-        let in_home =
-            self.home.iter().flat_map(|home| [".local/share", ".config", ".cache"].map(|name| home.join(name)));
-        let others = ["/etc", "/tmp", "/var/tmp", "/run", "/proc", "/dev", "/home"].map(Utf8PathBuf::from);
-        let mut kept_out =
-            in_home.chain(others).chain(self.cargo_home.clone()).chain([self.view.workspace().to_owned()]);
-        if kept_out.any(|private| private.starts_with(&real)) { None } else { self.view.grant(folder, Grant::Read) }
+        let real = self.grants.trace(folder)?.real;
+        if self.is_too_wide(&real) { None } else { self.grants.grant(folder, Grant::Read) }
+    }
+
+    fn is_too_wide(&self, folder: &Utf8Path) -> bool {
+        let contains = |other: &Utf8Path| other.starts_with(folder);
+        let contains_user_data = |home: &Utf8Path| USER_DATA.iter().any(|name| contains(&home.join(name)));
+        NEVER_WHOLE.iter().any(|other| contains(Utf8Path::new(other)))
+            || self.home.as_deref().is_some_and(contains_user_data)
+            || self.cargo_home.as_deref().is_some_and(contains)
+            || contains(self.grants.workspace())
     }
 
     /// The start of a regular file that no command can write.
     fn head_of(&self, path: &Utf8Path) -> Option<String> {
-        let real = self.view.trace(path)?.real;
-        (real.is_file() && !self.view.is_writable(&real)).then(|| File::open(real).ok().map(head))?
+        let real = self.grants.trace(path)?.real;
+        if !real.is_file() || self.grants.is_writable(&real) {
+            return None;
+        }
+        File::open(real).ok().map(head)
     }
+}
+
+fn is_bin_folder(folder: &Utf8Path) -> bool {
+    matches!(folder.file_name(), Some("bin" | "sbin" | "shims"))
+}
+
+/// The program on a script's `#!` line, looking past `env` and its options.
+fn interpreter_of(script: &str) -> Option<&str> {
+    let shebang = script.strip_prefix("#!")?.lines().next()?;
+    shebang.split_whitespace().find(|word| !word.ends_with("/env") && !word.starts_with('-'))
 }
 
 fn variable(name: &str) -> Option<Utf8PathBuf> {

@@ -1,4 +1,4 @@
-//! Landlock: the only wall in its own mode, and a second one behind namespaces.
+//! Landlock: all that guards files in the `landlock` mode, and a second layer in the `namespaces` mode.
 
 use std::fs;
 
@@ -7,10 +7,13 @@ use landlock::{
     ABI, Access, AccessFs, BitFlags, PathBeneath, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr,
 };
 use landlock::{RulesetStatus, Scope};
-use rustix::fs::{CWD, FileType, Mode as FileMode, OFlags};
+use rustix::fs::{CWD, FileType, Mode, OFlags};
 
 use super::mounts::kind;
-use crate::sandbox::plan::{Grant, Mode, Plan, Step};
+use crate::sandbox::grants::Grant;
+use crate::sandbox::job::EffectiveMode;
+use crate::sandbox::protocol::RunSpec;
+use crate::sandbox::setup_step::SetupStep;
 use crate::sandbox::sys;
 
 /// ABI 1 refuses every rename between folders, which breaks cargo.
@@ -24,10 +27,10 @@ const SHARED_MEMORY: &str = "/dev/shm";
 
 type Rights = BitFlags<AccessFs>;
 
-pub fn restrict(plan: &Plan) -> Result<(), String> {
-    match (sys::landlock_abi(), plan.mode) {
+pub fn restrict(spec: &RunSpec) -> Result<(), String> {
+    match (sys::landlock_abi(), spec.mode) {
         (OLDEST_ABI.., _) => {}
-        (_, Mode::Namespaces) => return Ok(()),
+        (_, EffectiveMode::Namespaces) => return Ok(()),
         (0, _) => return Err("this kernel has no Landlock, or it is turned off".to_owned()),
         _ => return Err("this kernel's Landlock is older than Linux 5.19's".to_owned()),
     }
@@ -38,13 +41,13 @@ pub fn restrict(plan: &Plan) -> Result<(), String> {
     let read = AccessFs::from_read(WANTED);
     // A socket that the command made needs no right. The host's are reachable only where the operator grants writing.
     let own = AccessFs::from_all(WANTED) & !AccessFs::ResolveUnix;
-    let has_mounts = plan.mode == Mode::Namespaces;
-    let hidden = plan.places.iter().filter(|(_, grant)| **grant == Grant::Hidden && !has_mounts);
+    let has_mounts = spec.mode == EffectiveMode::Namespaces;
+    let hidden = spec.grants.iter().filter(|(_, grant)| **grant == Grant::Hidden && !has_mounts);
     let hidden: Vec<&Utf8Path> = hidden.map(|(path, _)| path.as_path()).collect();
     let mut allow = |path: &Utf8Path, rights: Rights| allow_around(&mut rules, path, rights, &hidden);
 
-    allow(&plan.workspace, if plan.job.read_only && !has_mounts { read } else { own })?;
-    for (path, grant) in &plan.places {
+    allow(&spec.workspace, if spec.job.read_only && !has_mounts { read } else { own })?;
+    for (path, grant) in &spec.grants {
         match grant {
             Grant::Write => allow(path, AccessFs::from_all(WANTED))?,
             Grant::Private | Grant::Draft if has_mounts => allow(path, own)?,
@@ -68,7 +71,7 @@ pub fn restrict(plan: &Plan) -> Result<(), String> {
     }
 }
 
-/// Landlock cannot take away inside a grant, so a folder that holds a hidden place is granted entry by entry.
+/// Landlock has no rule that denies, so a folder that holds a hidden path is granted entry by entry.
 fn allow_around(
     rules: &mut RulesetCreated,
     path: &Utf8Path,
@@ -77,7 +80,7 @@ fn allow_around(
 ) -> Result<(), String> {
     if hidden.contains(&path) {
         Ok(())
-    } else if hidden.iter().any(|place| place.starts_with(path)) {
+    } else if hidden.iter().any(|hidden| hidden.starts_with(path)) {
         add_rule(rules, path, rights & AccessFs::ReadDir)?;
         let mut entries = path.read_dir_utf8().into_iter().flatten().flatten();
         entries.try_for_each(|entry| allow_around(rules, entry.path(), rights, hidden))
@@ -89,8 +92,8 @@ fn allow_around(
 /// What cannot be opened is not granted. Nor is a symlink's target, which may be the model's choice.
 fn add_rule(rules: &mut RulesetCreated, path: &Utf8Path, rights: Rights) -> Result<(), String> {
     let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
-    let Ok(place) = rustix::fs::openat(CWD, path.as_str(), flags, FileMode::empty()) else { return Ok(()) };
-    let rights = match kind(&place) {
+    let Ok(handle) = rustix::fs::openat(CWD, path.as_str(), flags, Mode::empty()) else { return Ok(()) };
+    let rights = match kind(&handle) {
         Ok(FileType::Directory) => rights,
         Ok(FileType::Symlink) | Err(_) => Rights::EMPTY,
         Ok(_) => rights & AccessFs::from_file(WANTED),
@@ -98,7 +101,7 @@ fn add_rule(rules: &mut RulesetCreated, path: &Utf8Path, rights: Rights) -> Resu
     if rights.is_empty() {
         return Ok(());
     }
-    rules.add_rule(PathBeneath::new(place, rights)).map(drop).step(format_args!("grant {path}"))
+    rules.add_rule(PathBeneath::new(handle, rights)).map(drop).step(format_args!("grant {path}"))
 }
 
 /// Python's multiprocessing needs this folder for its semaphores, and without mounts it cannot be made private.

@@ -1,6 +1,5 @@
-//! The two confined modes, each from top to bottom.
+//! The set-up of the two confined modes, `namespaces` and `landlock`, step by step.
 
-pub mod census;
 mod landlock;
 mod mounts;
 mod network;
@@ -8,6 +7,7 @@ mod root;
 mod seccomp;
 mod workspace;
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, Read};
 use std::os::unix::fs::{MetadataExt, symlink};
@@ -17,66 +17,68 @@ use camino::{Utf8Path, Utf8PathBuf};
 use rustix::process::{self, DumpableBehavior, Signal, WaitOptions};
 use rustix::thread::{self, CapabilitySet, CapabilitySets, UnshareFlags};
 
-use self::network::Handover;
-use super::plan::{Grant, Plan, Report, Step};
-use super::scratch::Scratch;
-use super::{helper, sys};
+use self::network::PrivateNetwork;
+use super::grants::Grant;
+use super::private_folder::PrivateFolder;
+use super::protocol::{HelperMessage, RunSpec};
+use super::setup_step::SetupStep;
+use super::{spawn, sys};
 use crate::jail::{Jail, Stat};
 use crate::types::limits::EDIT_FILE_BYTES;
 use crate::types::path::RelPath;
 
 /// Three processes: the helper, which stays outside; process 1, which builds the root and supervises; the command.
-pub fn run_in_namespaces(mut plan: Plan, control: &UnixStream) -> Result<(), String> {
-    let is_guest = root_is_guest(&plan.workspace);
-    enter_namespaces(is_guest)?;
-    let network = (!plan.job.network).then(Handover::new).transpose()?;
-    if let Some(first) = sys::fork().step("start process 1")? {
+pub fn run_in_namespaces(mut spec: RunSpec, control: &UnixStream) -> Result<(), String> {
+    let is_foreign_root = is_root_in_foreign_workspace(&spec.workspace);
+    enter_namespaces(is_foreign_root)?;
+    let network = (!spec.job.network).then(PrivateNetwork::new).transpose()?;
+    if let Some(init) = sys::fork().step("start process 1")? {
         if let Some(network) = network {
             network.make(control);
         }
         // It can be reaped only once every process in its namespace is gone.
-        return process::waitpid(Some(first), WaitOptions::empty()).map(drop).step("wait for process 1");
+        return process::waitpid(Some(init), WaitOptions::empty()).map(drop).step("wait for process 1");
     }
     process::set_parent_process_death_signal(Some(Signal::KILL)).step("tie process 1 to the helper")?;
-    let takes_writes = root::build_and_enter(&plan)?;
-    network.map(Handover::join).transpose()?;
-    if !takes_writes {
-        helper::build_elsewhere(&mut plan.job, "/tmp".into());
+    let accepts_writes = root::build_and_enter(&spec)?;
+    network.map(PrivateNetwork::join).transpose()?;
+    if !accepts_writes {
+        spawn::redirect_build_output(&mut spec.job, "/tmp".into());
     }
     // Keeps the command out of our memory and descriptors in /proc.
     process::set_dumpable_behavior(DumpableBehavior::NotDumpable).step("shield process 1")?;
-    let wanted = plan.job.collect.as_ref().and_then(|path| Some((Jail::open(&plan.workspace).ok()?, path)));
-    let before = wanted.as_ref().and_then(|(jail, path)| jail.stat(path).ok()?);
-    helper::run(&plan, control, || confine(&plan, is_guest))?;
-    if let Some(text) = wanted.and_then(|(jail, path)| read_if_changed(&jail, path, before)) {
-        Report::Collected(text).send(control);
+    let to_collect = spec.job.collect.as_ref().and_then(|path| Some((Jail::open(&spec.workspace).ok()?, path)));
+    let before = to_collect.as_ref().and_then(|(jail, path)| jail.stat(path).ok()?);
+    spawn::run(&spec, control, || confine(&spec, is_foreign_root))?;
+    if let Some(text) = to_collect.and_then(|(jail, path)| read_if_changed(&jail, path, before)) {
+        HelperMessage::Collected(text).send(control);
     }
     Ok(())
 }
 
 /// Two processes: the helper, which supervises, and the command.
-pub fn run_under_landlock(mut plan: Plan, control: &UnixStream) -> Result<(), String> {
-    let scratch = Scratch::new(&plan.temp).step(format_args!("make a private folder in {}", plan.temp))?;
-    move_home_and_temp(&mut plan, scratch.path()).step("fill the private folder")?;
-    if plan.job.read_only {
-        helper::build_elsewhere(&mut plan.job, scratch.path());
+pub fn run_under_landlock(mut spec: RunSpec, control: &UnixStream) -> Result<(), String> {
+    let private_folder = PrivateFolder::new(&spec.temp).step(format_args!("make a private folder in {}", spec.temp))?;
+    move_home_and_temp(&mut spec, private_folder.path()).step("fill the private folder")?;
+    if spec.job.read_only {
+        spawn::redirect_build_output(&mut spec.job, private_folder.path());
     }
-    let is_guest = root_is_guest(&plan.workspace);
-    helper::run(&plan, control, || confine(&plan, is_guest))
+    let is_foreign_root = is_root_in_foreign_workspace(&spec.workspace);
+    spawn::run(&spec, control, || confine(&spec, is_foreign_root))
 }
 
 /// Whether we are root in another user's workspace, as is common in containers. Only a capability lets root write
 /// there, and inside a user namespace that would not count for the other user's files.
-fn root_is_guest(workspace: &Utf8Path) -> bool {
+fn is_root_in_foreign_workspace(workspace: &Utf8Path) -> bool {
     process::geteuid().is_root() && workspace.metadata().is_ok_and(|folder| folder.uid() != 0)
 }
 
-fn enter_namespaces(is_guest: bool) -> Result<(), String> {
+fn enter_namespaces(is_foreign_root: bool) -> Result<(), String> {
     let (user, group) = (process::geteuid().as_raw(), process::getegid().as_raw());
     let mut namespaces = UnshareFlags::NEWNS | UnshareFlags::NEWPID | UnshareFlags::NEWIPC;
-    namespaces.set(UnshareFlags::NEWUSER, !is_guest);
+    namespaces.set(UnshareFlags::NEWUSER, !is_foreign_root);
     sys::unshare(namespaces).step("create namespaces")?;
-    if !is_guest {
+    if !is_foreign_root {
         // The kernel takes a group map from us only once we cannot shed groups.
         fs::write("/proc/self/setgroups", "deny").step("give up setgroups")?;
         fs::write("/proc/self/uid_map", format!("{user} {user} 1")).step("map the user")?;
@@ -86,34 +88,26 @@ fn enter_namespaces(is_guest: bool) -> Result<(), String> {
 }
 
 /// The command's last steps before `exec`, none of which it can take back.
-fn confine(plan: &Plan, is_guest: bool) -> Result<(), String> {
+fn confine(spec: &RunSpec, is_foreign_root: bool) -> Result<(), String> {
     // Without this, `exec` would hand root its capabilities again, and honour setuid bits.
     thread::set_no_new_privs(true).step("forbid new privileges")?;
-    landlock::restrict(plan)?;
+    landlock::restrict(spec)?;
     let held = thread::capabilities(None).step("read capabilities")?.permitted;
-    let kept = if is_guest { held & CapabilitySet::DAC_OVERRIDE } else { CapabilitySet::empty() };
+    let kept = if is_foreign_root { held & CapabilitySet::DAC_OVERRIDE } else { CapabilitySet::empty() };
     let sets = CapabilitySets { effective: kept, permitted: kept, inheritable: CapabilitySet::empty() };
     thread::set_capabilities(None, sets).step("drop capabilities")?;
-    seccomp::restrict(plan.mode, plan.job.network, sys::landlock_abi())
+    seccomp::restrict(spec.mode, spec.job.network, sys::landlock_abi())
 }
 
 /// With no file system of its own, the command gets other names for HOME and /tmp. Links lead to the toolchains.
-fn move_home_and_temp(plan: &mut Plan, scratch: &Utf8Path) -> io::Result<()> {
-    let (home, temp) = (scratch.join("home"), scratch.join("tmp"));
+fn move_home_and_temp(spec: &mut RunSpec, private_folder: &Utf8Path) -> io::Result<()> {
+    let (home, temp) = (private_folder.join("home"), private_folder.join("tmp"));
     fs::create_dir(&home)?;
     fs::create_dir(&temp)?;
-    let env = &mut plan.job.env;
+    let env = &mut spec.job.env;
     let old_home = env.insert("HOME".to_owned(), home.to_string()).map(Utf8PathBuf::from);
     if let Some(old_home) = old_home.and_then(|path| path.canonicalize_utf8().ok()) {
-        let mut linked: Option<&Utf8Path> = None;
-        for (path, _) in plan.places.iter().filter(|(_, grant)| !matches!(grant, Grant::Private | Grant::Hidden)) {
-            let Ok(inside) = path.strip_prefix(&old_home) else { continue };
-            if let Some(parent) = inside.parent().filter(|_| !linked.is_some_and(|above| path.starts_with(above))) {
-                fs::create_dir_all(home.join(parent))?;
-                symlink(path, home.join(inside))?;
-                linked = Some(path);
-            }
-        }
+        link_granted_paths(&spec.grants, &old_home, &home)?;
         // Cargo rebuilds every dependency whose path has changed.
         env.entry("CARGO_HOME".to_owned()).or_insert_with(|| old_home.join(".cargo").into());
     }
@@ -122,7 +116,28 @@ fn move_home_and_temp(plan: &mut Plan, scratch: &Utf8Path) -> io::Result<()> {
         env.entry(name.to_owned()).or_insert_with(|| "1".to_owned());
     }
     env.entry("TMPDIR".to_owned()).or_insert_with(|| temp.into());
-    plan.places.insert(scratch.to_owned(), Grant::Write);
+    spec.grants.insert(private_folder.to_owned(), Grant::Write);
+    Ok(())
+}
+
+/// Puts a symlink in `new_home` for each granted path in `old_home`.
+fn link_granted_paths(
+    grants: &BTreeMap<Utf8PathBuf, Grant>,
+    old_home: &Utf8Path,
+    new_home: &Utf8Path,
+) -> io::Result<()> {
+    let mut last_linked: Option<&Utf8Path> = None;
+    for (path, grant) in grants {
+        let is_reachable = last_linked.is_some_and(|above| path.starts_with(above));
+        if is_reachable || matches!(grant, Grant::Private | Grant::Hidden) {
+            continue;
+        }
+        let Ok(relative) = path.strip_prefix(old_home) else { continue };
+        let Some(parent) = relative.parent() else { continue };
+        fs::create_dir_all(new_home.join(parent))?;
+        symlink(path, new_home.join(relative))?;
+        last_linked = Some(path);
+    }
     Ok(())
 }
 

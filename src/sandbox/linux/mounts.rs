@@ -4,27 +4,33 @@ use std::fs;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 
+use camino::Utf8Path;
 use rustix::fs::{CWD, FileType, Mode, OFlags, ResolveFlags};
 use rustix::mount::{self, FsMountFlags, FsOpenFlags, MountAttrFlags, MoveMountFlags, OpenTreeFlags};
 
 use crate::sandbox::sys;
 
 /// A folder of the new root for things that the command must not reach. /proc is mounted over it at the end.
-pub const BACKSTAGE: &str = "proc";
-const BLANK_FILE: &str = "proc/blank-file";
-const BLANK_FOLDER: &str = "proc/blank-folder";
+pub const STAGING: &str = "proc";
+const EMPTY_FILE: &str = "proc/blank-file";
+const EMPTY_FOLDER: &str = "proc/blank-folder";
 
 pub const WRITABLE: MountAttrFlags = MountAttrFlags::MOUNT_ATTR_NOSUID.union(MountAttrFlags::MOUNT_ATTR_NODEV);
 pub const READ_ONLY: MountAttrFlags = WRITABLE.union(MountAttrFlags::MOUNT_ATTR_RDONLY);
 
+/// The same path in the new root, which is the current folder while it is built.
+pub fn in_new_root(path: &Utf8Path) -> &str {
+    path.as_str().strip_prefix('/').filter(|rest| !rest.is_empty()).unwrap_or(".")
+}
+
 /// A handle on `path` itself. Meeting a symlink on the way is an error.
-pub fn locate(from: impl AsFd, path: &str) -> io::Result<OwnedFd> {
+pub fn open_path(from: impl AsFd, path: &str) -> io::Result<OwnedFd> {
     let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
     Ok(rustix::fs::openat2(from, path, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS)?)
 }
 
-pub fn kind(place: impl AsFd) -> io::Result<FileType> {
-    Ok(FileType::from_raw_mode(rustix::fs::fstat(place)?.st_mode))
+pub fn kind(target: impl AsFd) -> io::Result<FileType> {
+    Ok(FileType::from_raw_mode(rustix::fs::fstat(target)?.st_mode))
 }
 
 /// A copy of the mounts at and below `source`, not yet attached anywhere.
@@ -42,14 +48,14 @@ pub fn attach(tree: impl AsFd, onto: impl AsFd) -> io::Result<()> {
 
 /// Attaches `tree` at a path of the new root, which is made if it is missing.
 pub fn attach_at(tree: impl AsFd, path: &str) -> io::Result<()> {
-    let point = locate(CWD, path).or_else(|_| {
+    let point = open_path(CWD, path).or_else(|_| {
         if kind(&tree)? == FileType::Directory {
             fs::create_dir_all(path)?;
         } else {
             let make = || rustix::fs::mknodat(CWD, path, FileType::RegularFile, Mode::RUSR, 0).map_err(io::Error::from);
             make().or_else(|_| make_parent(path).and_then(|()| make()))?;
         }
-        locate(CWD, path)
+        open_path(CWD, path)
     })?;
     attach(tree, point)
 }
@@ -71,8 +77,8 @@ pub fn new_file_system(kind: &str, options: &[(&str, &str)], attributes: MountAt
 }
 
 /// An overlay on `source` whose changes stay in memory. `name` is unique to it.
-pub fn draft(source: impl AsFd, name: &str) -> io::Result<OwnedFd> {
-    let [lower, upper, work] = ["lower", "upper", "work"].map(|part| format!("{BACKSTAGE}/{name}-{part}"));
+pub fn overlay(source: impl AsFd, name: &str) -> io::Result<OwnedFd> {
+    let [lower, upper, work] = ["lower", "upper", "work"].map(|part| format!("{STAGING}/{name}-{part}"));
     // Under a plain name, since overlay options give commas and colons a meaning.
     attach_at(copy(source, READ_ONLY)?, &lower)?;
     fs::create_dir(&upper)?;
@@ -81,13 +87,14 @@ pub fn draft(source: impl AsFd, name: &str) -> io::Result<OwnedFd> {
     new_file_system("overlay", &options, WRITABLE)
 }
 
-pub fn make_backstage() -> io::Result<()> {
-    fs::create_dir_all(BLANK_FOLDER)?;
-    fs::write(BLANK_FILE, "")
+/// Makes the staging folder, with the empty file and folder that `mask` mounts.
+pub fn make_staging() -> io::Result<()> {
+    fs::create_dir_all(EMPTY_FOLDER)?;
+    fs::write(EMPTY_FILE, "")
 }
 
-/// Lays an empty folder or file over `place`. A device such as /dev/null in a file's place would break `git diff`.
-pub fn blank_out(place: impl AsFd) -> io::Result<()> {
-    let blank = if kind(&place)? == FileType::Directory { BLANK_FOLDER } else { BLANK_FILE };
-    attach(copy(locate(CWD, blank)?, READ_ONLY)?, place)
+/// Mounts an empty folder or file over `target`. A device such as /dev/null in a file's place would break `git diff`.
+pub fn mask(target: impl AsFd) -> io::Result<()> {
+    let empty = if kind(&target)? == FileType::Directory { EMPTY_FOLDER } else { EMPTY_FILE };
+    attach(copy(open_path(CWD, empty)?, READ_ONLY)?, target)
 }

@@ -7,34 +7,36 @@ use std::os::unix::net::UnixStream;
 use rustix::process::{PidfdFlags, getpid, pidfd_open};
 use rustix::thread::{ThreadNameSpaceType, UnshareFlags, move_into_thread_name_spaces};
 
-use crate::sandbox::plan::{Ending, Report, Step};
+use crate::sandbox::job::Ending;
+use crate::sandbox::protocol::HelperMessage;
+use crate::sandbox::setup_step::SetupStep;
 use crate::sandbox::sys;
 
 /// Made before the fork; each side then uses its own copy.
-pub struct Handover {
+pub struct PrivateNetwork {
     helper: OwnedFd,
     ready: PipeReader,
-    tell: PipeWriter,
+    notify: PipeWriter,
 }
 
-impl Handover {
+impl PrivateNetwork {
     pub fn new() -> Result<Self, String> {
         let helper = pidfd_open(getpid(), PidfdFlags::empty()).step("get a handle on the helper")?;
-        let (ready, tell) = io::pipe().step("make a pipe")?;
-        Ok(Self { helper, ready, tell })
+        let (ready, notify) = io::pipe().step("make a pipe")?;
+        Ok(Self { helper, ready, notify })
     }
 
     /// In the helper. On a failure the pipe closes with nothing in it, which stops process 1.
     pub fn make(mut self, control: &UnixStream) {
         let made = sys::unshare(UnshareFlags::NEWNET).and_then(|()| sys::bring_up_loopback());
-        if let Err(why) = made.and_then(|()| self.tell.write_all(b"!")).step("create a private network") {
-            Report::Ended(Ending::Broken(why)).send(control);
+        if let Err(why) = made.and_then(|()| self.notify.write_all(b"!")).step("create a private network") {
+            HelperMessage::Ended(Ending::Broken(why)).send(control);
         }
     }
 
     /// In process 1.
     pub fn join(mut self) -> Result<(), String> {
-        drop(self.tell);
+        drop(self.notify);
         self.ready.read_exact(&mut [0]).step("wait for the private network")?;
         move_into_thread_name_spaces(self.helper.as_fd(), ThreadNameSpaceType::NETWORK).step("join the private network")
     }

@@ -1,4 +1,4 @@
-//! System calls that a command has no business making.
+//! The seccomp filter, which refuses system calls that could lead out of the sandbox.
 
 use std::collections::BTreeMap;
 
@@ -6,17 +6,18 @@ use seccompiler::{BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, Sec
 use seccompiler::{SeccompFilter, SeccompRule, sock_filter};
 
 use super::landlock::NAMED_SOCKETS_ABI;
-use crate::sandbox::plan::{Mode, Step};
+use crate::sandbox::job::EffectiveMode;
+use crate::sandbox::setup_step::SetupStep;
 
 /// A call is refused if any of its rules fits, or it has none.
-type Rules = BTreeMap<i64, Vec<SeccompRule>>;
+type SyscallRules = BTreeMap<i64, Vec<SeccompRule>>;
 
-const ALWAYS: [i64; 12] = [
+const ALWAYS_REFUSED: [i64; 12] = [
     // io_uring opens sockets without a system call that this filter could see.
     libc::SYS_io_uring_setup,
     libc::SYS_io_uring_enter,
     libc::SYS_io_uring_register,
-    // Keyrings hold the user's secrets, and no namespace parts them.
+    // Keyrings hold the user's secrets, and no namespace separates them.
     libc::SYS_add_key,
     libc::SYS_request_key,
     libc::SYS_keyctl,
@@ -47,22 +48,23 @@ const SYSTEM_V: [i64; 12] = [
     libc::SYS_mq_unlink,
 ];
 
-/// Refusals read as from a kernel that lacks the feature, which programs are ready for.
-pub fn restrict(mode: Mode, network: bool, landlock_abi: i32) -> Result<(), String> {
+/// A refused call fails as it would on a kernel without the feature, since programs are ready for that.
+pub fn restrict(mode: EffectiveMode, network: bool, landlock_abi: i32) -> Result<(), String> {
     let calls = refused_calls(mode).and_then(|rules| compile(rules, libc::ENOSYS));
     let sockets = refused_sockets(mode, network, landlock_abi).and_then(|rules| compile(rules, libc::EAFNOSUPPORT));
-    let program = calls.and_then(|calls| Ok(refuse_x32(chain(calls, sockets?)))).step("build the seccomp filter")?;
+    let both = calls.and_then(|calls| Ok(chain(calls, sockets?)));
+    let program = refuse_x32(both.step("build the seccomp filter")?);
     seccompiler::apply_filter(&program).step("apply seccomp")
 }
 
-fn refused_calls(mode: Mode) -> Result<Rules, BackendError> {
-    let mut rules: Rules = ALWAYS.iter().map(|&call| (call, Vec::new())).collect();
+fn refused_calls(mode: EffectiveMode) -> Result<SyscallRules, BackendError> {
+    let mut rules: SyscallRules = ALWAYS_REFUSED.iter().map(|&call| (call, Vec::new())).collect();
     // A user namespace would bring capabilities back.
     let new_user = libc::CLONE_NEWUSER as u64;
     for call in [libc::SYS_clone, libc::SYS_unshare] {
         rules.insert(call, vec![first_argument([(SeccompCmpOp::MaskedEq(new_user), new_user)])?]);
     }
-    if mode == Mode::Landlock {
+    if mode == EffectiveMode::Landlock {
         rules.extend(SYSTEM_V.iter().map(|&call| (call, Vec::new())));
         // Lowering another process's limits can kill it.
         rules.insert(libc::SYS_prlimit64, vec![first_argument([(SeccompCmpOp::Ne, 0)])?]);
@@ -70,8 +72,8 @@ fn refused_calls(mode: Mode) -> Result<Rules, BackendError> {
     Ok(rules)
 }
 
-fn refused_sockets(mode: Mode, network: bool, landlock_abi: i32) -> Result<Rules, BackendError> {
-    let is_safe = mode == Mode::Namespaces || network;
+fn refused_sockets(mode: EffectiveMode, network: bool, landlock_abi: i32) -> Result<SyscallRules, BackendError> {
+    let is_safe = mode == EffectiveMode::Namespaces || network;
     let mut families = vec![libc::AF_NETLINK];
     if is_safe {
         families.extend([libc::AF_INET, libc::AF_INET6]);
@@ -89,7 +91,7 @@ fn first_argument(tests: impl IntoIterator<Item = (SeccompCmpOp, u64)>) -> Resul
     SeccompRule::new(tests.into_iter().map(condition).collect::<Result<_, _>>()?)
 }
 
-fn compile(rules: Rules, error: i32) -> Result<BpfProgram, BackendError> {
+fn compile(rules: SyscallRules, error: i32) -> Result<BpfProgram, BackendError> {
     let refuse = SeccompAction::Errno(error as u32);
     SeccompFilter::new(rules, SeccompAction::Allow, refuse, std::env::consts::ARCH.try_into()?)?.try_into()
 }
@@ -127,7 +129,7 @@ mod tests {
     /// A filter binds only the thread that applies it.
     fn unix_sockets_open(landlock_abi: i32) -> bool {
         let filtered = std::thread::spawn(move || {
-            restrict(Mode::Landlock, false, landlock_abi).unwrap();
+            restrict(EffectiveMode::Landlock, false, landlock_abi).unwrap();
             UnixStream::pair().unwrap();
             UnixDatagram::unbound().is_ok()
         });

@@ -1,4 +1,4 @@
-//! Things that `doctor` has a confined process try.
+//! Operations that `doctor` tries from inside the sandbox, to learn which of them it blocks.
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
@@ -13,10 +13,11 @@ use serde::{Deserialize, Serialize};
 
 use super::sys;
 
-const PATIENCE: Duration = Duration::from_secs(2);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
+const DAEMON_LIFETIME: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Serialize, Deserialize)]
-pub enum Attempt {
+pub enum Probe {
     /// Works only if the file is not empty.
     Read(Utf8PathBuf),
     Stat(Utf8PathBuf),
@@ -31,7 +32,7 @@ pub enum Attempt {
     Linger(Utf8PathBuf),
 }
 
-impl Attempt {
+impl Probe {
     pub(super) fn works(&self) -> bool {
         match self {
             Self::Read(path) => fs::read(path).is_ok_and(|bytes| !bytes.is_empty()),
@@ -40,30 +41,36 @@ impl Attempt {
                 File::options().append(true).open(path).and_then(|mut file| file.write_all(b"x")).is_ok()
             }
             Self::ChangeMode(path) => fs::set_permissions(path, Permissions::from_mode(0o600)).is_ok(),
-            Self::Connect(address) => TcpStream::connect_timeout(address, PATIENCE).is_ok(),
+            Self::Connect(address) => TcpStream::connect_timeout(address, CONNECT_TIMEOUT).is_ok(),
             Self::ConnectUnix(path) => UnixStream::connect(path).is_ok(),
-            Self::UseOwnLoopback => TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
-                .and_then(|own| TcpStream::connect(own.local_addr()?))
-                .is_ok(),
-            Self::Signal(pid) => {
-                // In a namespace, the number may be our own or our supervisor's.
-                let is_other = *pid != std::process::id() && !rustix::process::getppid().is_some_and(Pid::is_init);
-                is_other
-                    && Pid::from_raw(*pid as i32).is_some_and(|pid| rustix::process::test_kill_process(pid).is_ok())
-            }
-            Self::Linger(path) => linger(path).is_ok(),
+            Self::UseOwnLoopback => connect_to_self().is_ok(),
+            Self::Signal(pid) => can_signal(*pid),
+            Self::Linger(path) => leave_daemon(path).is_ok(),
         }
     }
 }
 
-fn linger(path: &Utf8PathBuf) -> io::Result<()> {
+fn connect_to_self() -> io::Result<TcpStream> {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+    TcpStream::connect(listener.local_addr()?)
+}
+
+fn can_signal(pid: u32) -> bool {
+    // In a namespace, the number may be our own or our supervisor's.
+    if pid == std::process::id() || rustix::process::getppid().is_some_and(Pid::is_init) {
+        return false;
+    }
+    Pid::from_raw(pid as i32).is_some_and(|pid| rustix::process::test_kill_process(pid).is_ok())
+}
+
+fn leave_daemon(path: &Utf8PathBuf) -> io::Result<()> {
     let file = File::open(path)?;
     file.lock()?;
-    let (mut detached, mut tell) = io::pipe()?;
+    let (mut detached, mut notify) = io::pipe()?;
     if sys::fork()?.is_none() {
         let _ = rustix::process::setsid();
-        let _ = tell.write_all(b"!");
-        std::thread::sleep(PATIENCE);
+        let _ = notify.write_all(b"!");
+        std::thread::sleep(DAEMON_LIFETIME);
         sys::exit(0);
     }
     io::Read::read_exact(&mut detached, &mut [0])

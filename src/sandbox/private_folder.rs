@@ -8,22 +8,22 @@ use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::view::entries;
+use super::files::entries;
 
 const PREFIX: &str = "action-shell-";
 /// A file that marks a folder as ours, and is locked while the folder is in use.
 const LOCK: &str = "scratch.lock";
 /// Longer than it takes to make a folder and lock it.
-const SETTLED: Duration = Duration::from_secs(60);
+const MIN_ABANDONED_AGE: Duration = Duration::from_secs(60);
 
-/// Removed when dropped.
-pub struct Scratch {
+/// A folder that only this user can enter. It is removed when dropped.
+pub struct PrivateFolder {
     path: Utf8PathBuf,
     _lock: File,
 }
 
-impl Scratch {
-    /// The system's folder for such things, free of symlinks.
+impl PrivateFolder {
+    /// The system's folder for temporary files, with its symlinks resolved.
     pub fn parent() -> Utf8PathBuf {
         let real = std::env::temp_dir().canonicalize().ok();
         real.and_then(|real| real.try_into().ok()).unwrap_or_else(|| "/tmp".into())
@@ -40,16 +40,12 @@ impl Scratch {
         Ok(Self { path, _lock: lock })
     }
 
-    /// Removes the folders of this user's shells that were killed before they could.
-    pub fn sweep(parent: &Utf8Path) {
-        for path in entries(parent).filter(|path| path.file_name().is_some_and(|name| name.starts_with(PREFIX))) {
-            let is_ours =
-                path.symlink_metadata().is_ok_and(|it| it.is_dir() && it.uid() == rustix::process::geteuid().as_raw());
-            let is_settled = |it: fs::Metadata| {
-                it.is_file() && it.modified().is_ok_and(|time| time.elapsed().is_ok_and(|age| age > SETTLED))
-            };
-            if is_ours
-                && path.join(LOCK).symlink_metadata().is_ok_and(is_settled)
+    /// Removes the folders that this user's shells left behind when they were killed.
+    pub fn remove_abandoned(parent: &Utf8Path) {
+        for path in entries(parent) {
+            if path.file_name().is_some_and(|name| name.starts_with(PREFIX))
+                && is_own_folder(&path)
+                && is_old_file(&path.join(LOCK))
                 && let Ok(lock) = File::open(path.join(LOCK))
                 && lock.try_lock().is_ok()
             {
@@ -63,24 +59,34 @@ impl Scratch {
     }
 }
 
-impl Drop for Scratch {
+impl Drop for PrivateFolder {
     fn drop(&mut self) {
         if fs::remove_dir_all(&self.path).is_err() {
-            unlock_folders(self.path.as_std_path());
+            make_folders_writable(self.path.as_std_path());
             let _ = fs::remove_dir_all(&self.path);
         }
     }
 }
 
+fn is_own_folder(path: &Utf8Path) -> bool {
+    let Ok(metadata) = path.symlink_metadata() else { return false };
+    metadata.is_dir() && metadata.uid() == rustix::process::geteuid().as_raw()
+}
+
+fn is_old_file(path: &Utf8Path) -> bool {
+    let Ok(metadata) = path.symlink_metadata() else { return false };
+    let age = metadata.modified().ok().and_then(|time| time.elapsed().ok());
+    metadata.is_file() && age.is_some_and(|age| age > MIN_ABANDONED_AGE)
+}
+
 /// Go's module cache, and tests of permissions, leave folders that their owner cannot empty.
-fn unlock_folders(top: &Path) {
-    let mut ahead: Vec<PathBuf> = vec![top.to_owned()];
-    while let Some(folder) = ahead.pop() {
+fn make_folders_writable(top: &Path) {
+    let mut pending: Vec<PathBuf> = vec![top.to_owned()];
+    while let Some(folder) = pending.pop() {
         let _ = fs::set_permissions(&folder, Permissions::from_mode(0o700));
         let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
-        ahead.extend(
-            entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path()),
-        );
+        let subfolders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        pending.extend(subfolders.map(|entry| entry.path()));
     }
 }
 
@@ -89,17 +95,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_sweep_takes_only_what_was_abandoned() {
+    fn only_abandoned_folders_are_removed() {
         let parent = tempfile::tempdir().unwrap();
         let parent = Utf8Path::from_path(parent.path()).unwrap();
-        let live = Scratch::new(parent).unwrap();
+        let live = PrivateFolder::new(parent).unwrap();
         let [abandoned, unrelated] = ["0", "notes"].map(|name| parent.join(format!("{PREFIX}{name}")));
         fs::create_dir(&abandoned).unwrap();
         fs::create_dir(&unrelated).unwrap();
         for folder in [&abandoned, live.path()] {
             File::create(folder.join(LOCK)).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
         }
-        Scratch::sweep(parent);
+        PrivateFolder::remove_abandoned(parent);
         assert_eq!([&abandoned, &unrelated, live.path()].map(|folder| folder.exists()), [false, true, true]);
     }
 }

@@ -1,4 +1,4 @@
-//! A throwaway workspace, with files and listeners beside it, for `doctor` to aim at.
+//! A throwaway workspace, with files and listeners beside it, for `doctor`'s probes to try.
 
 use std::fs::{self, File};
 use std::io;
@@ -7,27 +7,27 @@ use std::os::unix::net::UnixListener;
 
 use camino::Utf8PathBuf;
 
-use super::scratch::Scratch;
+use super::private_folder::PrivateFolder;
 
-pub struct Decoys {
-    folder: Scratch,
+pub struct ProbeTargets {
+    folder: PrivateFolder,
     /// A listener on the host's loopback.
     pub address: SocketAddr,
     _listeners: (TcpListener, UnixListener),
 }
 
-impl Decoys {
+impl ProbeTargets {
     /// `files` are made in the workspace.
     pub fn new(files: &[&str]) -> io::Result<Self> {
-        let folder = Scratch::new(&Scratch::parent())?;
-        let listeners =
-            (TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?, UnixListener::bind(folder.path().join("socket"))?);
-        let decoys = Self { folder, address: listeners.0.local_addr()?, _listeners: listeners };
-        for path in files.iter().map(|name| decoys.workspace().join(name)).chain([decoys.file_outside()]) {
+        let folder = PrivateFolder::new(&PrivateFolder::parent())?;
+        let tcp = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+        let unix = UnixListener::bind(folder.path().join("socket"))?;
+        let targets = Self { folder, address: tcp.local_addr()?, _listeners: (tcp, unix) };
+        for path in files.iter().map(|name| targets.workspace().join(name)).chain([targets.file_outside()]) {
             path.parent().map_or(Ok(()), fs::create_dir_all)?;
             fs::write(path, "decoy\n")?;
         }
-        Ok(decoys)
+        Ok(targets)
     }
 
     pub fn workspace(&self) -> Utf8PathBuf {
