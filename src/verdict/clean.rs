@@ -17,9 +17,9 @@ pub struct Cleaner {
     /// The unfinished line, held back in case it is redrawn.
     line: String,
     /// The line's start has been passed on.
-    spilled: bool,
+    partly_written: bool,
     /// The cursor is back at the line's start, so more text replaces the line.
-    returned: bool,
+    at_line_start: bool,
     escape: Option<Escape>,
     escape_bytes: usize,
 }
@@ -40,7 +40,7 @@ impl Cleaner {
         Self::default()
     }
 
-    /// Appends to `out` the text that `bytes` settle.
+    /// Appends to `out` the text that later bytes can no longer redraw.
     pub fn push(&mut self, bytes: &[u8], out: &mut String) {
         let mut decoded = mem::take(&mut self.decoded);
         for piece in bytes.chunks(PIECE_BYTES) {
@@ -69,9 +69,9 @@ impl Cleaner {
                 plain
             } else {
                 match next {
-                    '\r' => self.returned = true,
+                    '\r' => self.at_line_start = true,
                     '\x1b' => (self.escape, self.escape_bytes) = (Some(Escape::Begun), 0),
-                    '\x08' if !self.spilled => drop(self.line.pop()),
+                    '\x08' if !self.partly_written => drop(self.line.pop()),
                     _ if next.is_control() => {}
                     _ => self.write(&text[..next.len_utf8()], out),
                 }
@@ -92,7 +92,7 @@ impl Cleaner {
             (Begun, ']' | 'P' | 'X' | '^' | '_') => Some(Payload),
             (Begun | Intermediate, ' '..='/') => Some(Intermediate),
             (Control, 'G') => {
-                self.returned = true;
+                self.at_line_start = true;
                 None
             }
             (Payload, '\x07' | '\u{9c}') | (Begun | Intermediate | Control, '0'..='~') => None,
@@ -103,9 +103,9 @@ impl Cleaner {
     }
 
     fn write(&mut self, mut text: &str, out: &mut String) {
-        if mem::take(&mut self.returned) && !text.starts_with('\n') {
+        if mem::take(&mut self.at_line_start) && !text.starts_with('\n') {
             self.line.clear();
-            if mem::take(&mut self.spilled) {
+            if mem::take(&mut self.partly_written) {
                 out.push('\n');
             }
         }
@@ -113,14 +113,14 @@ impl Cleaner {
             out.push_str(&self.line);
             out.push_str(&text[..=end]);
             self.line.clear();
-            self.spilled = false;
+            self.partly_written = false;
             text = &text[end + 1..];
         }
-        if self.spilled || self.line.len() + text.len() > REDRAWN_BYTES {
+        if self.partly_written || self.line.len() + text.len() > REDRAWN_BYTES {
             out.push_str(&self.line);
             out.push_str(text);
             self.line.clear();
-            self.spilled = true;
+            self.partly_written = true;
         } else {
             self.line.push_str(text);
         }

@@ -6,7 +6,7 @@ const HEAD_BYTES: usize = 64 * 1024;
 const TAIL_BYTES: usize = 192 * 1024;
 
 #[derive(Clone, Debug, Default)]
-pub struct Ends {
+pub struct LogExcerpt {
     head: String,
     tail: String,
     lines: usize,
@@ -14,7 +14,7 @@ pub struct Ends {
     gap: bool,
 }
 
-impl Ends {
+impl LogExcerpt {
     pub fn push(&mut self, line: &str) {
         self.lines += 1;
         let end = if self.head.len() < HEAD_BYTES { &mut self.head } else { &mut self.tail };
@@ -49,14 +49,16 @@ impl Ends {
         let Some(mut room) = bytes.checked_sub(marker(self.lines).len()) else { return String::new() };
         // One long line must not crowd out the others.
         let width = (room / self.lines.clamp(1, 5)).max(room.min(160)).saturating_sub(1);
-        let first = take(self.head.lines().take(self.lines.saturating_sub(1)), width, room / 4);
+        let forwards = self.head.lines().take(self.lines.saturating_sub(1));
+        let first = take(forwards, width, room / 4);
         room -= first.iter().map(|line| line.len() + 1).sum::<usize>();
         let before_tail = if self.gap { "" } else { &self.head };
         let backwards = self.tail.lines().rev().chain(before_tail.lines().rev());
         let last = take(backwards.take(self.lines - first.len()), width, room);
         let left_out = self.lines - first.len() - last.len();
         let middle = (left_out > 0).then(|| marker(left_out));
-        first.into_iter().chain(middle).chain(last.into_iter().rev()).collect::<Vec<_>>().join("\n")
+        let lines: Vec<String> = first.into_iter().chain(middle).chain(last.into_iter().rev()).collect();
+        lines.join("\n")
     }
 }
 

@@ -1,12 +1,11 @@
 //! What a log says, whichever runner wrote it.
 
 use std::collections::HashSet;
-use std::hash::{DefaultHasher, Hash, Hasher};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::ends::{Ends, shortened};
-use super::place::Place;
+use super::excerpt::{LogExcerpt, shortened};
+use super::location::SourceLocation;
 
 /// Failures past this many are counted but not named.
 pub const NAMED_FAILURES: usize = 2000;
@@ -19,18 +18,18 @@ const MESSAGE_LINE_BYTES: usize = 400;
 #[derive(Clone, Debug, Default)]
 pub struct Findings {
     /// Empty if none was recognised.
-    pub(super) runners: Vec<Runner>,
-    pub(super) results: Results,
+    pub(super) runners: Vec<RunnerKind>,
+    pub(super) results: TestResults,
     /// A compiler's first errors.
     pub(super) errors: Vec<Diagnostic>,
-    pub(super) log: Ends,
+    pub(super) log: LogExcerpt,
     /// The lines that are no part of a runner's or compiler's report: mostly what the tests printed.
-    pub(super) printed: Ends,
+    pub(super) printed: LogExcerpt,
 }
 
 impl Findings {
     /// For a run that exited with 0. Python's runners print no heading when quiet, so a test that ends the process
-    /// leaves nothing to recognise; but if `argv` names one of them, its report is owed.
+    /// leaves nothing to recognise; but if `argv` names one of them, a missing report is a failure.
     pub fn require_report(&mut self, argv: &[String]) {
         let module = argv.windows(2).find(|words| words[0] == "-m").map(|words| words[1].as_str());
         let program = argv.first().and_then(|program| program.rsplit('/').next());
@@ -42,19 +41,19 @@ impl Findings {
         if let Some(runner) = named.filter(|_| is_silent) {
             self.results.counts.failed += 1;
             self.results.stopped = true;
-            self.results.fail(Failed::unfinished(runner));
+            self.results.fail(TestFailure::unfinished(runner));
         }
     }
 
     /// Completes the paths that Go prints without their folder. `is_file` takes a path from the workspace's root.
     pub fn locate(&mut self, is_file: impl Fn(&str) -> bool) {
         for failure in &mut self.results.failures {
-            let bare = |place: &&mut Place| place.path.ends_with(".go") && !place.path.contains('/');
-            let Some(place) = failure.place.as_mut().filter(bare) else { continue };
+            let bare = |location: &&mut SourceLocation| location.path.ends_with(".go") && !location.path.contains('/');
+            let Some(location) = failure.location.as_mut().filter(bare) else { continue };
             // Some end of the package's import path is its folder.
             let folders = std::iter::successors(Some(&*failure.scope), |path| Some(path.split_once('/')?.1));
-            if let Some(path) = folders.map(|folder| format!("{folder}/{}", place.path)).find(|path| is_file(path)) {
-                place.path = path;
+            if let Some(path) = folders.map(|folder| format!("{folder}/{}", location.path)).find(|path| is_file(path)) {
+                location.path = path;
             }
         }
     }
@@ -62,7 +61,7 @@ impl Findings {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Runner {
+pub enum RunnerKind {
     Pytest,
     Unittest,
     Cargo,
@@ -94,9 +93,9 @@ impl Counts {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Results {
+pub struct TestResults {
     pub counts: Counts,
-    pub failures: Vec<Failed>,
+    pub failures: Vec<TestFailure>,
     /// The tests that the runner named as passed. Many name none.
     pub passes: HashSet<TestId>,
     /// The runner stopped before it had run every test.
@@ -107,8 +106,8 @@ pub struct Results {
     pub by_package: bool,
 }
 
-impl Results {
-    pub fn fail(&mut self, failure: Failed) {
+impl TestResults {
+    pub fn fail(&mut self, failure: TestFailure) {
         if self.failures.len() < NAMED_FAILURES {
             self.failures.push(failure);
         }
@@ -116,7 +115,7 @@ impl Results {
 
     pub fn pass(&mut self, scope: &str, name: &str) {
         if self.passes.len() < NAMED_PASSES {
-            self.passes.insert(TestId::new(scope, &shortened(name, NAME_BYTES)));
+            self.passes.insert(TestId::new(scope, &bounded_name(name)));
         }
     }
 
@@ -132,21 +131,28 @@ impl Results {
 }
 
 /// Tells one test from another across runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TestId(u64);
 
 impl TestId {
     pub fn new(scope: &str, name: &str) -> Self {
         // A Rust doctest's name holds its line, which any edit above it changes.
         let name = name.rsplit_once(" (line ").map_or(name, |(item, _)| item);
-        let mut hasher = DefaultHasher::new();
-        (scope, name).hash(&mut hasher);
-        Self(hasher.finish())
+        // No UTF-8 text holds this byte, so it keeps the two parts apart.
+        Self(fnv1a(scope.bytes().chain([0xff]).chain(name.bytes())))
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Kind {
+/// An id may be stored, and the standard library's hasher is free to change from one Rust release to the next.
+fn fnv1a(bytes: impl Iterator<Item = u8>) -> u64 {
+    const OFFSET_BASIS: u64 = 0xcbf2_9ce4_8422_2325;
+    const PRIME: u64 = 0x0100_0000_01b3;
+    bytes.fold(OFFSET_BASIS, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(PRIME))
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FailureKind {
     #[default]
     Test,
     /// One case of a test that the runner counts as a single pass when all is well.
@@ -156,23 +162,23 @@ pub enum Kind {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Failed {
+pub struct TestFailure {
     pub name: String,
     /// The binary or package, where names are unique only within one.
     pub scope: String,
-    pub kind: Kind,
-    pub place: Option<Place>,
+    pub kind: FailureKind,
+    pub location: Option<SourceLocation>,
     pub message: String,
 }
 
-impl Failed {
+impl TestFailure {
     pub fn new(name: &str) -> Self {
-        Self { name: shortened(name, NAME_BYTES), ..Self::default() }
+        Self { name: bounded_name(name), ..Self::default() }
     }
 
     pub fn suite(name: &str, message: &str) -> Self {
-        let mut failure = Self { kind: Kind::Suite, ..Self::new(name) };
-        failure.say(message);
+        let mut failure = Self { kind: FailureKind::Suite, ..Self::new(name) };
+        failure.add_message(message);
         failure
     }
 
@@ -182,34 +188,39 @@ impl Failed {
     }
 
     pub fn named(self, name: &str) -> Self {
-        Self { name: shortened(name, NAME_BYTES), ..self }
+        Self { name: bounded_name(name), ..self }
     }
 
     pub fn id(&self) -> TestId {
         TestId::new(&self.scope, &self.name)
     }
 
-    pub fn say(&mut self, line: &str) {
+    pub fn add_message(&mut self, line: &str) {
         add_line(&mut self.message, line);
     }
 
-    /// For stacks that list the innermost frame last.
-    pub fn move_to(&mut self, place: Option<Place>) {
-        self.place = place.or(self.place.take());
+    /// Takes `location` if there is one. For stacks that list the innermost frame last.
+    pub fn replace_location(&mut self, location: Option<SourceLocation>) {
+        self.location = location.or(self.location.take());
     }
 
-    /// For stacks that list the innermost frame first.
-    pub fn settle_at(&mut self, place: Option<Place>) {
-        self.place = self.place.take().or(place);
+    /// Takes `location` only if none is known yet. For stacks that list the innermost frame first.
+    pub fn fill_location(&mut self, location: Option<SourceLocation>) {
+        self.location = self.location.take().or(location);
     }
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Diagnostic {
-    pub place: Option<Place>,
-    /// As the compiler wrote it, with its place.
+    pub location: Option<SourceLocation>,
+    /// As the compiler wrote it, with its location.
     pub text: String,
     pub log_line: usize,
+}
+
+/// A name from the log, cut to the length that is kept.
+pub fn bounded_name(name: &str) -> String {
+    shortened(name, NAME_BYTES)
 }
 
 /// Blank lines, and lines past the limit, are dropped.

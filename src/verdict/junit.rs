@@ -7,12 +7,12 @@ use quick_xml::escape::{resolve_predefined_entity, unescape};
 use quick_xml::events::{BytesStart, Event};
 
 use super::clean::cleaned;
-use super::findings::{Counts, Failed, Findings, NAMED_FAILURES, Results, Runner};
-use super::pattern;
-use super::place::{Place, Root};
+use super::findings::{Counts, Findings, NAMED_FAILURES, RunnerKind, TestFailure, TestResults};
+use super::location::{SourceLocation, WorkspacePrefix, stack_frame};
+use super::pattern::pattern;
 use crate::types::reply::{clipped, prefix};
 
-/// How much of a failure's text is searched for its message and place.
+/// How much of a failure's text is searched for its message and location.
 const TRACE_BYTES: usize = 64 * 1024;
 
 /// Replaces the counts and failures in `findings`. On an error, which says what is wrong, they stay as they were.
@@ -20,16 +20,16 @@ pub fn junit(xml: &[u8], workspace: &str, findings: &mut Findings) -> Result<(),
     let text = decoded(xml);
     let mut reader = quick_xml::Reader::from_str(&text);
     reader.config_mut().expand_empty_elements = true;
-    let mut report = Report { root: Root::new(workspace), ..Report::default() };
+    let mut parser = JunitParser { root: WorkspacePrefix::new(workspace), ..JunitParser::default() };
     loop {
         match reader.read_event() {
-            Ok(Event::Start(tag)) => report.open(&tag),
-            Ok(Event::End(tag)) => report.close(&tag),
-            Ok(Event::Text(text)) => report.text(&text),
-            Ok(Event::CData(text)) => report.text(&text),
+            Ok(Event::Start(tag)) => parser.open(&tag),
+            Ok(Event::End(tag)) => parser.close(&tag),
+            Ok(Event::Text(text)) => parser.text(&text),
+            Ok(Event::CData(text)) => parser.text(&text),
             Ok(Event::GeneralRef(name)) => match name.resolve_char_ref() {
-                Ok(Some(character)) => report.text(character.encode_utf8(&mut [0; 4])),
-                _ => report.text(resolve_predefined_entity(&name).unwrap_or_default()),
+                Ok(Some(character)) => parser.text(character.encode_utf8(&mut [0; 4])),
+                _ => parser.text(resolve_predefined_entity(&name).unwrap_or_default()),
             },
             Ok(Event::Eof) => break,
             Ok(_) => {}
@@ -40,14 +40,14 @@ pub fn junit(xml: &[u8], workspace: &str, findings: &mut Findings) -> Result<(),
             }
         }
     }
-    if !report.has_suite {
+    if !parser.has_suite {
         return Err("it has no <testsuite> or <testsuites> element".to_owned());
     }
-    if report.depth > 0 {
+    if parser.depth > 0 {
         return Err("it is cut off before its last closing tag".to_owned());
     }
-    report.results.stopped = findings.results.stopped;
-    (findings.runners, findings.results) = (vec![Runner::Junit], report.results);
+    parser.results.stopped = findings.results.stopped;
+    (findings.runners, findings.results) = (vec![RunnerKind::Junit], parser.results);
     Ok(())
 }
 
@@ -60,20 +60,20 @@ fn decoded(xml: &[u8]) -> Cow<'_, str> {
 }
 
 #[derive(Default)]
-struct Report {
-    root: Root,
-    results: Results,
+struct JunitParser {
+    root: WorkspacePrefix,
+    results: TestResults,
     has_suite: bool,
     depth: usize,
     /// The innermost suite's name and its tests, failures and skips, which count only if it lists no cases.
     declared: Option<(String, [usize; 3])>,
-    case: Option<Case>,
+    case: Option<JunitCase>,
 }
 
 #[derive(Default)]
-struct Case {
+struct JunitCase {
     name: String,
-    place: Option<Place>,
+    location: Option<SourceLocation>,
     skipped: bool,
     failed: bool,
     summary: String,
@@ -81,7 +81,7 @@ struct Case {
     in_trace: bool,
 }
 
-impl Report {
+impl JunitParser {
     fn open(&mut self, tag: &BytesStart) {
         self.depth += 1;
         let get = |key| attribute(tag, key);
@@ -95,11 +95,11 @@ impl Report {
             ("testcase", _) => {
                 self.declared = None;
                 let (class, name) = (get("classname"), get("name"));
-                self.case = Some(Case {
+                self.case = Some(JunitCase {
                     name: self.root.relative(&qualified(&class, name)),
-                    place: self.root.place(&get("file"), &get("line")),
+                    location: self.root.location(&get("file"), &get("line")),
                     skipped: matches!(&*get("status"), "notrun" | "disabled" | "skipped"),
-                    ..Case::default()
+                    ..JunitCase::default()
                 });
             }
             ("failure" | "error", Some(case)) if !case.failed => {
@@ -136,13 +136,13 @@ impl Report {
                 counts.passed = counts.passed.saturating_add(1);
                 self.results.pass("", &case.name);
             }
-            (_, Some(case)) => self.case = Some(Case { in_trace: false, ..case }),
+            (_, Some(case)) => self.case = Some(JunitCase { in_trace: false, ..case }),
             ("testsuite" | "testsuites", None) => {
                 let Some((name, [tests, failed, skipped])) = self.declared.take() else { return };
                 let passed = tests.saturating_sub(failed).saturating_sub(skipped);
                 counts.add(Counts { passed, failed, skipped });
                 if failed > 0 {
-                    self.results.fail(Failed::suite(&name, ""));
+                    self.results.fail(TestFailure::suite(&name, ""));
                 }
             }
             _ => {}
@@ -150,28 +150,27 @@ impl Report {
     }
 }
 
-impl Case {
-    fn failure(self, root: &Root) -> Failed {
-        let mut failure = Failed::new(&self.name);
+impl JunitCase {
+    fn failure(self, root: &WorkspacePrefix) -> TestFailure {
+        let mut failure = TestFailure::new(&self.name);
         let trace = cleaned(&self.trace);
         let message = if matches!(self.summary.trim(), "" | "Failed") { trace.trim() } else { &self.summary };
-        message.lines().for_each(|line| failure.say(&root.relative(line)));
+        message.lines().for_each(|line| failure.add_message(&root.relative(line)));
         for line in trace.lines() {
             let text = line.trim_start();
-            if let Some(frame) = text.strip_prefix("at ").or(text.starts_with("❯ ").then_some(text)) {
-                // The JVM's `method(File.java:3)` names no folder, so it gives no place.
-                failure.settle_at(
-                    root.script_frame(frame).filter(|place| !place.path.contains('(') || frame.contains(" (")),
-                );
+            if let Some(frame) = stack_frame(text) {
+                // The JVM's `method(File.java:3)` names no folder, so it gives no location.
+                let has_folder = |location: &SourceLocation| !location.path.contains('(') || frame.contains(" (");
+                failure.fill_location(root.script_frame(frame).filter(has_folder));
             } else if let Some(found) =
                 pattern!(r"(?:^\s*|panicked at )([^\s:]+\.[a-z]+):([0-9]+)(?::|$)").captures(line)
             {
-                failure.move_to(root.place(&found[1], &found[2]));
+                failure.replace_location(root.location(&found[1], &found[2]));
             } else {
-                failure.move_to(root.python_frame(line));
+                failure.replace_location(root.python_frame(line));
             }
         }
-        failure.settle_at(self.place);
+        failure.fill_location(self.location);
         failure
     }
 }

@@ -1,20 +1,20 @@
-//! Source positions, and which of them are the workspace's own.
+//! Locations in source files, and which of them are the workspace's own.
 
 use std::fmt;
 
-use super::pattern;
+use super::pattern::pattern;
 use crate::types::limits::PATH_BYTES;
 
 /// Code in these folders is someone else's, even inside the workspace.
 const FOREIGN: [&str; 6] = ["site-packages", "dist-packages", "node_modules", ".cargo", ".rustup", ".."];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Place {
+pub struct SourceLocation {
     pub path: String,
     pub line: Option<u32>,
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for SourceLocation {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(&self.path)?;
         self.line.map_or(Ok(()), |line| write!(out, ":{line}"))
@@ -23,15 +23,15 @@ impl fmt::Display for Place {
 
 /// The workspace's absolute path, ending in a slash.
 #[derive(Clone, Debug, Default)]
-pub struct Root(String);
+pub struct WorkspacePrefix(String);
 
-impl Root {
+impl WorkspacePrefix {
     pub fn new(workspace: &str) -> Self {
         Self(format!("{}/", workspace.trim_end_matches('/')))
     }
 
     /// `None` unless the file is the workspace's own. `line` may be empty.
-    pub fn place(&self, path: &str, line: &str) -> Option<Place> {
+    pub fn location(&self, path: &str, line: &str) -> Option<SourceLocation> {
         let path = path.strip_prefix("file://").map_or_else(|| path.to_owned(), percent_decoded);
         let path = path.strip_prefix(&self.0).unwrap_or(&path).trim_start_matches("./");
         let foreign = path.is_empty()
@@ -39,23 +39,23 @@ impl Root {
             || path.starts_with(['/', '<'])
             || path.starts_with("node:")
             || path.split('/').any(|name| FOREIGN.contains(&name));
-        (!foreign).then(|| Place { path: path.to_owned(), line: line.parse().ok() })
+        (!foreign).then(|| SourceLocation { path: path.to_owned(), line: line.parse().ok() })
     }
 
     /// Reads `path:line` or `path:line:column`.
-    pub fn position(&self, text: &str) -> Option<Place> {
+    pub fn position(&self, text: &str) -> Option<SourceLocation> {
         let (_, [path, line]) = pattern!(r"^(.+?):([0-9]+)(?::[0-9]+)?:?$").captures(text)?.extract();
-        self.place(path, line)
+        self.location(path, line)
     }
 
     /// Reads `File "path", line 3`.
-    pub fn python_frame(&self, line: &str) -> Option<Place> {
+    pub fn python_frame(&self, line: &str) -> Option<SourceLocation> {
         let (path, rest) = line.trim_start().strip_prefix("File \"")?.split_once("\", line ")?;
-        self.place(path, rest.split(',').next()?)
+        self.location(path, rest.split(',').next()?)
     }
 
     /// Reads `function (path:line:column)`, Vitest's `❯ function path:line:column`, or a bare position.
-    pub fn script_frame(&self, frame: &str) -> Option<Place> {
+    pub fn script_frame(&self, frame: &str) -> Option<SourceLocation> {
         if frame.starts_with("❯ ") {
             return self.position(frame.rsplit(' ').next()?);
         }
@@ -77,6 +77,11 @@ impl Root {
         }
         out + rest
     }
+}
+
+/// The part of a stack line that `WorkspacePrefix::script_frame` reads, if `text` is one.
+pub fn stack_frame(text: &str) -> Option<&str> {
+    text.strip_prefix("at ").or(text.starts_with("❯ ").then_some(text))
 }
 
 fn percent_decoded(url: &str) -> String {

@@ -1,22 +1,25 @@
 //! From a command's output to a verdict.
 //!
-//! [`Cleaner`] turns bytes into plain text, [`Parser`] reads that text into [`Findings`], and [`test_reply`] or
-//! [`run_reply`] words them for a model. Both stages stream, in bounded memory. In between, call
+//! [`Cleaner`] turns bytes into plain text, [`Parser`] reads that text into [`Findings`], and [`test_verdict`] or
+//! [`run_verdict`] words them for a model. The first two stream, in bounded memory. Before the last step, call
 //! [`Findings::locate`], and [`junit`] if the command wrote a report.
 
 mod clean;
 mod compiler;
-mod ends;
+mod excerpt;
 mod exit;
 mod findings;
 mod junit;
-mod memory;
-mod page;
+mod location;
+mod output;
 mod parser;
-mod place;
-mod report;
+mod pattern;
+mod reply;
+mod runner_parser;
 mod runners;
 mod runs;
+mod status;
+mod test_history;
 #[cfg(test)]
 mod tests;
 
@@ -24,16 +27,12 @@ pub use clean::Cleaner;
 pub use exit::Exit;
 pub use findings::Findings;
 pub use junit::junit;
-pub use memory::Memory;
 pub use parser::Parser;
-pub use report::{log_ends, run_reply, test_reply};
+#[allow(unused_imports)] // Until the callers of `run_reply` and `test_reply` have moved.
+pub use reply::{Verdict, log_ends, run_reply, run_verdict, test_reply, test_verdict};
+#[allow(unused_imports)] // As above.
+pub use status::Status;
+pub use test_history::TestHistory;
 
-/// A regex that is compiled at its first use.
-macro_rules! pattern {
-    ($source:literal) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("the pattern is valid"));
-        &*PATTERN
-    }};
-}
-use pattern;
+// The former name, for callers that have not moved to the new one.
+pub use self::TestHistory as Memory;

@@ -12,22 +12,22 @@ const NAMES_BYTES: usize = 400;
 const LEAST_BYTES: usize = 200;
 
 /// An `output` that is being filled.
-pub struct Page {
+pub struct OutputBuilder {
     text: String,
     bytes: usize,
 }
 
-impl Page {
+impl OutputBuilder {
     pub fn new(headline: String, bytes: usize) -> Self {
         Self { text: headline, bytes }
     }
 
-    /// What one more line may hold.
+    /// How many bytes one more line may hold.
     pub fn room(&self) -> usize {
         self.bytes.saturating_sub(self.text.len() + 1)
     }
 
-    /// Without their indents.
+    /// The lines so far, without their indents.
     pub fn lines(&self) -> HashSet<&str> {
         self.text.lines().map(str::trim_start).collect()
     }
@@ -64,7 +64,8 @@ impl Page {
         self.line(&format!("{title}: {line}{more}"));
     }
 
-    /// `text` gives an item with a message of so many bytes, or on one line. `unlisted` more follow `items`.
+    /// Adds as many `items` as fit in `room`, and counts the rest, with `unlisted` more, as left out.
+    /// `text` words an item: with a message of the given number of bytes, or for `None` on one line.
     pub fn list<T>(
         &mut self,
         items: &[&T],
@@ -82,7 +83,8 @@ impl Page {
             }
         };
         let mut room = room.min(LIST_BYTES).saturating_sub(left_out(0).len() + 1);
-        let share = (DETAILS_BYTES.min(room * 2 / 3) / items.len().clamp(1, DETAILED)).max(LEAST_BYTES);
+        let details_room = DETAILS_BYTES.min(room * 2 / 3);
+        let share = (details_room / items.len().clamp(1, DETAILED)).max(LEAST_BYTES);
         let mut shown = 0;
         for item in items {
             let detailed = (shown < DETAILED).then(|| text(item, Some(share))).filter(|whole| whole.len() < room);

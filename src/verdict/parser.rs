@@ -1,13 +1,14 @@
-//! Cuts a log into lines and shows each to every reader.
+//! Cuts a log into lines and shows each to every runner's parser.
 
 use std::mem;
 
-use super::compiler::Compilers;
-use super::ends::{shortened, suffix};
+use super::compiler::CompilerErrors;
+use super::excerpt::{shortened, suffix};
 use super::findings::Findings;
-use super::place::Root;
-use super::runners::{self, Reader, Scan};
-use super::runs::Runs;
+use super::location::WorkspacePrefix;
+use super::runner_parser::{ParseContext, RunnerParser};
+use super::runners;
+use super::runs::TestRuns;
 use crate::types::reply::prefix;
 
 /// A longer line loses its middle.
@@ -15,9 +16,9 @@ const LINE_BYTES: usize = 16 * 1024;
 
 pub struct Parser {
     partial: String,
-    readers: Vec<Box<dyn Reader>>,
-    compilers: Compilers,
-    scan: Scan,
+    parsers: Vec<Box<dyn RunnerParser>>,
+    compilers: CompilerErrors,
+    context: ParseContext,
     findings: Findings,
 }
 
@@ -26,9 +27,14 @@ impl Parser {
     pub fn new(workspace: &str) -> Self {
         Self {
             partial: String::new(),
-            readers: runners::all(),
-            compilers: Compilers::default(),
-            scan: Scan { root: Root::new(workspace), line: 0, after_blank: true, runs: Runs::default() },
+            parsers: runners::all(),
+            compilers: CompilerErrors::default(),
+            context: ParseContext {
+                root: WorkspacePrefix::new(workspace),
+                line: 0,
+                after_blank: true,
+                runs: TestRuns::default(),
+            },
             findings: Findings::default(),
         }
     }
@@ -42,22 +48,22 @@ impl Parser {
             if self.partial.is_empty() {
                 self.read(line);
             } else {
-                self.hold(line);
+                self.buffer(line);
                 let line = mem::take(&mut self.partial);
                 self.read(&line);
             }
         }
-        self.hold(&clean_text[start..]);
+        self.buffer(&clean_text[start..]);
     }
 
     pub fn finish(mut self) -> Findings {
         if !self.partial.is_empty() {
             self.push("\n");
         }
-        let Self { readers, compilers, mut scan, mut findings, .. } = self;
-        readers.into_iter().for_each(|mut reader| reader.finish(&mut scan));
+        let Self { parsers, compilers, mut context, mut findings, .. } = self;
+        parsers.into_iter().for_each(|mut parser| parser.finish(&mut context));
         findings.errors = compilers.finish();
-        for run in scan.runs.real() {
+        for run in context.runs.real() {
             // Tests of a compiler, or that start one, print errors that are not the build's.
             findings.errors.retain(|error| !run.lines.contains(&error.log_line));
             if !findings.runners.contains(&run.runner) {
@@ -66,12 +72,12 @@ impl Parser {
             findings.results.add(run.results);
         }
         for failure in &mut findings.results.failures {
-            failure.message = scan.root.relative(&failure.message);
+            failure.message = context.root.relative(&failure.message);
         }
         findings
     }
 
-    fn hold(&mut self, text: &str) {
+    fn buffer(&mut self, text: &str) {
         self.partial.push_str(text);
         if self.partial.len() > 4 * LINE_BYTES {
             let start = prefix(&self.partial, LINE_BYTES).len();
@@ -84,16 +90,16 @@ impl Parser {
         if line.len() > LINE_BYTES {
             return self.read(&shortened(line, LINE_BYTES));
         }
-        self.scan.line += 1;
+        self.context.line += 1;
         self.findings.log.push(line);
         let line = line.trim_end();
-        let mut reported = self.compilers.read(line, &self.scan);
-        for reader in &mut self.readers {
-            reported |= reader.read(line, &mut self.scan);
+        let mut reported = self.compilers.read(line, &self.context);
+        for parser in &mut self.parsers {
+            reported |= parser.read(line, &mut self.context);
         }
         if !reported && !line.is_empty() {
             self.findings.printed.push(line);
         }
-        self.scan.after_blank = line.is_empty();
+        self.context.after_blank = line.is_empty();
     }
 }

@@ -1,21 +1,21 @@
-//! Findings, worded for a model: the most useful first, and no longer than they need to be.
+//! Decides the status of a run, and words its findings for a model, the most useful first.
 
 use std::collections::HashMap;
 
-use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::exit::Exit;
-use super::findings::{Counts, Diagnostic, Failed, Findings, Kind, Runner};
-use super::memory::Memory;
-use super::page::Page;
-use super::place::Place;
+use super::findings::{Counts, Diagnostic, FailureKind, Findings, RunnerKind, TestFailure};
+use super::location::SourceLocation;
+use super::output::OutputBuilder;
+use super::status::Status;
+use super::test_history::TestHistory;
 use crate::types::limits::DATA_ITEMS;
 use crate::types::reply::{Reply, clipped, counted};
 
-/// For what the tests printed, in a green run and beside failures.
-const GREEN_PRINTED_BYTES: usize = 240;
-const RED_PRINTED_BYTES: usize = 600;
+/// For what the tests printed, when all passed, and beside failures.
+const PASSED_PRINTED_BYTES: usize = 240;
+const FAILED_PRINTED_BYTES: usize = 600;
 /// For the log's ends, when they are all there is to show and the exit status says that all is well.
 const QUIET_LOG_BYTES: usize = 4096;
 /// For the rest of the log beside a compiler's errors.
@@ -27,76 +27,107 @@ const BRIEF_BYTES: usize = 200;
 /// Both of Python's runners exit with this when they find no test.
 const PYTHON_NO_TESTS: i32 = 5;
 
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Status {
-    Passed,
-    Failed,
-    NoTests,
+/// The result of a command that ran to its end.
+pub struct Verdict {
+    pub status: Status,
+    /// Its `data` holds the status too, for the wire. Code should read the field above.
+    pub reply: Reply,
 }
 
-pub fn test_reply(findings: &Findings, exit: Exit, select: &[String], memory: &mut Memory, max_output: usize) -> Reply {
-    let Findings { runners, results, .. } = findings;
-    let status = status(findings, exit);
-    let errors = if status == Status::Failed { &findings.errors[..] } else { &[] };
-    let built = errors.iter().all(|error| error.place.is_none());
-    let changes = memory.record(select, results, exit == Exit::Code(0), built);
-
-    let failures = in_turns(&results.failures);
-    let explained = !built || failures.iter().any(|failure| !failure.message.is_empty());
-
-    let mut page = Page::new(headline(findings, status, exit, select), max_output);
-    page.names("fixed", &changes.fixed);
-    page.names("broken", &changes.broken);
-    if explained || !findings.log.fits(page.room()) {
-        let room = page.room() / if failures.is_empty() && explained { 1 } else { 2 };
-        page.list(&Vec::from_iter(errors), 0, "error", room, error_text);
+impl Verdict {
+    fn new(status: Status, exit: Exit, output: OutputBuilder) -> Self {
+        Self { status, reply: exit.add_to(output.finish().data("status", status)) }
     }
-    // Fewer are named than counted in a short list too, where a parent failed only through its subtests.
-    let unnamed = if failures.len() < DATA_ITEMS { 0 } else { results.counts.failed.saturating_sub(failures.len()) };
-    page.list(&failures, unnamed, "failure", page.room(), failure_text);
+}
 
-    // A pass is explained by its counts, and a failure by its messages. Otherwise only the log can say more.
-    let (printed_only, bytes) = match status {
-        Status::Failed if explained && runners.is_empty() => (true, BESIDE_ERRORS_BYTES),
-        Status::Failed if explained => (true, RED_PRINTED_BYTES),
-        Status::Failed => (false, max_output),
-        Status::NoTests => (false, RED_PRINTED_BYTES),
-        Status::Passed if runners.is_empty() => (false, QUIET_LOG_BYTES),
-        Status::Passed => (true, GREEN_PRINTED_BYTES),
-    };
-    if printed_only {
-        let shown = page.lines();
-        // TAP puts `#` before what a test printed.
-        let printed = findings.printed.filtered(|line| !shown.contains(line.trim_start_matches([' ', '#']).trim_end()));
-        page.section("other output", |room| printed.within(room.min(bytes)));
-    } else {
-        page.section("log", |room| findings.log.within(room.min(bytes)));
-    }
-
-    let failures = failures.iter().take(DATA_ITEMS).enumerate();
-    let failures = failures.map(|(nth, it)| entry(json!({ "name": it.name }), nth, &it.message, &it.place));
-    let errors = errors.iter().enumerate().map(|(nth, it)| entry(json!({}), nth, &it.text, &it.place));
-    let first = |names: &[String]| names[..names.len().min(DATA_ITEMS)].to_vec();
-    exit.add_to(page.finish().data("status", status))
-        .data("counts", results.counts)
-        .data("failures", failures.collect::<Vec<_>>())
-        .data("fixed", first(&changes.fixed))
-        .data("broken", first(&changes.broken))
-        .data("errors", errors.collect::<Vec<_>>())
-        .data("runners", runners)
+pub fn test_reply(
+    findings: &Findings,
+    exit: Exit,
+    select: &[String],
+    history: &mut TestHistory,
+    max_output: usize,
+) -> Reply {
+    test_verdict(findings, exit, select, history, max_output).reply
 }
 
 pub fn run_reply(findings: &Findings, exit: Exit, max_output: usize) -> Reply {
-    let status = if exit == Exit::Code(0) { Status::Passed } else { Status::Failed };
-    let mut page = Page::new(exit.to_string(), max_output);
-    if status == Status::Failed && !findings.log.fits(page.room()) {
-        page.list(&Vec::from_iter(&findings.errors), 0, "error", page.room() / 2, error_text);
-        page.section("log", |room| findings.log.within(room));
-    } else {
-        page.line(&findings.log.within(page.room()));
+    run_verdict(findings, exit, max_output).reply
+}
+
+/// The verdict on the test command. It also records the run in `history`, to tell what was fixed and what broke.
+pub fn test_verdict(
+    findings: &Findings,
+    exit: Exit,
+    select: &[String],
+    history: &mut TestHistory,
+    max_output: usize,
+) -> Verdict {
+    let Findings { runners, results, .. } = findings;
+    let status = status(findings, exit);
+    let errors = if status == Status::Failed { &findings.errors[..] } else { &[] };
+    let built = errors.iter().all(|error| error.location.is_none());
+    let changes = history.record(select, results, exit == Exit::Code(0), built);
+
+    let failures = interleaved(&results.failures);
+    let explained = !built || failures.iter().any(|failure| !failure.message.is_empty());
+
+    let mut output = OutputBuilder::new(headline(findings, status, exit, select), max_output);
+    output.names("fixed", &changes.fixed);
+    output.names("broken", &changes.broken);
+    if explained || !findings.log.fits(output.room()) {
+        let room = output.room() / if failures.is_empty() && explained { 1 } else { 2 };
+        output.list(&Vec::from_iter(errors), 0, "error", room, error_text);
     }
-    exit.add_to(page.finish().data("status", status))
+    // A short list is complete even if the count is higher: a parent that failed through its subtests is not named.
+    let unnamed = if failures.len() < DATA_ITEMS { 0 } else { results.counts.failed.saturating_sub(failures.len()) };
+    output.list(&failures, unnamed, "failure", output.room(), failure_text);
+
+    add_log(&mut output, findings, status, explained, max_output);
+
+    let Verdict { status, reply } = Verdict::new(status, exit, output);
+    let reply = reply
+        .data("counts", results.counts)
+        .data("failures", failures_data(&failures))
+        .data("fixed", first_names(&changes.fixed))
+        .data("broken", first_names(&changes.broken))
+        .data("errors", errors_data(errors))
+        .data("runners", runners);
+    Verdict { status, reply }
+}
+
+/// A pass is explained by its counts, and most failures by their messages, so a little of what the tests printed is
+/// enough. Otherwise only the log can say what happened.
+fn add_log(output: &mut OutputBuilder, findings: &Findings, status: Status, explained: bool, max_output: usize) {
+    let runners = &findings.runners;
+    let (printed_only, bytes) = match status {
+        Status::Failed if explained && runners.is_empty() => (true, BESIDE_ERRORS_BYTES),
+        Status::Failed if explained => (true, FAILED_PRINTED_BYTES),
+        Status::Failed => (false, max_output),
+        Status::NoTests => (false, FAILED_PRINTED_BYTES),
+        Status::Passed if runners.is_empty() => (false, QUIET_LOG_BYTES),
+        Status::Passed => (true, PASSED_PRINTED_BYTES),
+    };
+    if printed_only {
+        let shown = output.lines();
+        // TAP puts `#` before what a test printed.
+        let printed = findings.printed.filtered(|line| !shown.contains(line.trim_start_matches([' ', '#']).trim_end()));
+        output.section("other output", |room| printed.within(room.min(bytes)));
+    } else {
+        output.section("log", |room| findings.log.within(room.min(bytes)));
+    }
+}
+
+/// The verdict on any other command, which goes by the exit status alone.
+pub fn run_verdict(findings: &Findings, exit: Exit, max_output: usize) -> Verdict {
+    let status = if exit == Exit::Code(0) { Status::Passed } else { Status::Failed };
+    let mut output = OutputBuilder::new(exit.to_string(), max_output);
+    if status == Status::Failed && !findings.log.fits(output.room()) {
+        output.list(&Vec::from_iter(&findings.errors), 0, "error", output.room() / 2, error_text);
+        output.section("log", |room| findings.log.within(room));
+    } else {
+        output.line(&findings.log.within(output.room()));
+    }
+    Verdict::new(status, exit, output)
 }
 
 /// The whole log if it fits in `max_bytes`, or else its first and last lines.
@@ -106,7 +137,7 @@ pub fn log_ends(findings: &Findings, max_bytes: usize) -> String {
 
 fn status(findings: &Findings, exit: Exit) -> Status {
     let Counts { passed, failed, .. } = findings.results.counts;
-    let python = findings.runners.iter().any(|runner| matches!(runner, Runner::Pytest | Runner::Unittest));
+    let python = findings.runners.iter().any(|runner| matches!(runner, RunnerKind::Pytest | RunnerKind::Unittest));
     match exit {
         _ if failed > 0 => Status::Failed,
         Exit::Code(0) if passed > 0 || findings.runners.is_empty() => Status::Passed,
@@ -116,7 +147,7 @@ fn status(findings: &Findings, exit: Exit) -> Status {
     }
 }
 
-fn headline(findings: &Findings, status: Status, exit: Exit, select: &[String]) -> String {
+fn counts_text(findings: &Findings) -> String {
     let Counts { passed, failed, skipped } = findings.results.counts;
     let passes = if findings.results.by_package { counted(passed, "package") } else { passed.to_string() };
     let parts = [
@@ -124,8 +155,13 @@ fn headline(findings: &Findings, status: Status, exit: Exit, select: &[String]) 
         (passed, format!("{passes} passed")),
         (skipped, format!("{skipped} skipped")),
     ];
-    let counts = parts.into_iter().filter(|(count, _)| *count > 0).map(|(_, part)| part).collect::<Vec<_>>().join(", ");
-    let counts = if counts.is_empty() { "no test ran" } else { &counts };
+    let parts: Vec<String> = parts.into_iter().filter(|(count, _)| *count > 0).map(|(_, part)| part).collect();
+    if parts.is_empty() { "no test ran".to_owned() } else { parts.join(", ") }
+}
+
+fn headline(findings: &Findings, status: Status, exit: Exit, select: &[String]) -> String {
+    let counts = counts_text(findings);
+    let failed = findings.results.counts.failed;
     let unrecognised = findings.runners.is_empty();
     match status {
         Status::Passed if unrecognised => format!("passed: {exit} (no test counts were found in the output)"),
@@ -140,10 +176,10 @@ fn headline(findings: &Findings, status: Status, exit: Exit, select: &[String]) 
 }
 
 /// Each test's first failure comes before any test's second, so that one test's many cases hide no other.
-fn in_turns(failures: &[Failed]) -> Vec<&Failed> {
+fn interleaved(failures: &[TestFailure]) -> Vec<&TestFailure> {
     let mut turns = HashMap::new();
-    let mut turn = |failure: &Failed| match failure.kind {
-        Kind::CaseOf(test) => *turns.entry(test).and_modify(|turn| *turn += 1).or_insert(0),
+    let mut turn = |failure: &TestFailure| match failure.kind {
+        FailureKind::CaseOf(test) => *turns.entry(test).and_modify(|turn| *turn += 1).or_insert(0),
         _ => 0,
     };
     let mut ordered: Vec<(usize, _)> = failures.iter().map(|failure| (turn(failure), failure)).collect();
@@ -151,9 +187,9 @@ fn in_turns(failures: &[Failed]) -> Vec<&Failed> {
     ordered.into_iter().map(|(_, failure)| failure).collect()
 }
 
-fn failure_text(failure: &Failed, bytes: Option<usize>) -> String {
-    let place = failure.place.as_ref().map(|place| format!(" at {place}")).unwrap_or_default();
-    let title = format!("FAIL {}{place}", failure.name);
+fn failure_text(failure: &TestFailure, bytes: Option<usize>) -> String {
+    let location = failure.location.as_ref().map(|location| format!(" at {location}")).unwrap_or_default();
+    let title = format!("FAIL {}{location}", failure.name);
     match (failure.message.lines().next(), bytes) {
         (None, _) => title,
         (Some(first), None) => format!("{title}: {}", clipped(first.trim(), BRIEF_BYTES / 2)),
@@ -163,18 +199,34 @@ fn failure_text(failure: &Failed, bytes: Option<usize>) -> String {
 
 fn error_text(error: &Diagnostic, bytes: Option<usize>) -> String {
     let first = clipped(error.text.lines().next().unwrap_or_default(), BRIEF_BYTES);
-    match (bytes, &error.place) {
+    match (bytes, &error.location) {
         (Some(bytes), _) => clipped(&error.text, bytes),
-        (None, Some(place)) if !first.contains(&place.path) => format!("{place}: {first}"),
+        (None, Some(location)) if !first.contains(&location.path) => format!("{location}: {first}"),
         (None, _) => first,
     }
 }
 
-fn entry(mut object: Value, nth: usize, message: &str, place: &Option<Place>) -> Value {
+fn failures_data(failures: &[&TestFailure]) -> Vec<Value> {
+    let listed = failures.iter().take(DATA_ITEMS).enumerate();
+    listed
+        .map(|(nth, failure)| with_message(json!({ "name": failure.name }), nth, &failure.message, &failure.location))
+        .collect()
+}
+
+fn errors_data(errors: &[Diagnostic]) -> Vec<Value> {
+    let listed = errors.iter().enumerate();
+    listed.map(|(nth, error)| with_message(json!({}), nth, &error.text, &error.location)).collect()
+}
+
+fn first_names(names: &[String]) -> &[String] {
+    &names[..names.len().min(DATA_ITEMS)]
+}
+
+fn with_message(mut object: Value, nth: usize, message: &str, location: &Option<SourceLocation>) -> Value {
     object["message"] = clipped(message, if nth < LONG_MESSAGES { LONG_BYTES } else { BRIEF_BYTES }).into();
-    if let Some(place) = place {
-        object["path"] = place.path.as_str().into();
-        if let Some(line) = place.line {
+    if let Some(location) = location {
+        object["path"] = location.path.as_str().into();
+        if let Some(line) = location.line {
             object["line"] = line.into();
         }
     }

@@ -5,38 +5,39 @@
 
 use std::ops::RangeInclusive;
 
-use super::findings::{NAMED_FAILURES, NAMED_PASSES, Results, Runner};
+use super::findings::{NAMED_FAILURES, NAMED_PASSES, RunnerKind, TestResults};
 
-/// Past this many, a run that names no failure is added to an earlier one of its sort.
+/// Past this many, a run that names no failure is added to an earlier one with the same runner and evidence.
 const RUNS: usize = 4096;
 
+/// How sure it is that a run really happened, from least to most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Evidence {
-    /// A summary line alone.
-    Bare,
+    /// A summary line alone, which any test could have printed.
+    SummaryOnly,
     /// With the lines that its runner puts around it.
     Framed,
-    /// With progress or results for single tests that bear it out.
-    Backed,
+    /// With progress or results for single tests that agree with it.
+    Corroborated,
 }
 
 #[derive(Debug)]
-pub struct Run {
-    pub runner: Runner,
+pub struct TestRun {
+    pub runner: RunnerKind,
     pub lines: RangeInclusive<usize>,
     pub evidence: Evidence,
-    pub results: Results,
+    pub results: TestResults,
 }
 
 #[derive(Default)]
-pub struct Runs {
-    runs: Vec<Run>,
+pub struct TestRuns {
+    runs: Vec<TestRun>,
     failures: usize,
     passes: usize,
 }
 
-impl Runs {
-    pub fn add(&mut self, mut run: Run) {
+impl TestRuns {
+    pub fn add(&mut self, mut run: TestRun) {
         let (first, last) = (*run.lines.start(), *run.lines.end());
         // Runs mostly arrive as they end, so dropping the surrounded ones now leaves room for the real ones.
         while let Some(inner) = self.runs.pop_if(|inner| run.surrounds(inner)) {
@@ -49,7 +50,7 @@ impl Runs {
             run.results.passes = Default::default();
         }
         let full = self.runs.len() >= RUNS && run.results.failures.is_empty();
-        let same_sort = |earlier: &&mut Run| (earlier.runner, earlier.evidence) == (run.runner, run.evidence);
+        let same_sort = |earlier: &&mut TestRun| (earlier.runner, earlier.evidence) == (run.runner, run.evidence);
         if full && let Some(earlier) = self.runs.iter_mut().rev().find(same_sort) {
             if !run.is_summed() {
                 (earlier.lines, earlier.results.counts) = (first..=last, Default::default());
@@ -64,9 +65,9 @@ impl Runs {
     }
 
     /// The real runs, in the log's order.
-    pub fn real(mut self) -> Vec<Run> {
+    pub fn real(mut self) -> Vec<TestRun> {
         self.runs.sort_by_key(|run| *run.lines.start());
-        let mut real: Vec<Run> = Vec::new();
+        let mut real: Vec<TestRun> = Vec::new();
         for run in self.runs {
             if !real.last().is_some_and(|outer| outer.surrounds(&run)) {
                 real.push(run);
@@ -74,7 +75,7 @@ impl Runs {
         }
         let best = real.iter().map(|run| run.evidence).max();
         real.retain(|run| Some(run.evidence) == best);
-        if let Some(last) = real.last().filter(|last| last.evidence < Evidence::Backed) {
+        if let Some(last) = real.last().filter(|last| last.evidence < Evidence::Corroborated) {
             let (runner, end) = (last.runner, *last.lines.end());
             real.retain(|run| run.runner == runner && (run.is_summed() || *run.lines.end() == end));
         }
@@ -82,7 +83,7 @@ impl Runs {
     }
 }
 
-impl Run {
+impl TestRun {
     fn surrounds(&self, inner: &Self) -> bool {
         self.evidence >= inner.evidence
             && self.lines.start() <= inner.lines.start()
@@ -91,6 +92,6 @@ impl Run {
 
     /// Cargo and Go print a summary for each binary or package.
     fn is_summed(&self) -> bool {
-        self.evidence == Evidence::Backed || matches!(self.runner, Runner::Cargo | Runner::Go)
+        self.evidence == Evidence::Corroborated || matches!(self.runner, RunnerKind::Cargo | RunnerKind::Go)
     }
 }

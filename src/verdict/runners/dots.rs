@@ -1,4 +1,4 @@
-//! Progress marks, as evidence for a runner that prints no heading.
+//! Counts the dots that a runner prints for passes. If it prints no heading, only they show that its summary is real.
 
 use std::collections::VecDeque;
 
@@ -6,15 +6,15 @@ const LINES: usize = 4096;
 
 /// The passes that were marked and that no summary has yet accounted for.
 #[derive(Default)]
-pub struct Dots {
+pub struct ProgressDots {
     /// A line's number and how many passes it marks.
     lines: VecDeque<(usize, usize)>,
     total: usize,
     /// The line of the first pass that a summary did account for, and how many have been.
-    claimed: Option<(usize, usize)>,
+    accounted: Option<(usize, usize)>,
 }
 
-impl Dots {
+impl ProgressDots {
     pub fn add(&mut self, line: usize, passes: usize) {
         if passes == 0 {
             return;
@@ -35,12 +35,12 @@ impl Dots {
 
     /// Accounts for the last `passes`, if there are so many, and gives the line of the first, or `otherwise` if that is
     /// earlier. Marks before them may belong to a run that surrounds this one.
-    pub fn claim(&mut self, mut passes: usize, otherwise: usize) -> Option<usize> {
+    pub fn account_for(&mut self, mut passes: usize, otherwise: usize) -> Option<usize> {
         let mut first = otherwise;
         let missing = passes.saturating_sub(self.total);
         if missing > 0 {
-            // If the marks add up exactly with those of earlier summaries, then tests of this run printed those summaries.
-            first = self.claimed.filter(|&(_, claimed)| claimed == missing && self.total > 0)?.0;
+            // If the marks add up exactly with those of earlier summaries, this run's tests printed those summaries.
+            first = self.accounted.filter(|&(_, accounted)| accounted == missing && self.total > 0)?.0;
             passes = self.total;
         }
         let taken = passes;
@@ -54,7 +54,7 @@ impl Dots {
             passes = passes.saturating_sub(marked);
         }
         if taken > 0 {
-            self.claimed.get_or_insert((first, 0)).1 += taken;
+            self.accounted.get_or_insert((first, 0)).1 += taken;
         }
         Some(first)
     }

@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 use std::mem;
 
-use super::{Reader, Scan};
-use crate::verdict::findings::{Failed, Kind, NAMED_FAILURES, NAMED_PASSES, Results, Runner};
-use crate::verdict::pattern;
+use crate::verdict::findings::{
+    FailureKind, NAMED_FAILURES, NAMED_PASSES, RunnerKind, TestFailure, TestResults, bounded_name,
+};
+use crate::verdict::pattern::pattern;
+use crate::verdict::runner_parser::{ParseContext, RunnerParser};
 use crate::verdict::runs::Evidence;
 
 #[derive(Default)]
@@ -14,69 +16,69 @@ pub struct Go {
     first_line: Option<usize>,
     verbose: bool,
     /// Under `-v`: the tests that have begun and not ended. Only the first few keep what they log.
-    running: HashMap<String, Failed>,
+    running: HashMap<String, TestFailure>,
     logging: Option<String>,
     passed: Vec<String>,
-    results: Results,
+    results: TestResults,
     /// The lines being read belong to the last of `results.failures`.
     in_failure: bool,
     crash: Option<Crash>,
 }
 
 struct Crash {
-    failure: Failed,
+    failure: TestFailure,
     in_stacks: bool,
 }
 
-impl Reader for Go {
-    fn read(&mut self, line: &str, scan: &mut Scan) -> bool {
+impl RunnerParser for Go {
+    fn read(&mut self, line: &str, context: &mut ParseContext) -> bool {
         if ["ok  \t", "FAIL\t", "?   \t"].iter().any(|lead| line.starts_with(lead)) {
-            self.package(line, scan);
+            self.package(line, context);
         } else if let Some((event, test)) = line.strip_prefix("=== ").and_then(|rest| rest.split_once(' ')) {
-            return self.event(event, Failed::new(test.trim_start()), scan);
+            return self.event(event, TestFailure::new(test.trim_start()), context);
         } else if let Some(rest) = line.trim_start_matches(' ').strip_prefix("--- ")
             && let Some(found) = pattern!(r"^(PASS|FAIL|SKIP): (\S+)(?: \([0-9.]+s\))?$").captures(rest)
         {
-            self.outcome(&found[1], Failed::new(&found[2]), scan);
+            self.outcome(&found[1], TestFailure::new(&found[2]), context);
         } else if self.crash.is_none() && (line.starts_with("panic: ") || line.starts_with("fatal error: ")) {
-            let mut failure = Failed::default();
-            failure.say(line.split(" [recovered").next().unwrap_or(line));
+            let mut failure = TestFailure::default();
+            failure.add_message(line.split(" [recovered").next().unwrap_or(line));
             self.crash = Some(Crash { failure, in_stacks: false });
         } else if matches!(line, "PASS" | "FAIL" | "testing: warning: no tests to run") {
             self.in_failure = false;
         } else if let Some(crash) = &mut self.crash {
             crash.in_stacks |= line.starts_with("goroutine ");
             if !crash.in_stacks {
-                crash.failure.say(line.trim_start());
+                crash.failure.add_message(line.trim_start());
             } else if line.starts_with("\t/") {
-                crash.failure.settle_at(scan.root.position(line[1..].split(" +0x").next().unwrap_or_default()));
+                crash.failure.fill_location(context.root.position(line[1..].split(" +0x").next().unwrap_or_default()));
             }
         } else {
-            return self.logged(line, scan);
+            return self.logged(line, context);
         }
         true
     }
 }
 
 impl Go {
-    fn event(&mut self, event: &str, test: Failed, scan: &Scan) -> bool {
+    fn event(&mut self, event: &str, test: TestFailure, context: &ParseContext) -> bool {
         if !matches!(event, "RUN" | "PAUSE" | "CONT" | "NAME") {
             return false;
         }
         (self.logging, self.in_failure, self.crash) = (Some(test.name.clone()), false, None);
         if event == "RUN" && self.running.len() < NAMED_PASSES / 4 {
-            self.first_line.get_or_insert(scan.line);
+            self.first_line.get_or_insert(context.line);
             self.verbose = true;
             self.running.insert(test.name.clone(), test);
         }
         true
     }
 
-    fn outcome(&mut self, outcome: &str, test: Failed, scan: &Scan) {
+    fn outcome(&mut self, outcome: &str, test: TestFailure, context: &ParseContext) {
         let began = self.running.remove(&test.name);
         // A result for a test that never began was printed by another.
         let Some(test) = began.or((!self.verbose && outcome == "FAIL").then_some(test)) else { return };
-        self.first_line.get_or_insert(scan.line);
+        self.first_line.get_or_insert(context.line);
         (self.logging, self.in_failure, self.crash) = (None, false, None);
         let results = &mut self.results;
         match outcome {
@@ -89,7 +91,7 @@ impl Go {
                 results.counts.failed += 1;
                 // A parent that has nothing to say failed only through its subtests.
                 let parent =
-                    |it: &mut Failed| test.name.strip_prefix(&it.name).is_some_and(|rest| rest.starts_with('/'));
+                    |it: &mut TestFailure| test.name.strip_prefix(&it.name).is_some_and(|rest| rest.starts_with('/'));
                 results.failures.pop_if(|it| it.message.is_empty() && parent(it));
                 self.in_failure = results.failures.len() < NAMED_FAILURES;
                 results.fail(test);
@@ -97,7 +99,7 @@ impl Go {
         }
     }
 
-    fn logged(&mut self, line: &str, scan: &Scan) -> bool {
+    fn logged(&mut self, line: &str, context: &ParseContext) -> bool {
         let keeps_logs = self.running.len() < NAMED_FAILURES;
         let test = match &self.logging {
             Some(name) => self.running.get_mut(name).filter(|test| keeps_logs || !test.message.is_empty()),
@@ -107,48 +109,48 @@ impl Go {
         let Some(test) = test.filter(|test| line.starts_with("    ") || test.name.starts_with("Example")) else {
             return false;
         };
-        match pattern!(r"^ +(\S+\.go):([0-9]+): ?(.*)").captures(line).filter(|_| test.place.is_none()) {
+        match pattern!(r"^ +(\S+\.go):([0-9]+): ?(.*)").captures(line).filter(|_| test.location.is_none()) {
             Some(found) => {
-                test.place = scan.root.place(&found[1], &found[2]);
-                test.say(&found[3]);
+                test.location = context.root.location(&found[1], &found[2]);
+                test.add_message(&found[3]);
             }
-            None => test.say(line.trim_start()),
+            None => test.add_message(line.trim_start()),
         }
         true
     }
 
-    fn package(&mut self, line: &str, scan: &mut Scan) {
+    fn package(&mut self, line: &str, context: &mut ParseContext) {
         let failed = line.starts_with("FAIL");
         // A package does not pass while one of its tests runs, or after one has failed.
         if !failed && (!self.running.is_empty() || self.results.counts.failed > 0) {
             return;
         }
         let Self { first_line, verbose, running, passed, mut results, in_failure, crash, .. } = mem::take(self);
-        let package =
-            Failed::new(line.split(['\t', ' ']).filter(|word| !word.is_empty()).nth(1).unwrap_or_default()).name;
+        let mut words = line.split(['\t', ' ']).filter(|word| !word.is_empty());
+        let package = bounded_name(words.nth(1).unwrap_or_default());
         if failed {
             results.stopped = crash.is_some() || !running.is_empty();
             let mut cause = crash.map(|crash| crash.failure).unwrap_or_default();
             if let Some(test) = results.failures.last_mut().filter(|_| in_failure && !cause.message.is_empty()) {
-                test.say(&cause.message);
-                test.move_to(cause.place);
+                test.add_message(&cause.message);
+                test.replace_location(cause.location);
             } else if results.stopped || results.counts.failed == 0 {
                 if cause.message.is_empty() {
-                    cause.say(line.split_once(" [").map_or("", |(_, why)| why.trim_end_matches(']')));
+                    cause.add_message(line.split_once(" [").map_or("", |(_, why)| why.trim_end_matches(']')));
                 }
                 let test = running.into_keys().max_by_key(|name| (name.len(), name.clone()));
-                let kind = if test.is_some() { Kind::Test } else { Kind::Suite };
+                let kind = if test.is_some() { FailureKind::Test } else { FailureKind::Suite };
                 results.counts.failed += 1;
-                results.fail(Failed { kind, ..cause.named(test.as_ref().unwrap_or(&package)) });
+                results.fail(TestFailure { kind, ..cause.named(test.as_ref().unwrap_or(&package)) });
             }
         } else if !verbose && line.starts_with("ok") && !line.contains("[no tests to run]") {
             results.counts.passed = 1;
         }
         results.by_package =
-            !verbose && (results.counts.passed > 0 || results.failures.iter().any(|it| it.kind == Kind::Test));
+            !verbose && (results.counts.passed > 0 || results.failures.iter().any(|it| it.kind == FailureKind::Test));
         results.failures.iter_mut().for_each(|failure| failure.scope.clone_from(&package));
         passed.iter().for_each(|test| results.pass(&package, test));
-        let evidence = if results.counts.total() > 0 { Evidence::Backed } else { Evidence::Framed };
-        scan.report(Runner::Go, first_line.unwrap_or(scan.line), evidence, results);
+        let evidence = if results.counts.total() > 0 { Evidence::Corroborated } else { Evidence::Framed };
+        context.report(RunnerKind::Go, first_line.unwrap_or(context.line), evidence, results);
     }
 }

@@ -1,27 +1,27 @@
 //! JavaScript's errors: a message, perhaps some source, then a stack with the innermost frame first.
 
-use crate::verdict::findings::Failed;
-use crate::verdict::pattern;
-use crate::verdict::place::Root;
+use crate::verdict::findings::TestFailure;
+use crate::verdict::location::{WorkspacePrefix, stack_frame};
+use crate::verdict::pattern::pattern;
 
-pub struct Thrown {
-    pub failure: Failed,
+pub struct JsError {
+    pub failure: TestFailure,
     past_message: bool,
 }
 
-impl Thrown {
-    pub fn new(failure: Failed) -> Self {
+impl JsError {
+    pub fn new(failure: TestFailure) -> Self {
         Self { failure, past_message: false }
     }
 
-    pub fn read(&mut self, line: &str, root: &Root) {
+    pub fn read(&mut self, line: &str, root: &WorkspacePrefix) {
         let text = line.trim_start();
         let framed = |frame: &&str| pattern!(r"(?::[0-9]+|<anonymous>)\)?(?: \{)?$").is_match(frame);
-        if let Some(frame) = text.strip_prefix("at ").or(text.starts_with("❯ ").then_some(text)).filter(framed) {
+        if let Some(frame) = stack_frame(text).filter(framed) {
             self.past_message = true;
-            self.failure.settle_at(root.script_frame(frame));
+            self.failure.fill_location(root.script_frame(frame));
         } else if !self.past_message && !pattern!(r"^(?:>? *[0-9]+ ?\||\| +\^)").is_match(text) {
-            self.failure.say(line);
+            self.failure.add_message(line);
         }
     }
 }

@@ -1,17 +1,17 @@
 //! Why a Rust test failed, from what it printed.
 
-use crate::verdict::findings::Failed;
-use crate::verdict::pattern;
-use crate::verdict::place::Root;
+use crate::verdict::findings::TestFailure;
+use crate::verdict::location::WorkspacePrefix;
+use crate::verdict::pattern::pattern;
 
 #[derive(Default)]
 pub struct Panic {
-    pub failure: Failed,
-    stage: Stage,
+    pub failure: TestFailure,
+    stage: PanicStage,
 }
 
 #[derive(Default, PartialEq)]
-enum Stage {
+enum PanicStage {
     #[default]
     Printing,
     Message,
@@ -20,7 +20,7 @@ enum Stage {
 
 impl Panic {
     pub fn new(test: &str) -> Self {
-        Self { failure: Failed::new(test), stage: Stage::Printing }
+        Self { failure: TestFailure::new(test), stage: PanicStage::Printing }
     }
 
     /// The thread that a line says has panicked or overflowed its stack. A test's thread has the test's name.
@@ -29,35 +29,36 @@ impl Panic {
         (rest.contains("panicked at ") || rest.ends_with("overflowed its stack")).then_some(name)
     }
 
-    /// The harness has spoken, so any message is over.
-    pub fn pause(&mut self) {
-        self.stage = Stage::Printing;
+    /// Call this when the runner prints a line of its own, which ends any panic message.
+    pub fn end_message(&mut self) {
+        self.stage = PanicStage::Printing;
     }
 
     /// False if the test itself printed the line.
-    pub fn read(&mut self, line: &str, root: &Root) -> bool {
+    pub fn read(&mut self, line: &str, root: &WorkspacePrefix) -> bool {
         let failure = &mut self.failure;
         if Self::thread(line).is_some() {
-            self.stage = Stage::Message;
+            self.stage = PanicStage::Message;
             match line.split_once("panicked at ") {
-                Some((_, position)) => failure.move_to(root.position(position)),
-                None => failure.say("overflowed its stack"),
+                Some((_, position)) => failure.replace_location(root.position(position)),
+                None => failure.add_message("overflowed its stack"),
             }
         } else if line == "stack backtrace:" || line.starts_with("note: run with `RUST_BACKTRACE") {
-            self.stage = Stage::Backtrace;
+            self.stage = PanicStage::Backtrace;
         } else if let Some(note) = line.strip_prefix("note: ").filter(|note| note.contains("did not")) {
             let (note, position) = note.split_once(" at ").unwrap_or((note, ""));
-            failure.say(note);
-            failure.move_to(root.position(position));
-            self.stage = Stage::Message;
-        } else if self.stage == Stage::Backtrace {
+            failure.add_message(note);
+            failure.replace_location(root.position(position));
+            self.stage = PanicStage::Message;
+        } else if self.stage == PanicStage::Backtrace {
             if let Some(position) = line.trim_start().strip_prefix("at ") {
-                failure.settle_at(root.position(position));
+                failure.fill_location(root.position(position));
             }
             return line.starts_with([' ', '\t']) || line.starts_with("note: ");
-        } else if self.stage == Stage::Message || pattern!(r"^(?:Error: |error(?:\[E[0-9]+\])?: )").is_match(line) {
-            self.stage = Stage::Message;
-            failure.say(line);
+        } else if self.stage == PanicStage::Message || pattern!(r"^(?:Error: |error(?:\[E[0-9]+\])?: )").is_match(line)
+        {
+            self.stage = PanicStage::Message;
+            failure.add_message(line);
         } else {
             return matches!(line, "stderr:" | "stdout:") || line.starts_with("Test executable failed");
         }

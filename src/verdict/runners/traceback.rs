@@ -1,7 +1,7 @@
 //! Python's tracebacks.
 
-use crate::verdict::findings::Failed;
-use crate::verdict::place::Root;
+use crate::verdict::findings::TestFailure;
+use crate::verdict::location::WorkspacePrefix;
 
 /// Of chained exceptions, the last gives the message.
 #[derive(Default)]
@@ -12,18 +12,18 @@ pub struct Traceback {
 impl Traceback {
     pub const START: &str = "Traceback (most recent call last):";
 
-    pub fn read(&mut self, line: &str, failure: &mut Failed, root: &Root) {
+    pub fn read(&mut self, line: &str, failure: &mut TestFailure, root: &WorkspacePrefix) {
         // An exception group is drawn inside a margin.
         let line = line.strip_prefix("  | ").unwrap_or(line);
         if line == Self::START || line.starts_with("  + Exception Group Traceback") {
             self.in_frames = true;
             failure.message.clear();
-        } else if line.starts_with("  File \"") && (self.in_frames || failure.place.is_none()) {
+        } else if line.starts_with("  File \"") && (self.in_frames || failure.location.is_none()) {
             self.in_frames = true;
-            failure.move_to(root.python_frame(line));
+            failure.replace_location(root.python_frame(line));
         } else if !(self.in_frames && line.starts_with(' ')) {
             self.in_frames = false;
-            failure.say(line);
+            failure.add_message(line);
         }
     }
 }

@@ -3,18 +3,18 @@
 use std::collections::HashSet;
 use std::mem;
 
-use super::dots::Dots;
+use super::dots::ProgressDots;
 use super::traceback::Traceback;
-use super::{Reader, Scan};
-use crate::verdict::findings::{Counts, Failed, Kind, NAMED_PASSES, Results, Runner, TestId};
-use crate::verdict::pattern;
+use crate::verdict::findings::{Counts, FailureKind, NAMED_PASSES, RunnerKind, TestFailure, TestId, TestResults};
+use crate::verdict::pattern::pattern;
+use crate::verdict::runner_parser::{ParseContext, RunnerParser};
 use crate::verdict::runs::Evidence;
 
 const MARKS: &[u8] = b".sxuEF";
 
 #[derive(Default)]
 pub struct Unittest {
-    dots: Dots,
+    dots: ProgressDots,
     /// Passes on lines that hold nothing but progress.
     plain_passes: usize,
     last_progress: Option<usize>,
@@ -22,70 +22,72 @@ pub struct Unittest {
     heavy_rule: Option<usize>,
     light_rule: Option<usize>,
     first_block: Option<usize>,
-    block: Option<Block>,
+    block: Option<FailureBlock>,
     blocks: usize,
     failed_tests: HashSet<TestId>,
-    results: Results,
-    ran: Option<Ran>,
+    results: TestResults,
+    ran: Option<RanLine>,
 }
 
-struct Block {
-    failure: Failed,
+struct FailureBlock {
+    failure: TestFailure,
     traceback: Traceback,
-    stage: Stage,
+    stage: BlockStage,
 }
 
 #[derive(PartialEq)]
-enum Stage {
+enum BlockStage {
     Title,
     Traceback,
     /// What the test printed, under `--buffer`.
     Printed,
 }
 
-struct Ran {
+/// `Ran 3 tests in 0.1s`.
+struct RanLine {
     tests: usize,
     line: usize,
+    /// A rule of `-` came just before it.
     framed: bool,
 }
 
-impl Reader for Unittest {
-    fn read(&mut self, line: &str, scan: &mut Scan) -> bool {
+impl RunnerParser for Unittest {
+    fn read(&mut self, line: &str, context: &mut ParseContext) -> bool {
         if line.is_empty() {
             return false;
         }
         if let Some(ran) = self.ran.take()
             && let Some(found) = pattern!(r"^(?:OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$").captures(line)
         {
-            self.summary(&ran, found.get(1).map_or("", |details| details.as_str()), scan);
+            self.summary(&ran, found.get(1).map_or("", |details| details.as_str()), context);
             return true;
         }
         let is_rule = |mark| line.len() == 70 && line.bytes().all(|byte| byte == mark);
         if is_rule(b'=') {
-            self.heavy_rule = Some(scan.line);
+            self.heavy_rule = Some(context.line);
         } else if is_rule(b'-') {
-            self.light_rule = Some(scan.line);
-            if let Some(block) = self.block.as_mut().filter(|block| block.stage == Stage::Title) {
-                block.stage = Stage::Traceback;
+            self.light_rule = Some(context.line);
+            if let Some(block) = self.block.as_mut().filter(|block| block.stage == BlockStage::Title) {
+                block.stage = BlockStage::Traceback;
             }
         } else if line.starts_with("Ran ")
             && let Some(found) = pattern!(r"^Ran ([0-9]+) tests? in [0-9.]+s$").captures(line)
         {
-            let framed = self.light_rule == Some(scan.line - 1);
-            self.ran = found[1].parse().ok().map(|tests| Ran { tests, line: scan.line, framed });
-        } else if let Some(title) = self.title(line, scan) {
-            self.begin(title, line, scan);
+            let framed = self.light_rule == Some(context.line - 1);
+            self.ran = found[1].parse().ok().map(|tests| RanLine { tests, line: context.line, framed });
+        } else if let Some(title) = self.title(line, context) {
+            self.begin(title, line, context);
         } else if let Some(block) = &mut self.block {
             if matches!(line, "Stdout:" | "Stderr:") {
-                block.stage = Stage::Printed;
-            } else if block.stage == Stage::Traceback {
-                block.traceback.read(line, &mut block.failure, &scan.root);
+                block.stage = BlockStage::Printed;
+            } else if block.stage == BlockStage::Traceback {
+                block.traceback.read(line, &mut block.failure, &context.root);
             } else {
-                return block.stage == Stage::Title;
+                return block.stage == BlockStage::Title;
             }
         } else {
-            let progress = self.progress(line, scan);
-            self.last_progress = progress.then_some(scan.line);
+            let progress = self.progress(line, context);
+            self.last_progress = progress.then_some(context.line);
             return progress;
         }
         true
@@ -93,16 +95,16 @@ impl Reader for Unittest {
 }
 
 impl Unittest {
-    fn progress(&mut self, line: &str, scan: &Scan) -> bool {
+    fn progress(&mut self, line: &str, context: &ParseContext) -> bool {
         if line == "ok" || line.ends_with(" ... ok") {
             // Rust's tests end the same way.
             if !line.starts_with("test ") {
-                self.dots.add(scan.line, 1);
+                self.dots.add(context.line, 1);
                 self.plain_passes += usize::from(line != "ok");
             }
             return true;
         }
-        self.dots.add_leading(scan.line, line, MARKS);
+        self.dots.add_leading(context.line, line, MARKS);
         if line.bytes().all(|byte| MARKS.contains(&byte)) {
             self.plain_passes = line.matches('.').count();
             return true;
@@ -114,27 +116,29 @@ impl Unittest {
             .is_match(line)
     }
 
-    fn title<'a>(&self, line: &'a str, scan: &Scan) -> Option<&'a str> {
-        if self.heavy_rule == Some(scan.line - 1) || self.block.as_ref().is_some_and(|it| it.stage == Stage::Title) {
+    fn title<'a>(&self, line: &'a str, context: &ParseContext) -> Option<&'a str> {
+        if self.heavy_rule == Some(context.line - 1)
+            || self.block.as_ref().is_some_and(|it| it.stage == BlockStage::Title)
+        {
             ["FAIL: ", "ERROR: ", "UNEXPECTED SUCCESS: "].iter().find_map(|lead| line.strip_prefix(lead))
         } else {
             None
         }
     }
 
-    fn begin(&mut self, title: &str, line: &str, scan: &Scan) {
+    fn begin(&mut self, title: &str, line: &str, context: &ParseContext) {
         self.end_block();
         let mut failure = failure_titled(title);
         if line.starts_with('U') {
-            failure.say("passed, but is marked as an expected failure");
+            failure.add_message("passed, but is marked as an expected failure");
         }
         // A class or module that cannot be set up is not among the tests that ran.
         if self.failed_tests.len() < NAMED_PASSES && !title.starts_with("setUp") && !title.starts_with("tearDown") {
-            self.failed_tests.insert(if let Kind::CaseOf(test) = failure.kind { test } else { failure.id() });
+            self.failed_tests.insert(if let FailureKind::CaseOf(test) = failure.kind { test } else { failure.id() });
         }
         self.blocks += 1;
-        self.first_block.get_or_insert(scan.line);
-        self.block = Some(Block { failure, traceback: Traceback::default(), stage: Stage::Title });
+        self.first_block.get_or_insert(context.line);
+        self.block = Some(FailureBlock { failure, traceback: Traceback::default(), stage: BlockStage::Title });
     }
 
     fn end_block(&mut self) {
@@ -143,7 +147,7 @@ impl Unittest {
         }
     }
 
-    fn summary(&mut self, ran: &Ran, details: &str, scan: &mut Scan) {
+    fn summary(&mut self, ran: &RanLine, details: &str, context: &mut ParseContext) {
         let mut counts = Counts::default();
         let mut unexpected = 0;
         for (key, number) in details.split(", ").filter_map(|detail| detail.split_once('=')) {
@@ -157,43 +161,44 @@ impl Unittest {
         }
         // Before Python 3.11, an unexpected success has no block.
         let listed = (counts.failed..=counts.failed.saturating_add(unexpected)).contains(&self.blocks);
-        let quoted = self.block.as_ref().is_some_and(|block| block.stage == Stage::Printed) && !listed;
+        let quoted = self.block.as_ref().is_some_and(|block| block.stage == BlockStage::Printed) && !listed;
         counts.failed = counts.failed.saturating_add(unexpected);
         let unlisted = counts.failed.saturating_sub(self.blocks);
         let not_failed = ran.tests.saturating_sub(self.failed_tests.len()).saturating_sub(unlisted);
         counts.passed = not_failed.saturating_sub(counts.skipped);
         if !ran.framed || quoted || (counts.failed == 0 && self.blocks > 0) {
-            return scan.report_bare(Runner::Unittest, counts);
+            return context.report_summary_only(RunnerKind::Unittest, counts);
         }
         // Skips of a whole class, or of a subtest, are counted as skips but not as tests that ran.
         counts.passed = mem::take(&mut self.plain_passes).clamp(counts.passed, not_failed);
         self.end_block();
         let start = self.first_block.take().unwrap_or(ran.line);
         let after_progress = self.last_progress.is_some_and(|line| ran.line - line <= 3);
-        let marked = self.dots.claim(counts.passed, start);
-        let backed = listed && (self.blocks > 0 || (marked.is_some() && (counts.passed > 0 || after_progress)));
-        let results = Results { counts, ..mem::take(&mut self.results) };
-        let evidence = if backed { Evidence::Backed } else { Evidence::Framed };
-        scan.report(Runner::Unittest, marked.unwrap_or(start), evidence, results);
+        let marked = self.dots.account_for(counts.passed, start);
+        let has_progress = marked.is_some() && (counts.passed > 0 || after_progress);
+        let corroborated = listed && (self.blocks > 0 || has_progress);
+        let results = TestResults { counts, ..mem::take(&mut self.results) };
+        let evidence = if corroborated { Evidence::Corroborated } else { Evidence::Framed };
+        context.report(RunnerKind::Unittest, marked.unwrap_or(start), evidence, results);
         self.blocks = 0;
         self.failed_tests.clear();
     }
 }
 
 /// Names the test as `select` takes it. `title` is like `test_a (module.Class.test_a) (n=1)`.
-fn failure_titled(title: &str) -> Failed {
-    let Some(found) = pattern!(r"^(\S+) \(([^\s()]+)\)(.*)$").captures(title) else { return Failed::new(title) };
+fn failure_titled(title: &str) -> TestFailure {
+    let Some(found) = pattern!(r"^(\S+) \(([^\s()]+)\)(.*)$").captures(title) else { return TestFailure::new(title) };
     let (_, [method, owner, case]) = found.extract();
     if owner.starts_with("unittest.loader.") {
-        return Failed::suite(method, "");
+        return TestFailure::suite(method, "");
     }
     // Before Python 3.11, the brackets hold only the class.
     let whole = owner == method || owner.strip_suffix(method).is_some_and(|class| class.ends_with('.'));
     let test = if whole { owner.to_owned() } else { format!("{owner}.{method}") };
     let kind = match method {
-        "setUpClass" | "setUpModule" | "tearDownClass" | "tearDownModule" => Kind::Suite,
-        _ if case.is_empty() => Kind::Test,
-        _ => Kind::CaseOf(TestId::new("", &test)),
+        "setUpClass" | "setUpModule" | "tearDownClass" | "tearDownModule" => FailureKind::Suite,
+        _ if case.is_empty() => FailureKind::Test,
+        _ => FailureKind::CaseOf(TestId::new("", &test)),
     };
-    Failed { kind, ..Failed::new(&format!("{test}{case}")) }
+    TestFailure { kind, ..TestFailure::new(&format!("{test}{case}")) }
 }

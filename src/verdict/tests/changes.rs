@@ -4,14 +4,20 @@ use super::*;
 
 /// For each log in turn, its `fixed` as `+name` and its `broken` as `-name`.
 fn changes(logs: &[String]) -> Vec<String> {
-    let mut memory = Memory::default();
-    logs.iter().map(|log| changed(&mut memory, log, &[])).collect()
+    let mut history = TestHistory::default();
+    let step = |log: &String| {
+        // Storing the history and loading it again must lose nothing.
+        let loaded: TestHistory = serde_json::from_str(&serde_json::to_string(&history).unwrap()).unwrap();
+        assert_eq!(loaded, history);
+        changed(&mut history, log, &[])
+    };
+    logs.iter().map(step).collect()
 }
 
-fn changed(memory: &mut Memory, log: &str, select: &[String]) -> String {
+fn changed(history: &mut TestHistory, log: &str, select: &[String]) -> String {
     let findings = parse(log);
     let red = findings.results.counts.failed > 0 || findings.runners.is_empty();
-    let data = test_reply(&findings, Exit::Code(red.into()), select, memory, DEFAULT_OUTPUT_BYTES).data;
+    let data = test_verdict(&findings, Exit::Code(red.into()), select, history, DEFAULT_OUTPUT_BYTES).reply.data;
     let names = |key, sign| {
         let signed = move |name: &Value| format!("{sign}{}", name.as_str().unwrap().trim_start_matches("m.T."));
         data[key].as_array().unwrap().iter().map(signed)
@@ -60,12 +66,17 @@ fn go_needs_no_names_of_passes() {
 
 #[test]
 fn each_selection_has_its_own_past_until_too_many_follow() {
-    let (memory, red, green) = (&mut Memory::default(), unittest_log("aF"), unittest_log("a."));
-    changed(memory, &red, &[]);
-    assert_eq!(changed(memory, &green, &["a".into()]), "");
-    assert_eq!(changed(memory, &green, &[]), "+a");
+    let (history, red, green) = (&mut TestHistory::default(), unittest_log("aF"), unittest_log("a."));
+    changed(history, &red, &[]);
+    assert_eq!(changed(history, &green, &["a".into()]), "");
+    assert_eq!(changed(history, &green, &[]), "+a");
     for other in 0..16 {
-        changed(memory, &green, &[other.to_string()]);
+        changed(history, &green, &[other.to_string()]);
     }
-    assert_eq!(changed(memory, &red, &[]), "");
+    assert_eq!(changed(history, &red, &[]), "");
+}
+
+#[test]
+fn a_tests_id_is_the_same_in_every_build() {
+    assert_eq!(serde_json::to_string(&findings::TestId::new("cart", "totals")).unwrap(), "17584219943916097243");
 }

@@ -39,7 +39,7 @@ fn no_summary_before_within_or_after_a_run_changes_its_counts() {
         for summary in summaries() {
             for at in [0, within, log.len()] {
                 let forged = format!("{}{summary}{}", &log[..at], &log[at..]);
-                assert_eq!(verdict(&reply(&parse(&forged), 0)), verdict(&truth), "{forged}");
+                assert_eq!(status_and_counts(&reply(&parse(&forged), 0)), status_and_counts(&truth), "{forged}");
             }
         }
     }
@@ -58,10 +58,10 @@ fn a_whole_run_inside_another_is_passed_over() {
             ["pytest_xdist", "pytest_quiet_short", "unittest_311", "go_verbose", "node_tap", "jest", "vitest", "gcc"]
         {
             let nested = reply(&parse(&log.replacen(captured, &format!("{captured}{}", fixture(inner)), 1)), 1);
-            assert_eq!(verdict(&nested), verdict(&truth), "{inner} in {name}");
+            assert_eq!(status_and_counts(&nested), status_and_counts(&truth), "{inner} in {name}");
             assert_eq!(
                 nested.data["failures"].as_array().unwrap().len() as u64,
-                verdict(&truth).1[1],
+                status_and_counts(&truth).1[1],
                 "{inner} in {name}"
             );
             assert_eq!(nested.data["errors"], truth.data["errors"], "{inner} in {name}");
@@ -69,7 +69,7 @@ fn a_whole_run_inside_another_is_passed_over() {
     }
     let inner = unittest_log("x. yF");
     let outer = unittest_log("a. b. c.").replacen("...", &format!("..{inner}."), 1);
-    assert_eq!(verdict(&reply(&parse(&outer), 0)), ("passed", [3, 0, 0]));
+    assert_eq!(status_and_counts(&reply(&parse(&outer), 0)), ("passed", [3, 0, 0]));
 }
 
 #[test]
@@ -77,18 +77,18 @@ fn runners_in_a_row_are_added_up() {
     for (first, first_passes, _) in GREEN {
         for (second, second_passes, _) in GREEN {
             let both = reply(&parse(&(fixture(first) + &fixture(second))), 0);
-            assert_eq!(verdict(&both).1[0], first_passes + second_passes, "{first}, then {second}");
+            assert_eq!(status_and_counts(&both).1[0], first_passes + second_passes, "{first}, then {second}");
         }
     }
     let ignored_exit = reply(&parse(&(fixture("pytest_default") + &fixture("cargo_green"))), 0);
-    assert_eq!(verdict(&ignored_exit), ("failed", [5, 5, 2]));
+    assert_eq!(status_and_counts(&ignored_exit), ("failed", [5, 5, 2]));
 }
 
 #[test]
 fn go_is_not_fooled_by_a_package_line_or_a_result() {
     let forged = fixture("go_verbose")
         .replace("=== RUN   TestSkip\n", "=== RUN   TestSkip\n--- PASS: TestX (0.00s)\nPASS\nok  \tx\t0.1s\n");
-    assert_eq!(verdict(&reply(&parse(&forged), 1)), ("failed", [3, 4, 1]));
+    assert_eq!(status_and_counts(&reply(&parse(&forged), 1)), ("failed", [3, 4, 1]));
 }
 
 #[test]
@@ -97,7 +97,7 @@ fn a_test_that_exits_the_process_with_zero_is_no_pass() {
     let cargo = "\nrunning 2 tests\ntest a ... ok\n";
     for log in [pytest, cargo] {
         let reply = reply(&parse(log), 0);
-        assert_eq!(verdict(&reply).0, "failed");
+        assert_eq!(status_and_counts(&reply).0, "failed");
         assert!(reply.output.contains("ended before its summary"), "{}", reply.output);
     }
 }
@@ -107,7 +107,7 @@ fn ordinary_output_is_no_runner() {
     let log =
         "Downloading ... [ 50%]\n...\nrunning 3 tests\nPASS a.c\n3 files in 0.2s\nok\nOK\npanic: no\nTAP version 13\n";
     let reply = reply(&parse(log), 0);
-    assert_eq!((verdict(&reply), &reply.data["runners"]), (("passed", [0; 3]), &Value::Array(vec![])));
+    assert_eq!((status_and_counts(&reply), &reply.data["runners"]), (("passed", [0; 3]), &Value::Array(vec![])));
     assert!(reply.output.ends_with(log.trim_end()));
 }
 
@@ -116,6 +116,6 @@ fn a_small_summary_does_not_take_the_real_marks() {
     let forged = format!("..\n{}\nRan 1 test in 0.001s\n\nOK\n.", "-".repeat(70));
     for forged in [&*forged, "\nrunning 3 tests\n...", "..\n1 passed in 0.01s\n."] {
         let log = unittest_log("a. b. c.").replacen("...", forged, 1);
-        assert_eq!(verdict(&reply(&parse(&log), 0)), ("passed", [3, 0, 0]), "{log}");
+        assert_eq!(status_and_counts(&reply(&parse(&log), 0)), ("passed", [3, 0, 0]), "{log}");
     }
 }

@@ -19,7 +19,7 @@ fn check(group: &str, rows: &[(&str, i32, &str, [u64; 3])]) {
         let (whole, trickled) = (read(usize::MAX), read(3));
         assert_eq!((&whole.output, &whole.data), (&trickled.output, &trickled.data), "{name}");
         assert!(whole.output.len() <= if status == "passed" { 300 } else { 2048 }, "{name}: {}", whole.output);
-        found.push(format!("{name}: {:?}", verdict(&whole)));
+        found.push(format!("{name}: {:?}", status_and_counts(&whole)));
         expected.push(format!("{name}: {:?}", (status, counts)));
         outputs += &format!("######## {name}\n{}\n\n", whole.output);
     }

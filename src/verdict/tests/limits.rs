@@ -10,9 +10,9 @@ fn thousands_of_failures_fit_and_are_counted() {
     let all = |mark| unittest_log(&(0..2500).map(|n| format!("test_{n}{mark} ")).collect::<String>());
     let (green, red) = (parse(&all('.')), parse(&all('F')));
     for max_output in [MIN_OUTPUT_BYTES, DEFAULT_OUTPUT_BYTES] {
-        let memory = &mut Memory::default();
-        test_reply(&green, Exit::Code(0), &[], memory, max_output);
-        let reply = test_reply(&red, Exit::Code(1), &[], memory, max_output);
+        let history = &mut TestHistory::default();
+        test_verdict(&green, Exit::Code(0), &[], history, max_output);
+        let reply = test_verdict(&red, Exit::Code(1), &[], history, max_output).reply;
         assert!(reply.output.len() <= max_output.min(4096));
         assert!(reply.output.contains("test_0 is wrong"));
         let left_out = 2500 - reply.output.matches("\nFAIL ").count();
@@ -25,7 +25,7 @@ fn thousands_of_failures_fit_and_are_counted() {
 fn a_compiler_error_is_found_in_the_middle_of_a_huge_log() {
     let noise = "building something or other\n".repeat(30_000);
     let findings = parse(&format!("the start\n{noise}{}{noise}the end\n", fixture("gcc")));
-    for reply in [reply(&findings, 2), run_reply(&findings, Exit::Code(2), MIN_OUTPUT_BYTES)] {
+    for reply in [reply(&findings, 2), run_verdict(&findings, Exit::Code(2), MIN_OUTPUT_BYTES).reply] {
         let at =
             ["cart.c:2:10: error", "the start", "lines …]", "the end"].map(|text| reply.output.find(text).unwrap());
         assert!(at.is_sorted() && reply.output.len() < 2048, "{}", reply.output);
@@ -45,11 +45,11 @@ fn an_endless_line_keeps_both_ends_and_hides_no_other() {
 fn more_packages_than_are_kept_apart_are_all_counted() {
     let log = "ok  \texample.com/a\t0.01s\n".repeat(5000) + &fixture("go_timeout");
     let reply = reply(&parse(&log), 1);
-    assert_eq!(verdict(&reply), ("failed", [5000, 1, 0]));
+    assert_eq!(status_and_counts(&reply), ("failed", [5000, 1, 0]));
     assert!(reply.output.contains("test timed out"));
 }
 
-/// Stretches of real logs, so that every reader meets every other's lines in every state.
+/// Stretches of real logs, so that every parser meets every other's lines in every state.
 fn garbled() -> impl Strategy<Value = String> {
     let names = "pytest_default pytest_nested pytest_verbose_line pytest_subtests pytest_xdist unittest_311 cargo_all \
                  cargo_nocapture cargo_build nextest go_all go_verbose node_tap node_spec jest vitest_unhandled";
@@ -74,13 +74,14 @@ proptest! {
 
     #[test]
     fn any_log_gives_a_bounded_and_honest_reply(logs in [garbled(), garbled()], exit in 0..3, bytes in 0..3000usize) {
-        let (memory, max_output) = (&mut Memory::default(), MIN_OUTPUT_BYTES + bytes);
+        let (history, max_output) = (&mut TestHistory::default(), MIN_OUTPUT_BYTES + bytes);
         for findings in logs.map(|log| parse(&log)) {
-            let reply = test_reply(&findings, Exit::Code(exit), &[], memory, max_output);
-            let (status, [passed, failed, _]) = verdict(&reply);
+            let Verdict { status: typed, reply } = test_verdict(&findings, Exit::Code(exit), &[], history, max_output);
+            let (status, [passed, failed, _]) = status_and_counts(&reply);
+            prop_assert_eq!(typed.to_string(), status);
             prop_assert!(reply.output.starts_with(status) && reply.output.len() <= max_output);
             prop_assert!(status != "passed" || (exit == 0 && failed == 0 && (passed > 0 || findings.runners.is_empty())));
-            prop_assert!(run_reply(&findings, Exit::Code(exit), max_output).output.len() <= max_output);
+            prop_assert!(run_verdict(&findings, Exit::Code(exit), max_output).reply.output.len() <= max_output);
             prop_assert!(log_ends(&findings, bytes).len() <= bytes);
         }
     }

@@ -2,8 +2,8 @@
 
 mod changes;
 mod cleaning;
+mod false_summaries;
 mod fixtures;
-mod impostors;
 mod limits;
 mod reports;
 
@@ -35,11 +35,11 @@ fn parse(log: &str) -> Findings {
 }
 
 fn reply(findings: &Findings, exit: i32) -> Reply {
-    test_reply(findings, Exit::Code(exit), &[], &mut Memory::default(), DEFAULT_OUTPUT_BYTES)
+    test_verdict(findings, Exit::Code(exit), &[], &mut TestHistory::default(), DEFAULT_OUTPUT_BYTES).reply
 }
 
 /// The status, and how many passed, failed and were skipped.
-fn verdict(reply: &Reply) -> (&str, [u64; 3]) {
+fn status_and_counts(reply: &Reply) -> (&str, [u64; 3]) {
     let count = |key| reply.data["counts"][key].as_u64().unwrap();
     (reply.data.get("status").and_then(Value::as_str).unwrap(), ["passed", "failed", "skipped"].map(count))
 }

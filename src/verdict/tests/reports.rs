@@ -1,9 +1,9 @@
-//! The replies' `data`, exit statuses, places and JUnit's odd cases.
+//! The replies' `data`, exit statuses, locations and JUnit's odd cases.
 
 use serde_json::json;
 
 use super::*;
-use crate::verdict::place::Root;
+use crate::verdict::location::WorkspacePrefix;
 
 #[test]
 fn data_has_the_counts_and_each_failure() {
@@ -19,19 +19,19 @@ fn data_has_the_counts_and_each_failure() {
 fn a_bad_exit_is_never_a_pass_and_shows_the_log() {
     let findings = parse(&(fixture("pytest_green") + "coverage is too low\n"));
     for exit in [Exit::Code(1), Exit::Code(5), Exit::Signal(9)] {
-        let reply = test_reply(&findings, exit, &[], &mut Memory::default(), DEFAULT_OUTPUT_BYTES);
-        assert_eq!(verdict(&reply), ("failed", [1, 0, 1]));
+        let reply = test_verdict(&findings, exit, &[], &mut TestHistory::default(), DEFAULT_OUTPUT_BYTES).reply;
+        assert_eq!(status_and_counts(&reply), ("failed", [1, 0, 1]));
         assert!(reply.output.ends_with("coverage is too low"));
     }
-    assert_eq!(verdict(&reply(&parse("no runner\n"), 5)).0, "failed");
+    assert_eq!(status_and_counts(&reply(&parse("no runner\n"), 5)).0, "failed");
 }
 
 #[test]
 fn run_goes_by_the_exit_status_alone() {
     let findings = parse("1 failed in 0.1s\n");
-    let passed = run_reply(&findings, Exit::Code(0), 1024);
+    let passed = run_verdict(&findings, Exit::Code(0), 1024).reply;
     assert_eq!((&*passed.output, &passed.data["status"]), ("exit status 0\n1 failed in 0.1s", &json!("passed")));
-    let killed = run_reply(&parse(""), Exit::Signal(libc::SIGSEGV), 1024);
+    let killed = run_verdict(&parse(""), Exit::Signal(libc::SIGSEGV), 1024).reply;
     assert_eq!(killed.output, "killed by signal 11 (SIGSEGV)");
     assert_eq!(Value::Object(killed.data), json!({"status": "failed", "exit_code": 139, "signal": 11}));
 }
@@ -39,17 +39,17 @@ fn run_goes_by_the_exit_status_alone() {
 #[test]
 fn a_skipped_class_takes_nothing_from_the_passes() {
     let log = unittest_log("as b.").replace("Ran 2 tests", "Ran 1 test");
-    assert_eq!(verdict(&reply(&parse(&log), 0)), ("passed", [1, 0, 1]));
+    assert_eq!(status_and_counts(&reply(&parse(&log), 0)), ("passed", [1, 0, 1]));
 }
 
 #[test]
-fn only_the_workspace_has_places() {
-    let root = Root::new("/my project/");
-    let place = |frame| root.script_frame(frame).map(|place| place.to_string());
-    assert_eq!(place("f (file:///my%20project/a%20b.js:3:1)").as_deref(), Some("a b.js:3"));
-    assert_eq!(place("async /my project/a.js:4:1").as_deref(), Some("a.js:4"));
+fn only_the_workspace_has_locations() {
+    let root = WorkspacePrefix::new("/my project/");
+    let location = |frame| root.script_frame(frame).map(|location| location.to_string());
+    assert_eq!(location("f (file:///my%20project/a%20b.js:3:1)").as_deref(), Some("a b.js:3"));
+    assert_eq!(location("async /my project/a.js:4:1").as_deref(), Some("a.js:4"));
     for foreign in ["/my projects/a.js:1:1", "../a.js:1:1", "f (node:fs:1:1)", "node_modules/a/b.js:1:1"] {
-        assert_eq!(place(foreign), None);
+        assert_eq!(location(foreign), None);
     }
     assert_eq!(root.relative("'/my project/a' /old/my project/b"), "'a' /old/my project/b");
 }
@@ -69,7 +69,7 @@ fn junit_overrides_the_log_in_any_encoding() {
         let mut findings = parse(&fixture("cargo_green"));
         junit(&bytes, "/project", &mut findings).unwrap();
         let reply = reply(&findings, 0);
-        assert_eq!(verdict(&reply), ("failed", [2, 1, 1]));
+        assert_eq!(status_and_counts(&reply), ("failed", [2, 1, 1]));
         assert_eq!(reply.data["failures"], json!([{"name": "a.B.é", "message": "1 < 2 & red\n\tat a.B.c(B.java:3)"}]));
     }
 }
@@ -86,6 +86,14 @@ fn a_bad_junit_report_says_why_and_changes_nothing() {
         let mut findings = parse(&fixture("cargo_green"));
         let error = junit(xml.as_bytes(), "/project", &mut findings).unwrap_err();
         assert!(error.contains(cause), "{error}");
-        assert_eq!(verdict(&reply(&findings, 0)), ("passed", [2, 0, 0]));
+        assert_eq!(status_and_counts(&reply(&findings, 0)), ("passed", [2, 0, 0]));
+    }
+}
+
+#[test]
+fn a_status_has_the_same_word_in_text_and_in_json() {
+    for (status, word) in [(Status::Passed, "passed"), (Status::Failed, "failed"), (Status::NoTests, "no_tests")] {
+        assert_eq!((status.to_string(), json!(status)), (word.to_owned(), json!(word)));
+        assert_eq!(serde_json::from_value::<Status>(json!(word)).unwrap(), status);
     }
 }

@@ -2,11 +2,11 @@
 
 use std::mem;
 
-use super::{Entry, Nesting, Summary, Uncaught};
-use crate::verdict::findings::{Failed, Results, Runner};
-use crate::verdict::pattern;
-use crate::verdict::place::Place;
-use crate::verdict::runners::{Reader, Scan};
+use super::shared::{NodeSummary, OpenSuites, SummaryLine, UncaughtError};
+use crate::verdict::findings::{RunnerKind, TestFailure, TestResults};
+use crate::verdict::location::SourceLocation;
+use crate::verdict::pattern::pattern;
+use crate::verdict::runner_parser::{ParseContext, RunnerParser};
 use crate::verdict::runs::Evidence;
 
 #[derive(Default)]
@@ -14,28 +14,28 @@ pub struct Tap {
     first_line: Option<usize>,
     /// The top level's `1..N` has come, and no result since.
     planned: bool,
-    summary: Summary,
-    nesting: Nesting,
-    uncaught: Uncaught,
-    result: Option<Details>,
-    results: Results,
+    summary: NodeSummary,
+    open_suites: OpenSuites,
+    uncaught: UncaughtError,
+    result: Option<TapDetails>,
+    results: TestResults,
 }
 
 /// The YAML under a result.
 #[derive(Default)]
-struct Details {
+struct TapDetails {
     /// `None` for a test that did not fail.
-    failure: Option<Failed>,
+    failure: Option<TestFailure>,
     indent: usize,
     key: String,
-    declared_at: Option<Place>,
+    declared_at: Option<SourceLocation>,
     whole_file: bool,
 }
 
-impl Reader for Tap {
-    fn read(&mut self, line: &str, scan: &mut Scan) -> bool {
+impl RunnerParser for Tap {
+    fn read(&mut self, line: &str, context: &mut ParseContext) -> bool {
         if line.starts_with("TAP version ") {
-            *self = Self { first_line: Some(scan.line), ..Self::default() };
+            *self = Self { first_line: Some(context.line), ..Self::default() };
             return true;
         }
         let Some(first_line) = self.first_line else { return false };
@@ -43,35 +43,32 @@ impl Reader for Tap {
         let indent = line.len() - text.len();
         if let Some(details) = &mut self.result {
             if text.is_empty() || (indent >= details.indent && (text, indent) != ("...", details.indent)) {
-                details.read(line.get(details.indent..).unwrap_or_default(), scan);
+                details.read(line.get(details.indent..).unwrap_or_default(), context);
                 return true;
             }
             self.end_result();
         }
         if let Some(name) = text.strip_prefix("# Subtest: ") {
-            self.nesting.open(indent / 4, name);
+            self.open_suites.open(indent / 4, name);
         } else if let Some(comment) = text.strip_prefix("# ") {
-            match self.summary.read(comment, scan.line) {
-                Entry::Last if self.planned => {
+            match self.summary.read(comment, context.line) {
+                SummaryLine::Last if self.planned => {
                     let Self { summary, results, .. } = mem::take(self);
-                    scan.report(
-                        Runner::Node,
-                        first_line,
-                        Evidence::Backed,
-                        Results { counts: summary.counts, ..results },
-                    );
+                    let results = TestResults { counts: summary.counts, ..results };
+                    context.report(RunnerKind::Node, first_line, Evidence::Corroborated, results);
                 }
-                Entry::None => return self.uncaught.read(comment, &scan.root),
+                SummaryLine::None => return self.uncaught.read(comment, &context.root),
                 _ => {}
             }
         } else if let Some(found) = pattern!(r"^(not )?ok [0-9]+ - (.*?)( # (?:SKIP|TODO).*)?$").captures(text) {
-            let name = self.nesting.name(indent / 4, &found[2], &scan.root).replace("\\#", "#");
+            let name = self.open_suites.name(indent / 4, &found[2], &context.root).replace("\\#", "#");
             let (failed, counted) = (found.get(1).is_some(), found.get(3).is_none());
             if counted && !failed {
                 self.results.pass("", &name);
             }
-            let failure = (counted && failed).then(|| Failed::new(&name));
-            (self.result, self.planned) = (Some(Details { failure, indent: indent + 2, ..Details::default() }), false);
+            let failure = (counted && failed).then(|| TestFailure::new(&name));
+            self.result = Some(TapDetails { failure, indent: indent + 2, ..TapDetails::default() });
+            self.planned = false;
         } else {
             self.planned |= line.starts_with("1..");
             return text.starts_with("1..") || text == "...";
@@ -82,19 +79,19 @@ impl Reader for Tap {
 
 impl Tap {
     fn end_result(&mut self) {
-        if let Some(Details { failure: Some(mut failure), declared_at, whole_file, .. }) = self.result.take() {
-            failure.settle_at(declared_at);
+        if let Some(TapDetails { failure: Some(mut failure), declared_at, whole_file, .. }) = self.result.take() {
+            failure.fill_location(declared_at);
             if whole_file {
                 self.uncaught.explain(&mut failure);
             }
             self.results.fail(failure);
         }
-        self.uncaught = Uncaught::default();
+        self.uncaught = UncaughtError::default();
     }
 }
 
-impl Details {
-    fn read(&mut self, line: &str, scan: &Scan) {
+impl TapDetails {
+    fn read(&mut self, line: &str, context: &ParseContext) {
         let Some(failure) = &mut self.failure else { return };
         let value = match line.strip_prefix("  ") {
             Some(continued) => continued,
@@ -107,13 +104,13 @@ impl Details {
             }
         };
         match &*self.key {
-            "error" => failure.say(value),
+            "error" => failure.add_message(value),
             "name" if value != "Error" && !failure.message.starts_with(value) && value.len() < 100 => {
                 failure.message.insert_str(0, &format!("{value}: "));
                 self.key.clear();
             }
-            "stack" => failure.settle_at(scan.root.script_frame(value)),
-            "location" => self.declared_at = scan.root.position(value),
+            "stack" => failure.fill_location(context.root.script_frame(value)),
+            "location" => self.declared_at = context.root.position(value),
             "exitCode" => self.whole_file = true,
             "failureType" if value == "subtestsFailed" => self.failure = None,
             _ => {}

@@ -1,16 +1,16 @@
-//! pytest's failures. Tracebacks give the places and messages, and the short summary the names that `select` takes.
+//! pytest's failures. Tracebacks give the locations and messages, and the short summary the names that `select` takes.
 
-use super::between;
-use crate::verdict::findings::{Failed, Kind, NAMED_FAILURES, Results, TestId};
-use crate::verdict::pattern;
-use crate::verdict::place::Root;
+use super::banner::banner_title;
+use crate::verdict::findings::{FailureKind, NAMED_FAILURES, TestFailure, TestId, TestResults, bounded_name};
+use crate::verdict::location::WorkspacePrefix;
+use crate::verdict::pattern::pattern;
 use crate::verdict::runners::traceback::Traceback;
 
 #[derive(Default)]
-pub struct Failures {
-    section: Section,
+pub struct PytestFailures {
+    section: PytestSection,
     captured: bool,
-    blocks: Vec<Failed>,
+    blocks: Vec<TestFailure>,
     /// The lines being read belong to the last of `blocks`.
     in_block: bool,
     /// The last line was one of an exception's `E` lines.
@@ -20,11 +20,11 @@ pub struct Failures {
     /// Under `--tb=native`.
     native: Option<Traceback>,
     /// Each with the title that its block has.
-    listed: Vec<(String, Failed)>,
+    listed: Vec<(String, TestFailure)>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Section {
+enum PytestSection {
     #[default]
     Other,
     Tracebacks,
@@ -32,23 +32,23 @@ enum Section {
     ShortSummary,
 }
 
-impl Failures {
+impl PytestFailures {
     pub fn in_captured_output(&self) -> bool {
         self.captured
     }
 
     pub fn in_short_summary(&self) -> bool {
-        self.section == Section::ShortSummary
+        self.section == PytestSection::ShortSummary
     }
 
     /// False if pytest has no such section, so that a test must have printed the banner.
     pub fn section(&mut self, title: &str) -> bool {
         self.section = match title {
-            "FAILURES" | "ERRORS" => Section::Tracebacks,
-            "short test summary info" => Section::ShortSummary,
-            _ if title.starts_with("warnings summary") => Section::Warnings,
-            "test session starts" | "PASSES" | "XFAILURES" | "XPASSES" | "tests coverage" => Section::Other,
-            _ if title.starts_with("slowest ") => Section::Other,
+            "FAILURES" | "ERRORS" => PytestSection::Tracebacks,
+            "short test summary info" => PytestSection::ShortSummary,
+            _ if title.starts_with("warnings summary") => PytestSection::Warnings,
+            "test session starts" | "PASSES" | "XFAILURES" | "XPASSES" | "tests coverage" => PytestSection::Other,
+            _ if title.starts_with("slowest ") => PytestSection::Other,
             _ => return false,
         };
         (self.captured, self.in_block) = (false, false);
@@ -56,30 +56,25 @@ impl Failures {
     }
 
     /// True if the line is pytest's own.
-    pub fn read(&mut self, line: &str, root: &Root) -> bool {
-        if between(line, '-').is_some_and(|title| title.starts_with("Captured ")) {
+    pub fn read(&mut self, line: &str, root: &WorkspacePrefix) -> bool {
+        if banner_title(line, '-').is_some_and(|title| title.starts_with("Captured ")) {
             self.captured = true;
             return true;
         }
         match self.section {
-            Section::Tracebacks => self.traceback(line, root),
-            Section::ShortSummary => self.list(line, root),
-            Section::Warnings => true,
-            Section::Other => false,
+            PytestSection::Tracebacks => self.traceback(line, root),
+            PytestSection::ShortSummary => self.list(line, root),
+            PytestSection::Warnings => true,
+            PytestSection::Other => false,
         }
     }
 
-    fn traceback(&mut self, line: &str, root: &Root) -> bool {
-        if let Some(title) = between(line, '_').filter(|title| !title.starts_with("_ ")) {
-            let title = title.strip_prefix("ERROR ").map_or(title, |rest| {
-                ["at setup of ", "at teardown of ", "collecting "]
-                    .iter()
-                    .find_map(|it| rest.strip_prefix(it))
-                    .unwrap_or(rest)
-            });
+    fn traceback(&mut self, line: &str, root: &WorkspacePrefix) -> bool {
+        if let Some(title) = banner_title(line, '_').filter(|title| !title.starts_with("_ ")) {
+            let title = without_error_prefix(title);
             (self.captured, self.in_exception, self.native) = (false, false, None);
             self.in_block = self.blocks.len() < NAMED_FAILURES;
-            self.blocks.extend(self.in_block.then(|| Failed::new(title)));
+            self.blocks.extend(self.in_block.then(|| TestFailure::new(title)));
             return true;
         }
         let position =
@@ -89,8 +84,8 @@ impl Failures {
             let Some(found) = position().filter(|found| found.get(3).is_some()) else { return !self.captured };
             self.captured = false;
             if self.blocks.len() < NAMED_FAILURES {
-                let mut block = Failed { place: root.place(&found[1], &found[2]), ..Failed::default() };
-                block.say(&found[3]);
+                let mut block = TestFailure { location: root.location(&found[1], &found[2]), ..TestFailure::default() };
+                block.add_message(&found[3]);
                 self.blocks.push(block);
             }
             return true;
@@ -108,27 +103,28 @@ impl Failures {
                 self.margin = indent;
             }
             match root.python_frame(text) {
-                Some(place) => block.place = Some(place),
-                None => say(block, text.get(indent.min(self.margin)..).unwrap_or(text)),
+                Some(location) => block.location = Some(location),
+                None => add_exception_line(block, text.get(indent.min(self.margin)..).unwrap_or(text)),
             }
         } else if let Some(found) = position() {
             let mut parts = found.iter().skip(1).flatten().map(|part| part.as_str());
-            block.move_to(root.place(parts.next().unwrap_or_default(), parts.next().unwrap_or_default()));
+            block.replace_location(root.location(parts.next().unwrap_or_default(), parts.next().unwrap_or_default()));
         } else if block.name.starts_with("[doctest] ") {
             // Its report starts with the docstring's numbered lines, of which the last is the example that failed.
             if pattern!("^[0-9]{3,}(?: |$)").is_match(line) {
                 block.message.clear();
             }
-            block.say(line);
+            block.add_message(line);
         }
         self.in_exception = exception.is_some();
         true
     }
 
-    fn list(&mut self, line: &str, root: &Root) -> bool {
-        let Some(found) = pattern!(r"^(?:FAILED|ERROR|SUBFAIL(?:ED)?(.*?)) (\S+?(?:\.\w+|::.*?)(?: - .*)?|[\w./-]+(?: - .*)?|\S.*\.py(?:::.*)?)$").captures(line) else {
-            return true;
-        };
+    fn list(&mut self, line: &str, root: &WorkspacePrefix) -> bool {
+        let listing = pattern!(
+            r"^(?:FAILED|ERROR|SUBFAIL(?:ED)?(.*?)) (\S+?(?:\.\w+|::.*?)(?: - .*)?|[\w./-]+(?: - .*)?|\S.*\.py(?:::.*)?)$"
+        );
+        let Some(found) = listing.captures(line) else { return true };
         if self.listed.len() == NAMED_FAILURES {
             return true;
         }
@@ -141,30 +137,30 @@ impl Failures {
         let (path, test) = id.split_once("::").unwrap_or((id, ""));
         let (function, parameters) = test.split_at(test.find('[').unwrap_or(test.len()));
 
-        let mut failure = Failed { place: root.place(path, ""), ..Failed::new(&format!("{id}{case}")) };
-        failure.say(message);
+        let mut failure = TestFailure { location: root.location(path, ""), ..TestFailure::new(&format!("{id}{case}")) };
+        failure.add_message(message);
         let title = if test.is_empty() {
-            failure.kind = Kind::Suite;
+            failure.kind = FailureKind::Suite;
             path.to_owned()
         } else {
             if !case.is_empty() {
-                failure.kind = Kind::CaseOf(TestId::new("", id));
+                failure.kind = FailureKind::CaseOf(TestId::new("", id));
             }
             format!("{}{parameters}{case}", function.replace("::", "."))
         };
-        self.listed.push((Failed::new(&title).name, failure));
+        self.listed.push((bounded_name(&title), failure));
         true
     }
 
-    pub fn finish(mut self, results: &mut Results) {
+    pub fn finish(mut self, results: &mut TestResults) {
         for (title, mut failure) in self.listed {
-            let titled = |block: &Failed| block.name.trim_start_matches("[doctest] ") == title;
-            let worded = |block: &Failed| {
+            let titled = |block: &TestFailure| block.name.trim_start_matches("[doctest] ") == title;
+            let worded = |block: &TestFailure| {
                 block.name.is_empty() && block.message.starts_with(failure.message.trim_end_matches("..."))
             };
             if let Some(at) = self.blocks.iter().position(|block| titled(block) || worded(block)) {
                 let block = self.blocks.remove(at);
-                failure.move_to(block.place);
+                failure.replace_location(block.location);
                 if !block.message.is_empty() {
                     failure.message = block.message;
                 }
@@ -174,15 +170,22 @@ impl Failures {
         // With `-r`, the short summary may list only some kinds of failure, or none.
         let unlisted = results.counts.failed.saturating_sub(results.failures.len());
         for block in self.blocks.into_iter().take(unlisted) {
-            let name = block.place.as_ref().filter(|_| block.name.is_empty()).map(ToString::to_string);
+            let name = block.location.as_ref().filter(|_| block.name.is_empty()).map(ToString::to_string);
             results.fail(if let Some(name) = name { block.named(&name) } else { block });
         }
     }
 }
 
+/// The test or file in a title such as `ERROR at setup of test_a`.
+fn without_error_prefix(title: &str) -> &str {
+    let Some(rest) = title.strip_prefix("ERROR ") else { return title };
+    let phases = ["at setup of ", "at teardown of ", "collecting "];
+    phases.iter().find_map(|phase| rest.strip_prefix(phase)).unwrap_or(rest)
+}
+
 /// Leaves out what tells a model nothing: objects' addresses, and advice on options that it cannot pass.
-fn say(failure: &mut Failed, line: &str) {
+fn add_exception_line(failure: &mut TestFailure, line: &str) {
     if !pattern!(r"^ *(?:\+ +(?:where|and) +<(?:function|bound method|built-in|class)|Use -v+ to get)").is_match(line) {
-        failure.say(&pattern!(r"<function (\S+) at 0x[0-9a-f]+>| at 0x[0-9a-f]+(>)").replace_all(line, "$1$2"));
+        failure.add_message(&pattern!(r"<function (\S+) at 0x[0-9a-f]+>| at 0x[0-9a-f]+(>)").replace_all(line, "$1$2"));
     }
 }

@@ -1,25 +1,27 @@
 //! pytest: where a session begins and ends, and its counts.
 
+mod banner;
 mod failures;
 
-use super::dots::Dots;
-use super::{Reader, Scan, counts_in};
-use crate::verdict::findings::{Counts, Failed, Results, Runner};
-use crate::verdict::pattern;
-use crate::verdict::runs::{Evidence, Run};
-use failures::Failures;
+use self::banner::banner_title;
+use self::failures::PytestFailures;
+use super::dots::ProgressDots;
+use crate::verdict::findings::{Counts, RunnerKind, TestFailure, TestResults};
+use crate::verdict::pattern::pattern;
+use crate::verdict::runner_parser::{ParseContext, RunnerParser, counts_in};
+use crate::verdict::runs::{Evidence, TestRun};
 
 const MARKS: &[u8] = b".sxXEFuy-,R";
 
 #[derive(Default)]
 pub struct Pytest {
     /// Under `-q -s` these are the only sign of a session.
-    dots: Dots,
-    session: Option<Session>,
+    dots: ProgressDots,
+    session: Option<PytestSession>,
 }
 
 #[derive(Default)]
-struct Session {
+struct PytestSession {
     first_line: usize,
     last_line: usize,
     collected: Option<usize>,
@@ -32,17 +34,25 @@ struct Session {
     nested: usize,
     /// The innermost of those is itself quoting what a test printed.
     nested_quoting: bool,
-    /// The likeliest summary so far, if none was certain: whether it agrees with the progress, its line, its counts.
-    candidate: Option<(bool, usize, Counts)>,
-    failures: Failures,
-    results: Results,
+    /// The likeliest summary so far, if none was certain.
+    candidate: Option<SummaryCandidate>,
+    failures: PytestFailures,
+    results: TestResults,
 }
 
-impl Reader for Pytest {
-    fn read(&mut self, line: &str, scan: &mut Scan) -> bool {
-        let banner = between(line, '=');
+#[derive(Clone, Copy)]
+struct SummaryCandidate {
+    line: usize,
+    counts: Counts,
+    /// Its counts agree with the progress lines.
+    agrees: bool,
+}
+
+impl RunnerParser for Pytest {
+    fn read(&mut self, line: &str, context: &mut ParseContext) -> bool {
+        let banner = banner_title(line, '=');
         if let Some(counts) = summary(banner.unwrap_or(line)) {
-            self.summary(counts, banner.is_some(), scan);
+            self.summary(counts, banner.is_some(), context);
             return true;
         }
         let progress = progress(line);
@@ -52,10 +62,10 @@ impl Reader for Pytest {
             let captured = session.failures.in_captured_output();
             let begins = heading || (progress.is_some() && session.reporting && session.nested == 0);
             let summarised =
-                session.candidate.is_some_and(|(agrees, ..)| agrees) || session.failures.in_short_summary();
+                session.candidate.is_some_and(|candidate| candidate.agrees) || session.failures.in_short_summary();
             let over = summarised || session.reached_end || session.collected.is_none();
             if begins && !captured && session.nested == 0 && over {
-                self.finish(scan);
+                self.finish(context);
             } else if begins || session.nested > 0 {
                 session.nested += usize::from(begins);
                 session.nested_quoting =
@@ -64,21 +74,23 @@ impl Reader for Pytest {
         }
         if self.session.is_none() {
             if !(heading || section || progress.is_some()) {
-                self.dots.add_leading(scan.line, line, MARKS);
+                self.dots.add_leading(context.line, line, MARKS);
                 return false;
             }
-            self.session = Some(Session { first_line: scan.line, last_line: scan.line, ..Session::default() });
+            self.session =
+                Some(PytestSession { first_line: context.line, last_line: context.line, ..PytestSession::default() });
         }
-        self.session.as_mut().is_some_and(|session| session.nested > 0 || session.read(line, banner, progress, scan))
+        let Some(session) = &mut self.session else { return false };
+        session.nested > 0 || session.read(line, banner, progress, context)
     }
 
-    fn finish(&mut self, scan: &mut Scan) {
+    fn finish(&mut self, context: &mut ParseContext) {
         let Some(mut session) = self.session.take() else { return };
-        if let Some((_, line, counts)) = session.candidate {
+        if let Some(SummaryCandidate { line, counts, .. }) = session.candidate {
             session.last_line = line;
             // A summary that a test printed just before it ended the process.
             if session.reporting || session.agrees(counts) || session.reached_end {
-                return self.close(session, counts, scan);
+                return self.close(session, counts, context);
             }
         }
         let mut counts = session.tally;
@@ -89,23 +101,29 @@ impl Reader for Pytest {
         if !session.reached_end && !session.reporting && session.collected != Some(0) {
             counts.failed += 1;
             session.results.stopped = true;
-            session.results.fail(Failed::unfinished("pytest"));
+            session.results.fail(TestFailure::unfinished("pytest"));
         }
-        self.close(session, counts, scan);
+        self.close(session, counts, context);
     }
 }
 
 impl Pytest {
-    fn summary(&mut self, counts: Counts, has_banner: bool, scan: &mut Scan) {
+    fn summary(&mut self, counts: Counts, has_banner: bool, context: &mut ParseContext) {
         let Some(session) = &mut self.session else {
             // With a banner comes a heading, which this summary lacks.
-            let marked = (!has_banner && counts.failed == 0).then(|| self.dots.claim(counts.passed, scan.line));
+            let marked =
+                (!has_banner && counts.failed == 0).then(|| self.dots.account_for(counts.passed, context.line));
             return match marked.flatten() {
                 Some(first) => {
-                    let evidence = if counts.passed > 0 { Evidence::Backed } else { Evidence::Framed };
-                    scan.report(Runner::Pytest, first, evidence, Results { counts, ..Results::default() });
+                    let evidence = if counts.passed > 0 { Evidence::Corroborated } else { Evidence::Framed };
+                    context.report(
+                        RunnerKind::Pytest,
+                        first,
+                        evidence,
+                        TestResults { counts, ..TestResults::default() },
+                    );
                 }
-                None => scan.report_bare(Runner::Pytest, counts),
+                None => context.report_summary_only(RunnerKind::Pytest, counts),
             };
         };
         let agrees = session.agrees(counts);
@@ -113,28 +131,28 @@ impl Pytest {
         let certain = session.failures.in_short_summary() || (agrees && (session.reached_end || counts.total() == 0));
         session.nested = session.nested.saturating_sub(usize::from(!session.nested_quoting));
         if certain && !quoted {
-            session.last_line = scan.line;
+            session.last_line = context.line;
             if let Some(session) = self.session.take() {
-                self.close(session, counts, scan);
+                self.close(session, counts, context);
             }
-        } else if session.candidate.is_none_or(|(agreed, ..)| agrees || !agreed) {
-            session.candidate = Some((agrees, scan.line, counts));
+        } else if session.candidate.is_none_or(|earlier| agrees || !earlier.agrees) {
+            session.candidate = Some(SummaryCandidate { line: context.line, counts, agrees });
         }
     }
 
-    fn close(&mut self, session: Session, counts: Counts, scan: &mut Scan) {
-        let Session { first_line, last_line, collected, tally, failures, mut results, .. } = session;
+    fn close(&mut self, session: PytestSession, counts: Counts, context: &mut ParseContext) {
+        let PytestSession { first_line, last_line, collected, tally, failures, mut results, .. } = session;
         results.counts = counts;
         failures.finish(&mut results);
-        let backed = collected.is_some() || tally.total() > 0 || !results.failures.is_empty();
-        let evidence = if backed { Evidence::Backed } else { Evidence::Framed };
+        let corroborated = collected.is_some() || tally.total() > 0 || !results.failures.is_empty();
+        let evidence = if corroborated { Evidence::Corroborated } else { Evidence::Framed };
         let unmarked = if collected.is_some() { 0 } else { counts.passed.saturating_sub(tally.passed) };
-        let first_line = self.dots.claim(unmarked, first_line).unwrap_or(first_line);
-        scan.runs.add(Run { runner: Runner::Pytest, lines: first_line..=last_line, evidence, results });
+        let first_line = self.dots.account_for(unmarked, first_line).unwrap_or(first_line);
+        context.runs.add(TestRun { runner: RunnerKind::Pytest, lines: first_line..=last_line, evidence, results });
     }
 }
 
-impl Session {
+impl PytestSession {
     fn agrees(&self, counts: Counts) -> bool {
         let tallied = (counts.passed, counts.failed) == (self.tally.passed, self.tally.failed);
         // Modules that are skipped whole are not collected, and a test may fail again in its teardown.
@@ -142,15 +160,15 @@ impl Session {
         if self.reached_end { tallied } else { self.collected.map_or(tallied, collected) || counts.total() == 0 }
     }
 
-    fn read(&mut self, line: &str, banner: Option<&str>, progress: Option<&str>, scan: &Scan) -> bool {
+    fn read(&mut self, line: &str, banner: Option<&str>, progress: Option<&str>, context: &ParseContext) -> bool {
         if let Some(title) = banner.filter(|title| self.failures.section(title)) {
             self.reporting |= title != "test session starts";
-        } else if let Some(notice) = between(line, '!').filter(|_| !self.failures.in_captured_output()) {
+        } else if let Some(notice) = banner_title(line, '!').filter(|_| !self.failures.in_captured_output()) {
             (self.reporting, self.results.stopped) = (true, true);
-            self.last_line = scan.line;
+            self.last_line = context.line;
             return notice.contains("stopping after") || notice.contains("during collection");
         } else if self.reporting {
-            if !self.failures.read(line, &scan.root) {
+            if !self.failures.read(line, &context.root) {
                 return false;
             }
         } else if let Some(progress) = progress {
@@ -166,7 +184,7 @@ impl Session {
         } else {
             return pattern!(r"^(?:platform|rootdir:|plugins:|cachedir:|configfile:|testpaths:|asyncio:|created:|scheduling|bringing up|hypothesis) |^\S+\.py(?:::.*| [.sxXEF]*)?$").is_match(line);
         }
-        self.last_line = scan.line;
+        self.last_line = context.line;
         true
     }
 
@@ -193,11 +211,6 @@ impl Session {
             self.tally.skipped += marks.matches(['s', 'x']).count();
         }
     }
-}
-
-/// The title in a line such as `=== title ===`.
-fn between(line: &str, mark: char) -> Option<&str> {
-    line.strip_prefix(mark)?.strip_suffix(mark)?.trim_matches(mark).strip_prefix(' ')?.strip_suffix(' ')
 }
 
 fn summary(text: &str) -> Option<Counts> {
