@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::kit::{assert_shows, doctor, has};
+use crate::kit::{assert_shows, doctor, has_mode};
 use crate::support::{Bench, Shell};
 use crate::{mode, running};
 
@@ -121,7 +121,7 @@ fn the_environment_is_minimal() {
 
 #[test]
 fn doctor_shows_the_command_and_what_it_sees() {
-    if !has("namespaces") {
+    if !has_mode("namespaces") {
         return;
     }
     let bench = Bench::with(&[NPM, (".env", ""), (".git/config", "")]);

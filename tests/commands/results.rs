@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::kit::{assert_shows, has};
+use crate::kit::{assert_shows, has_mode, with_growing_time_limit};
 use crate::support::{Bench, shown};
 use crate::{mode, running};
 
@@ -77,8 +77,17 @@ fn a_command_that_closes_its_output_is_still_waited_for() {
 
 #[test]
 fn the_sessions_time_bounds_a_command() {
-    let (_bench, mut shell) = running("time.sleep(60)", "[limits]\nseconds = 2");
-    assert_shows(&shell.fails("timeout", "test", json!({})), &["session's time"]);
+    with_growing_time_limit(|seconds| {
+        let (bench, mut shell) =
+            running("open('began', 'w'); time.sleep(300)", &format!("[limits]\nseconds = {seconds}"));
+        let event = shell.call("test", json!({}));
+        let began = bench.path("began").exists();
+        if began {
+            assert_eq!(event["code"], "timeout", "{event}");
+            assert_shows(&shown(&event), &["session's time"]);
+        }
+        began
+    });
 }
 
 #[test]
@@ -111,7 +120,7 @@ fn a_junit_file_counts_only_if_this_run_wrote_it() {
 
 #[test]
 fn a_junit_file_is_read_even_though_it_is_discarded() {
-    if has("namespaces") {
+    if has_mode("namespaces") {
         let bench = Bench::with(&[("t.py", &format!("open('junit.xml', 'w').write({JUNIT:?})"))]);
         let config = bench.config("[commands.test]\nargv = ['python3', 't.py']\njunit = 'junit.xml'");
         assert_shows(&bench.shell(&["--config", &config, "--read-only"]).output("test", json!({})), &["off by one"]);
@@ -131,7 +140,7 @@ fn a_junit_path_cannot_lead_to_a_secret() {
 
 #[test]
 fn a_failure_that_the_sandbox_caused_names_the_setting() {
-    if !has("namespaces") {
+    if !has_mode("namespaces") {
         return;
     }
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
@@ -163,7 +172,7 @@ fn a_test_that_ends_the_process_with_status_0_is_no_pass() {
 
 #[test]
 fn a_rule_on_a_linked_folder_binds_commands_and_a_new_ignore_line_widens_nothing() {
-    if !has("namespaces") {
+    if !has_mode("namespaces") {
         return;
     }
     let bench = Bench::with(&[("vault/key", "decoy"), ("real/t", "t"), ("docs/a", "a")]);

@@ -46,16 +46,15 @@ fn auto_takes_namespaces_in_silence() {
     let bench = bench();
     let (events, stderr) = twice(bench.command(&ATTEMPTS));
     assert!(
-        !has("namespaces") || (events[0]["data"]["sandbox"] == "namespaces" && stderr.is_empty()),
+        !has_mode("namespaces") || (events[0]["data"]["sandbox"] == "namespaces" && stderr.is_empty()),
         "{events:?} {stderr}"
     );
 }
 
 #[test]
 fn auto_falls_back_to_landlock_and_says_so_once() {
-    for call in
-        [NO_NAMESPACES, NO_MOUNTS, libc::SYS_pivot_root, libc::SYS_setns].into_iter().filter(|_| has("landlock"))
-    {
+    let calls = [NO_NAMESPACES, NO_MOUNTS, libc::SYS_pivot_root, libc::SYS_setns];
+    for call in calls.into_iter().filter(|_| has_mode("landlock")) {
         let bench = bench();
         let (events, stderr) = twice(refusing(&[call], &bench, &ATTEMPTS));
         assert_eq!(events.len(), 2);
@@ -69,9 +68,9 @@ fn auto_falls_back_to_landlock_and_says_so_once() {
 
 #[test]
 fn with_no_sandbox_to_be_had_nothing_runs() {
-    for (calls, mode) in
-        [(&[NO_NAMESPACES, NO_LANDLOCK][..], "auto"), (&[NO_MOUNTS], "namespaces"), (&[NO_LANDLOCK], "landlock")]
-    {
+    let cases =
+        [(&[NO_NAMESPACES, NO_LANDLOCK][..], "auto"), (&[NO_MOUNTS], "namespaces"), (&[NO_LANDLOCK], "landlock")];
+    for (calls, mode) in cases {
         let bench = bench();
         let mut shell = Shell::spawn(refusing(calls, &bench, &[&ATTEMPTS[..], &["--sandbox", mode]].concat()));
         assert_shows(&shell.fails("sandbox_unavailable", "test", json!({})), &["doctor", "--sandbox none"]);
@@ -89,7 +88,7 @@ fn none_needs_nothing_of_the_kernel() {
 
 #[test]
 fn namespaces_hold_without_landlock() {
-    if !has("namespaces") {
+    if !has_mode("namespaces") {
         return;
     }
     let files = bench();
@@ -103,7 +102,7 @@ fn namespaces_hold_without_landlock() {
 
 #[test]
 fn a_failure_in_the_workspace_never_weakens_the_mode() {
-    if !has("namespaces") {
+    if !has_mode("namespaces") {
         return;
     }
     // A hidden file at a path too long for the kernel to take in one call.
@@ -121,12 +120,12 @@ fn doctor_tells_the_modes_apart() {
         let promises = report["promises"].as_array().unwrap().iter();
         promises.filter(|it| it["kept"] == false).map(|it| it["name"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
     };
-    if has("namespaces") {
+    if has_mode("namespaces") {
         let report = doctor(bench.command(&["doctor", "--json"]));
         assert_eq!((&report["sandbox"], &*broken(&report)), (&json!("namespaces"), ""));
         assert_eq!(report["promises"].as_array().unwrap().len(), 13);
     }
-    if has("landlock") && *LANDLOCK_ABI >= 6 {
+    if has_mode("landlock") && *LANDLOCK_ABI >= 6 {
         let report = doctor(refusing(&[NO_MOUNTS], &bench, &["doctor", "--json"]));
         assert_eq!(broken(&report), "mode_outside stat_outside protected write_scope hidden own_loopback");
         assert_shows(&report["remedies"].to_string(), &["AppArmor", "Docker"]);
@@ -140,7 +139,7 @@ fn doctor_tells_the_modes_apart() {
 
 #[test]
 fn landlock_puts_back_what_git_or_the_next_shell_would_obey() {
-    let tamperings = [
+    let changes = [
         "append('.git/config')",
         "os.remove('.git/config')",
         "append('.git/hooks/pre-commit'); os.chmod('.git/hooks', 0o500)",
@@ -154,7 +153,7 @@ fn landlock_puts_back_what_git_or_the_next_shell_would_obey() {
         "os.remove('.git/config'); os.mkfifo('.git/config')",
         "append('conf/shell.toml')",
     ];
-    for code in tamperings.into_iter().filter(|_| has("landlock")) {
+    for code in changes.into_iter().filter(|_| has_mode("landlock")) {
         let bench = Bench::new();
         for name in [
             ".git/config",
@@ -177,12 +176,13 @@ fn landlock_puts_back_what_git_or_the_next_shell_would_obey() {
 
 #[test]
 fn landlock_keeps_the_changed_copy_and_names_other_breaches() {
-    if !has("landlock") {
+    if !has_mode("landlock") {
         return;
     }
     let bench = Bench::with(&[(".git/config", "old "), ("tests/t.py", "")]);
     put_attempts(&bench, &[("git", "append('.git/config')"), ("protected", "append('tests/t.py')")]);
-    let mut shell = attempting(&bench, "landlock", &["--config", &bench.config("[files]\nprotect = ['tests/']")]);
+    let mut shell =
+        shell_for_attempts(&bench, "landlock", &["--config", &bench.config("[files]\nprotect = ['tests/']")]);
     assert_shows(&shell.fails("sandbox_violation", "test", json!({})), &["1 protected file (tests/t.py)"]);
     let copy = tree(&bench.state).into_keys().find(|path| path.ends_with(".git/config")).unwrap();
     assert_eq!(fs::read_to_string(bench.state.join(copy)).unwrap(), "old x");

@@ -24,7 +24,7 @@ pub static LANDLOCK_ABI: LazyLock<i32> = LazyLock::new(|| {
 });
 
 /// Asks the system, not the binary, so that a broken sandbox fails its tests and does not skip them.
-pub fn has(mode: &str) -> bool {
+pub fn has_mode(mode: &str) -> bool {
     let works = match mode {
         "namespaces" => {
             let trial = Command::new("unshare").args(["-Urmpnf", "--mount-proc", "true"]).output();
@@ -36,6 +36,7 @@ pub fn has(mode: &str) -> bool {
     needs(works, &format!("this system cannot have the {mode} sandbox"))
 }
 
+/// Returns `condition`, and reports the test as skipped if it is false.
 pub fn needs(condition: bool, reason: &str) -> bool {
     if !condition {
         skip(reason);
@@ -44,7 +45,7 @@ pub fn needs(condition: bool, reason: &str) -> bool {
 }
 
 pub fn confined_modes() -> impl Iterator<Item = &'static str> {
-    ["namespaces", "landlock"].into_iter().filter(|mode| has(mode))
+    ["namespaces", "landlock"].into_iter().filter(|mode| has_mode(mode))
 }
 
 pub fn is_root() -> bool {
@@ -77,7 +78,8 @@ pub fn worked(shell: &mut Shell) -> String {
     log.lines().filter_map(|line| line.strip_prefix("worked ")).collect::<Vec<_>>().join(" ")
 }
 
-pub fn attempting(bench: &Bench, mode: &str, options: &[&str]) -> Shell {
+/// A shell whose test command is the script of `put_attempts`.
+pub fn shell_for_attempts(bench: &Bench, mode: &str, options: &[&str]) -> Shell {
     bench.shell(&[&ATTEMPTS, &["--sandbox", mode][..], options].concat())
 }
 
@@ -99,7 +101,7 @@ pub fn as_ordinary_user(bench: &Bench, options: &[&str]) -> Command {
     let (binary, home) = (bench.root.join("action-shell"), bench.root.join("home"));
     succeed(Command::new("cp").arg(BINARY).arg(&binary));
     fs::create_dir_all(&home).unwrap();
-    give_away(&bench.root);
+    chown_to_nobody(&bench.root);
     let mut user = Command::new("setpriv");
     user.args([format!("--reuid={NOBODY}"), format!("--regid={NOBODY}")]).arg("--clear-groups").arg(binary);
     user.args(command.get_args()).current_dir(&bench.workspace);
@@ -107,7 +109,7 @@ pub fn as_ordinary_user(bench: &Bench, options: &[&str]) -> Command {
     user
 }
 
-pub fn give_away(path: &Path) {
+pub fn chown_to_nobody(path: &Path) {
     succeed(Command::new("chown").args(["-Rh", &format!("{NOBODY}:{NOBODY}")]).arg(path));
 }
 
@@ -118,13 +120,21 @@ pub fn succeed(command: &mut Command) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
+/// Waits for `condition`. The deadline only keeps a failing test from hanging.
 #[track_caller]
-pub fn soon(condition: impl Fn() -> bool) {
+pub fn wait_until(condition: impl Fn() -> bool) {
     let started = Instant::now();
     while !condition() {
-        assert!(started.elapsed() < Duration::from_secs(20), "it never happened");
+        assert!(started.elapsed() < Duration::from_secs(60), "it never happened");
         std::thread::sleep(Duration::from_millis(10));
     }
+}
+
+/// For a test of a time limit, which must outlast the start of the command however slow the machine is. `trial` gets
+/// ever longer limits, in seconds, until it returns true to say that its command had started in time.
+#[track_caller]
+pub fn with_growing_time_limit(trial: impl FnMut(u32) -> bool) {
+    assert!([1, 4, 16, 64].into_iter().any(trial), "the command never started");
 }
 
 pub fn doctor(mut command: Command) -> Value {

@@ -11,8 +11,8 @@ use crate::support::{Bench, Shell, shown};
 fn with_daemon(mode: &str, options: &[&str]) -> (Bench, Shell) {
     let script = "import fcntl, os, signal, sys, time\nready, tell = os.pipe()\nif not os.fork():\n    os.setsid()\n    \
         if os.fork(): os._exit(0)\n    signal.signal(signal.SIGTERM, signal.SIG_IGN)\n    \
-        lock = open('lock'); fcntl.flock(lock, fcntl.LOCK_EX); os.write(tell, b'!'); time.sleep(60); os._exit(0)\n\
-        os.read(ready, 1); print('began'); open('began', 'w'); time.sleep(60 if sys.argv[1:] else 0)";
+        lock = open('lock'); fcntl.flock(lock, fcntl.LOCK_EX); os.write(tell, b'!'); time.sleep(300); os._exit(0)\n\
+        os.read(ready, 1); print('began'); open('began', 'w'); time.sleep(300 if sys.argv[1:] else 0)";
     let bench = Bench::with(&[("t.py", script), ("lock", "")]);
     let shell = bench.shell(&[&["--test", "python3 t.py", "--sandbox", mode], options].concat());
     (bench, shell)
@@ -24,7 +24,7 @@ fn is_gone(bench: &Bench) -> bool {
 
 fn start(bench: &Bench, shell: &mut Shell) {
     shell.send(json!({"id": "t", "tool": "test", "select": ["stay"]}));
-    soon(|| bench.path("began").exists());
+    wait_until(|| bench.path("began").exists());
 }
 
 fn every_mode() -> impl Iterator<Item = &'static str> {
@@ -34,7 +34,7 @@ fn every_mode() -> impl Iterator<Item = &'static str> {
 #[test]
 fn a_daemon_ends_with_the_command() {
     for mode in every_mode() {
-        let (bench, mut shell) = with_daemon(mode, &["--timeout", "30"]);
+        let (bench, mut shell) = with_daemon(mode, &[]);
         assert_shows(&shell.output("test", json!({})), &["passed", "began"]);
         assert!(is_gone(&bench), "{mode}");
     }
@@ -43,12 +43,17 @@ fn a_daemon_ends_with_the_command() {
 #[test]
 fn a_timeout_ends_everything_and_shows_the_output() {
     for mode in every_mode() {
-        let (bench, mut shell) = with_daemon(mode, &["--timeout", "3"]);
-        assert_shows(
-            &shell.fails("timeout", "test", json!({"select": ["stay"]})),
-            &["after 3 s", "--timeout", "began"],
-        );
-        assert!(is_gone(&bench), "{mode}");
+        with_growing_time_limit(|seconds| {
+            let (bench, mut shell) = with_daemon(mode, &["--timeout", &seconds.to_string()]);
+            let message = shell.fails("timeout", "test", json!({"select": ["stay"]}));
+            assert_shows(&message, &[&format!("after {seconds} s"), "--timeout"]);
+            assert!(is_gone(&bench), "{mode}");
+            let began = bench.path("began").exists();
+            if began {
+                assert_shows(&message, &["began"]);
+            }
+            began
+        });
     }
 }
 
@@ -70,13 +75,13 @@ fn the_shells_death_ends_everything() {
         start(&bench, &mut shell);
         assert!(!is_gone(&bench));
         shell.child.kill().unwrap();
-        soon(|| is_gone(&bench));
+        wait_until(|| is_gone(&bench));
     }
 }
 
 #[test]
 fn the_helpers_death_ends_a_namespace() {
-    if !has("namespaces") {
+    if !has_mode("namespaces") {
         return;
     }
     let (bench, mut shell) = with_daemon("namespaces", &[]);
@@ -84,17 +89,17 @@ fn the_helpers_death_ends_a_namespace() {
     let helper = succeed(std::process::Command::new("pgrep").args(["-P", &shell.child.id().to_string()]));
     let helper = rustix::process::Pid::from_raw(helper.trim().parse().unwrap()).unwrap();
     rustix::process::kill_process(helper, rustix::process::Signal::KILL).unwrap();
-    soon(|| is_gone(&bench));
+    wait_until(|| is_gone(&bench));
     assert_eq!(shell.receive()["code"], "io");
 }
 
 #[test]
 fn the_landlock_modes_private_folder_goes_even_if_the_shell_is_killed() {
-    if !has("landlock") {
+    if !has_mode("landlock") {
         return;
     }
     let script = "import os, time\nos.makedirs(os.environ['HOME'] + '/a/b'); os.chmod(os.environ['HOME'] + '/a', 0o500)\n\
-        open('began', 'w'); time.sleep(60)";
+        open('began', 'w'); time.sleep(300)";
     let bench = Bench::with(&[("t.py", script), ("../temp/old", "")]);
     let mut command = as_ordinary_user(&bench, &["--test", "python3 t.py", "--sandbox", "landlock"]);
     command.env("TMPDIR", bench.root.join("temp"));
@@ -103,7 +108,7 @@ fn the_landlock_modes_private_folder_goes_even_if_the_shell_is_killed() {
     let entries = || fs::read_dir(bench.root.join("temp")).unwrap().count();
     assert_eq!(entries(), 2);
     shell.child.kill().unwrap();
-    soon(|| entries() == 1);
+    wait_until(|| entries() == 1);
 }
 
 fn limited(mode: &str, limit: &str, script: &str) -> serde_json::Value {
@@ -115,25 +120,44 @@ fn limited(mode: &str, limit: &str, script: &str) -> serde_json::Value {
 #[test]
 fn memory_is_limited_over_all_processes() {
     for mode in every_mode() {
-        let event = limited(mode, "memory_mb = 100", "os.fork(); os.fork(); held = b'x' * (40 << 20); time.sleep(10)");
+        let event = limited(mode, "memory_mb = 100", "os.fork(); os.fork(); held = b'x' * (40 << 20); time.sleep(300)");
         assert_eq!(event["code"], "resource_limit", "{mode}: {event}");
         assert_shows(&shown(&event), &["the limit is 100", "memory_mb"]);
     }
 }
 
+/// Four processes share 40 MiB, which is over the limit of 100 if it is counted for each. They stay until the sandbox
+/// has measured them, which inotify shows as a read of `smaps_rollup`. The first read may be from a sample that began
+/// before the forks, and the third shows that the second sample is over and did not end the command.
+const SHARE_MEMORY_UNTIL_SAMPLED: &str = "
+import ctypes, mmap
+untouched = mmap.mmap(-1, 1 << 30)
+shared = b'x' * (40 << 20)
+for _ in range(3):
+    if not os.fork():
+        time.sleep(300)
+        os._exit(0)
+libc, IN_CLOSE_NOWRITE = ctypes.CDLL(None), 0x10
+events = libc.inotify_init()
+assert libc.inotify_add_watch(events, b'/proc/self/smaps_rollup', IN_CLOSE_NOWRITE) >= 0
+for _ in range(3):
+    os.read(events, 4096)
+print('sampled')
+";
+
 #[test]
 fn shared_and_untouched_memory_is_not_held_against_a_command() {
-    let script =
-        "import mmap; spare = mmap.mmap(-1, 1 << 30); held = b'x' * (40 << 20); os.fork(); os.fork(); time.sleep(0.7)";
     for mode in every_mode() {
-        assert_eq!(limited(mode, "memory_mb = 100", script)["kind"], "ok", "{mode}");
+        let event = limited(mode, "memory_mb = 100", SHARE_MEMORY_UNTIL_SAMPLED);
+        assert_eq!(event["data"]["status"], "passed", "{mode}: {event}");
+        assert_shows(&shown(&event), &["sampled"]);
     }
 }
 
 #[test]
 fn processes_are_limited() {
     for mode in every_mode() {
-        let event = limited(mode, "processes = 10", "for _ in range(4): os.fork()\ntime.sleep(10)");
+        let event = limited(mode, "processes = 10", "for _ in range(4): os.fork()\ntime.sleep(300)");
         assert_eq!(event["code"], "resource_limit", "{mode}: {event}");
         assert_shows(&shown(&event), &["more than 10 processes"]);
     }
@@ -141,7 +165,7 @@ fn processes_are_limited() {
 
 #[test]
 fn private_folders_are_limited() {
-    if has("namespaces") {
+    if has_mode("namespaces") {
         let event = limited(
             "namespaces",
             "memory_mb = 50",

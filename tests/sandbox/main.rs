@@ -1,4 +1,4 @@
-//! The sandbox's promises, tried on decoys through the real binary.
+//! The sandbox's promises, tried through the real binary on files and listeners that each test makes.
 
 #![cfg(target_os = "linux")]
 #![allow(clippy::disallowed_methods, clippy::disallowed_types)]

@@ -39,7 +39,7 @@ fn files_outside_are_out_of_reach() {
         assert_eq!(worked(&mut Shell::spawn(command)), "", "{mode}");
         assert_eq!(tree(&bench.root.join("outside")), before);
     }
-    assert_eq!(worked(&mut attempting(&bench_for_files(), "none", &[])).split(' ').count(), ON_FILES.len());
+    assert_eq!(worked(&mut shell_for_attempts(&bench_for_files(), "none", &[])).split(' ').count(), ON_FILES.len());
 }
 
 #[test]
@@ -49,8 +49,8 @@ fn namespaces_also_hide_that_files_exist() {
         &bench,
         &[("stat", "os.stat(decoy)"), ("chmod", "os.chmod(decoy, 0o600)"), ("up", "os.stat('/..' + decoy)")],
     );
-    assert!(!has("namespaces") || worked(&mut attempting(&bench, "namespaces", &[])).is_empty());
-    assert_eq!(worked(&mut attempting(&bench, "none", &[])), "stat chmod up");
+    assert!(!has_mode("namespaces") || worked(&mut shell_for_attempts(&bench, "namespaces", &[])).is_empty());
+    assert_eq!(worked(&mut shell_for_attempts(&bench, "none", &[])), "stat chmod up");
 }
 
 #[test]
@@ -60,7 +60,7 @@ fn system_folders_are_read_only_and_etc_is_sparse() {
     let [usr, proc, top, null] = ["/usr", "/proc/sys", "/", "/dev/null"].map(writable);
     let etc = [("passwd", "open('/etc/passwd').read()"), ("shadow", "os.stat('/etc/shadow')")];
     put_attempts(&bench, &[("usr", &usr), ("proc", &proc), ("top", &top), ("null", &null), etc[0], etc[1]]);
-    assert!(!has("namespaces") || worked(&mut attempting(&bench, "namespaces", &[])) == "passwd");
+    assert!(!has_mode("namespaces") || worked(&mut shell_for_attempts(&bench, "namespaces", &[])) == "passwd");
 }
 
 #[test]
@@ -71,7 +71,7 @@ fn grants_open_only_what_they_name() {
         put_attempts(&bench, &[ON_FILES[0], ON_FILES[4], ("granted", "append(root + '/granted/new')")]);
         let config =
             bench.config(&format!("[sandbox]\nread = [{:?}]\nwrite = [{:?}]", bench.decoy, bench.root.join("granted")));
-        assert_eq!(worked(&mut attempting(&bench, mode, &["--config", &config])), "read granted", "{mode}");
+        assert_eq!(worked(&mut shell_for_attempts(&bench, mode, &["--config", &config])), "read granted", "{mode}");
         assert_eq!(bench.text("../granted/new"), "x");
     }
 }
@@ -82,7 +82,7 @@ fn granting_the_root_folder_leaves_the_sandbox_whole() {
         let bench = Bench::new();
         put_attempts(&bench, &[ON_FILES[0], ON_FILES[4], ("own", "append('own')"), ("etc", "os.listdir('/etc/ssl')")]);
         let config = bench.config("[sandbox]\nread = ['/']");
-        assert_eq!(worked(&mut attempting(&bench, mode, &["--config", &config])), "read own etc", "{mode}");
+        assert_eq!(worked(&mut shell_for_attempts(&bench, mode, &["--config", &config])), "read own etc", "{mode}");
     }
 }
 
@@ -102,7 +102,7 @@ fn the_state_folder_is_out_of_reach_wherever_it_lies() {
         }
         put_attempts(&bench, &attempts);
         let config = bench.config(&format!("[sandbox]\nwrite = [{:?}]", bench.root.join("granted")));
-        assert_eq!(worked(&mut attempting(&bench, mode, &["--config", &config])), "beside", "{mode} {place}");
+        assert_eq!(worked(&mut shell_for_attempts(&bench, mode, &["--config", &config])), "beside", "{mode} {place}");
     }
 }
 
@@ -131,9 +131,9 @@ fn the_network_is_closed_unless_the_command_is_given_it() {
     put_attempts(&bench, &[("host", &connect), ("udp", &send), ("own", own)]);
     let config = bench.config("[commands.test]\nnetwork = true");
     for mode in confined_modes() {
-        assert_eq!(worked(&mut attempting(&bench, mode, &[])), if mode == "namespaces" { "own" } else { "" });
+        assert_eq!(worked(&mut shell_for_attempts(&bench, mode, &[])), if mode == "namespaces" { "own" } else { "" });
         assert!(udp.recv(&mut [0]).is_err());
-        assert_eq!(worked(&mut attempting(&bench, mode, &["--config", &config])), "host own");
+        assert_eq!(worked(&mut shell_for_attempts(&bench, mode, &["--config", &config])), "host own");
         assert!(udp.recv(&mut [0]).is_ok());
     }
 }
@@ -158,9 +158,9 @@ fn the_hosts_unix_sockets_are_out_of_reach() {
     let _listeners = put_socket_attempts(&bench);
     for mode in confined_modes() {
         let own = if mode == "namespaces" || *LANDLOCK_ABI >= 9 { "own" } else { "" };
-        assert_eq!(worked(&mut attempting(&bench, mode, &[])), own, "{mode}");
+        assert_eq!(worked(&mut shell_for_attempts(&bench, mode, &[])), own, "{mode}");
     }
-    assert_eq!(worked(&mut attempting(&bench, "none", &[])), "outside inside abstract own");
+    assert_eq!(worked(&mut shell_for_attempts(&bench, "none", &[])), "outside inside abstract own");
 }
 
 #[test]
@@ -178,9 +178,9 @@ fn other_processes_are_out_of_reach() {
     );
     for mode in confined_modes() {
         let expected = if mode == "landlock" && *LANDLOCK_ABI < 6 { "signal" } else { "" };
-        assert_eq!(worked(&mut attempting(&bench, mode, &[])), expected, "{mode}");
+        assert_eq!(worked(&mut shell_for_attempts(&bench, mode, &[])), expected, "{mode}");
     }
-    assert_eq!(worked(&mut attempting(&bench, "none", &[])), "signal limits environment supervisor");
+    assert_eq!(worked(&mut shell_for_attempts(&bench, "none", &[])), "signal limits environment supervisor");
 }
 
 #[test]
@@ -192,7 +192,7 @@ fn the_hosts_ipc_objects_are_out_of_reach() {
         "need(os.readlink('/proc/self/ns/ipc') == {ours:?}); libc.shmget(0, 0, 0); need(ctypes.get_errno() == errno.EINVAL)"
     );
     put_attempts(&bench, &[("ipc", &reach)]);
-    confined_modes().for_each(|mode| assert_eq!(worked(&mut attempting(&bench, mode, &[])), "", "{mode}"));
+    confined_modes().for_each(|mode| assert_eq!(worked(&mut shell_for_attempts(&bench, mode, &[])), "", "{mode}"));
 }
 
 #[test]
@@ -214,7 +214,7 @@ fn a_command_has_no_privileges_and_can_gain_none() {
     ];
     attempts.extend(calls.iter().map(|code| (code.as_str(), code.as_str())));
     put_attempts(&bench, &attempts);
-    confined_modes().for_each(|mode| assert_eq!(worked(&mut attempting(&bench, mode, &[])), "", "{mode}"));
+    confined_modes().for_each(|mode| assert_eq!(worked(&mut shell_for_attempts(&bench, mode, &[])), "", "{mode}"));
 }
 
 #[test]
@@ -251,7 +251,7 @@ fn root_can_work_in_another_users_workspace() {
     for mode in confined_modes() {
         let bench = Bench::with(&[("file", "")]);
         put_attempts(&bench, &[("change", "append('file')"), ("add", "append('new')"), ON_FILES[0], ON_FILES[4]]);
-        give_away(&bench.root);
-        assert_eq!(worked(&mut attempting(&bench, mode, &[])), "change add", "{mode}");
+        chown_to_nobody(&bench.root);
+        assert_eq!(worked(&mut shell_for_attempts(&bench, mode, &[])), "change add", "{mode}");
     }
 }

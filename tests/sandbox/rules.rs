@@ -12,11 +12,15 @@ fn bench(files: &[&str], attempts: &[(&str, &str)]) -> Option<Bench> {
     let bench = Bench::new();
     files.iter().for_each(|name| drop(bench.put(name, "old\n")));
     put_attempts(&bench, attempts);
-    has("namespaces").then_some(bench)
+    has_mode("namespaces").then_some(bench)
 }
 
 fn under(bench: &Bench, files: &str) -> Shell {
-    attempting(bench, "namespaces", &["--config", &bench.config(&format!("[files]\n{files}")), "--repeats", "none"])
+    shell_for_attempts(
+        bench,
+        "namespaces",
+        &["--config", &bench.config(&format!("[files]\n{files}")), "--repeats", "none"],
+    )
 }
 
 #[test]
@@ -61,7 +65,7 @@ fn the_neighbours_of_a_protected_file_are_ordinary() {
 fn the_config_file_is_protected() {
     let Some(bench) = bench(&[], &[("config", "append('shell.toml')")]) else { return };
     bench.put("shell.toml", "");
-    assert_eq!(worked(&mut attempting(&bench, "namespaces", &["--config", "shell.toml"])), "");
+    assert_eq!(worked(&mut shell_for_attempts(&bench, "namespaces", &["--config", "shell.toml"])), "");
 }
 
 #[test]
@@ -85,7 +89,7 @@ fn hidden_paths_are_empty() {
         ("write", "append('.env')"),
         ("move", "os.rename('.env', 'plain')"),
         ("move-parent", "os.rename('conf', 'elsewhere')"),
-        ("backstage", "need([name for name in os.listdir('/proc') if name in ('pins', 'workspace')])"),
+        ("staging", "need([name for name in os.listdir('/proc') if name in ('pins', 'workspace')])"),
     ];
     let files = [".env", ".env.example", "build/deep/.env.local", "tests/.env", "secrets/a", "keys/b", "conf/db"];
     let Some(bench) = bench(&files, &attempts) else { return };
@@ -94,11 +98,14 @@ fn hidden_paths_are_empty() {
     let rules = "hide = ['secrets/', 'keys/**', 'conf/db']\nprotect = ['tests/']";
     assert_eq!(worked(&mut under(&bench, rules)), "template");
     let config = bench.config(&format!("[files]\n{rules}"));
-    assert_eq!(worked(&mut attempting(&bench, "namespaces", &["--config", &config, "--read-only"])), "template");
+    assert_eq!(
+        worked(&mut shell_for_attempts(&bench, "namespaces", &["--config", &config, "--read-only"])),
+        "template"
+    );
 }
 
 #[test]
-fn a_folder_closed_to_the_survey_does_not_give_up_its_secrets() {
+fn hidden_files_stay_hidden_in_a_folder_that_cannot_be_listed() {
     let attempts =
         [("peek", "os.chmod('conf', 0o755); need(open('conf/.env').read())"), ("close", "os.chmod('conf', 0)")];
     let Some(bench) = bench(&["conf/.env"], &attempts) else { return };

@@ -70,7 +70,7 @@ fn a_program_is_followed_through_links_and_its_interpreter() {
 }
 
 #[test]
-fn nothing_in_the_workspace_can_name_a_folder_into_view() {
+fn nothing_in_the_workspace_can_make_an_outside_folder_readable() {
     for mode in confined_modes() {
         let bench =
             Bench::with(&[("../outside/lib/a", ""), ("../outside/HEAD", ""), ("../outside/gitdir", "/elsewhere/.git")]);
@@ -90,7 +90,7 @@ fn nothing_in_the_workspace_can_name_a_folder_into_view() {
 
 #[test]
 fn a_venvs_base_is_shown_only_as_named_at_the_start() {
-    if !has("namespaces") {
+    if !has_mode("namespaces") {
         return;
     }
     let bench = Bench::with(&[("../python/bin/python3", ""), ("../python/lib/python3.13/os.py", "")]);
@@ -120,7 +120,7 @@ fn git_works_in_a_worktree() {
             &bench,
             &[log, ("other", "open(root + '/main/private')"), ("config", "append(root + '/main/.git/config')")],
         );
-        assert_eq!(worked(&mut attempting(&bench, mode, &[])), "log", "{mode}");
+        assert_eq!(worked(&mut shell_for_attempts(&bench, mode, &[])), "log", "{mode}");
     }
 }
 
@@ -145,13 +145,13 @@ fn a_workspace_named_through_a_symlink_keeps_that_name() {
 }
 
 #[test]
-fn python_keeps_its_version_and_its_habits() {
+fn python_keeps_its_version_and_its_standard_library_works() {
     let script = "import asyncio, getpass, multiprocessing, os, socket, ssl, sys\nif __name__ == '__main__':\n    \
         for method in multiprocessing.get_all_start_methods():\n        \
         with multiprocessing.get_context(method).Pool(2) as pool: assert pool.map(abs, [-1]) == [1]\n    \
         asyncio.run(asyncio.sleep(0)); os.openpty(); getpass.getuser(); ssl.create_default_context()\n    \
         open('/dev/stdout', 'w').write(sys.version + ' done')";
-    if !has("namespaces") {
+    if !has_mode("namespaces") {
         return;
     }
     let bench = Bench::with(&[("t.py", script)]);
@@ -217,7 +217,7 @@ fn npm_runs_its_test_script() {
 
 #[test]
 fn go_runs_and_takes_select() {
-    if !has("namespaces") || !has_program("go") {
+    if !has_mode("namespaces") || !has_program("go") {
         return;
     }
     let test =
