@@ -82,7 +82,7 @@ def test_the_readmes_python(fixing_model):
 
 def test_the_readmes_mcp_config(binary):
     entry = json.loads(snippets("README.md")["mcp"])["mcpServers"]["action-shell"]
-    assert entry["command"] == Path(binary).name
+    assert entry["command"] == "action-shell"
     words = [word.replace("/path/to/repo", "samples/workspace") for word in entry["args"]]
 
     async def listing():
