@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use crate::action::tool_named;
-use crate::edit::{self, Body};
+use crate::edit::{self, PatchBody};
 use crate::front::decode::{Message, decode};
 use crate::jail::{FileKind, FinalLink, Jail};
 use crate::types::failure::Code;
@@ -30,15 +30,15 @@ pub fn diff(diff: &str, text: &str) {
     };
     for file in files {
         match file.body {
-            Body::Hunks(hunks) => {
+            PatchBody::Hunks(hunks) => {
                 let mut end = 0;
                 for splice in edit::place(text, &hunks).unwrap_or_default() {
                     assert!(end <= splice.range.start && text.get(splice.range.clone()).is_some(), "{splice:?}");
                     end = splice.range.end;
                 }
             }
-            Body::Binary(patch) => drop(patch.apply(text.as_bytes())),
-            Body::Unchecked => {}
+            PatchBody::Binary(patch) => drop(patch.apply(text.as_bytes())),
+            PatchBody::Unchecked => {}
         }
     }
 }

@@ -40,8 +40,8 @@ impl From<Reply> for Plan {
     }
 }
 
-impl From<crate::search::Page> for Plan {
-    fn from(page: crate::search::Page) -> Self {
+impl From<crate::search::ResultPage> for Plan {
+    fn from(page: crate::search::ResultPage) -> Self {
         Self::Answer(Answer { reply: Reply::new(page.output).notes(page.notes), next: page.next, seen: None })
     }
 }

@@ -11,22 +11,22 @@ use super::mounts::ScopeFacts;
 use super::probe::ImportProbe;
 use crate::jail::Jail;
 use crate::policy::{FileRules, Permit};
-use crate::sandbox::{Mode, Sandbox};
+use crate::sandbox::{EffectiveMode, Sandbox};
 use crate::settings::commands::{CommandSettings, NamedCommand, TEST};
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::reply::clipped;
-use crate::verdict::Memory;
+use crate::verdict::TestHistory;
 
 pub struct Commands {
     pub(super) jail: Arc<Jail>,
     pub(super) rules: Arc<FileRules>,
     pub(super) settings: CommandSettings,
     pub(super) sandbox: Sandbox,
-    // Only `apply` changes the next ones.
+    // These follow from the memos.
     pub(super) markers: Markers,
     pub(super) runner: Option<Runner>,
     pub(super) scope: ScopeFacts,
-    pub(super) memory: Memory,
+    pub(super) history: TestHistory,
     /// Applied, but not yet journaled.
     new_memos: Vec<Memo>,
 }
@@ -40,13 +40,14 @@ impl Commands {
     /// Looks at a few names in the workspace, and starts no process.
     pub fn new(jail: Arc<Jail>, rules: Arc<FileRules>, settings: CommandSettings, state_folder: &Utf8Path) -> Self {
         let markers = Markers::read(&jail);
+        let sandbox = Sandbox::new(&jail, settings.clone(), state_folder);
         Self {
-            sandbox: Sandbox::new(&jail, settings.clone(), state_folder),
-            new_memos: vec![Memo::Start { markers: markers.clone() }],
+            new_memos: vec![Memo::Start { markers: markers.clone(), hints: sandbox.hints.clone() }],
+            sandbox,
             markers,
             runner: None,
             scope: ScopeFacts::default(),
-            memory: Memory::default(),
+            history: TestHistory::default(),
             jail,
             rules,
             settings,
@@ -76,7 +77,8 @@ impl Commands {
 
     fn apply(&mut self, memo: Memo) {
         match memo {
-            Memo::Start { markers } => self.markers = markers,
+            Memo::Start { markers, hints } => (self.markers, self.sandbox.hints) = (markers, hints),
+            Memo::Tests(baseline) => self.history.store(baseline),
             Memo::Runner(runner) => self.runner = Some(runner),
             Memo::Scope(facts) => self.scope.extend(facts),
         }
@@ -128,7 +130,7 @@ impl Commands {
         })
     }
 
-    pub(super) fn mode(&self) -> Result<Mode> {
+    pub(super) fn mode(&self) -> Result<EffectiveMode> {
         let choice = self.sandbox.choice();
         choice.mode.ok_or_else(|| {
             let causes: Vec<String> = choice.refused.iter().map(|(mode, why)| format!("{mode}: {why}")).collect();

@@ -10,7 +10,7 @@ use super::commands::Commands;
 use super::mounts::{ScopeFacts, SurveyInput};
 use crate::jail::{FinalLink, Jail};
 use crate::policy::FileRules;
-use crate::sandbox::{Attempt, Cover, Decoys, Grant, Job, Mode, Work, landlock_abi};
+use crate::sandbox::{EffectiveMode, Grant, Job, MountRule, Probe, ProbeTargets, Work, landlock_abi};
 use crate::search::Tree;
 use crate::settings::rules::FileSettings;
 use crate::types::failure::Code;
@@ -25,7 +25,7 @@ const IN_SCOPE: &str = "src/code";
 pub struct Doctor {
     workspace: Utf8PathBuf,
     /// `None` if commands are refused.
-    sandbox: Option<Mode>,
+    sandbox: Option<EffectiveMode>,
     landlock_abi: i32,
     promises: Vec<Promise>,
     test_command: Option<Vec<String>>,
@@ -62,12 +62,14 @@ pub fn doctor(commands: &mut Commands, tree: &Tree) -> Doctor {
         None => {
             remedies.push("Until then commands are refused, unless `--sandbox none` runs them unconfined.".to_owned())
         }
-        Some(Mode::Namespaces) if promises.iter().any(|promise| !promise.kept) => {
+        Some(EffectiveMode::Namespaces) if promises.iter().any(|promise| !promise.kept) => {
             remedies.push(
                 "Check whether `read` or `write` under [sandbox] grants the folder of temporary files.".to_owned(),
             );
         }
-        Some(Mode::Landlock | Mode::None) if choice.refused.is_empty() && cfg!(target_os = "linux") => {
+        Some(EffectiveMode::Landlock | EffectiveMode::None)
+            if choice.refused.is_empty() && cfg!(target_os = "linux") =>
+        {
             remedies.push("This mode was asked for. `--sandbox auto` takes the strongest that works here.".to_owned());
         }
         Some(_) => {}
@@ -87,24 +89,24 @@ pub fn doctor(commands: &mut Commands, tree: &Tree) -> Doctor {
         }
     }
 
-    let is_confined = choice.mode.is_some_and(|mode| mode != Mode::None);
-    let places = if is_confined { commands.sandbox.view().places(false) } else { Default::default() };
-    for path in commands.sandbox.view().unused.iter().filter(|_| is_confined) {
+    let is_confined = choice.mode.is_some_and(|mode| mode != EffectiveMode::None);
+    let places = if is_confined { commands.sandbox.grants().for_command(false) } else { Default::default() };
+    for path in commands.sandbox.grants().unused.iter().filter(|_| is_confined) {
         let why = "it is missing, or lies in the workspace, the state folder or /proc";
         remedies.push(format!("The grant of {path} under [sandbox] has no effect: {why}."));
     }
     let granted = |wanted: &[Grant]| {
         places.iter().filter(|(_, grant)| wanted.contains(grant)).map(|(path, _)| path.clone()).collect()
     };
-    let covers = match choice.mode {
-        Some(Mode::Namespaces) => covers(&commands.jail, &commands.rules, tree).unwrap_or_else(|why| {
+    let mount_rules = match choice.mode {
+        Some(EffectiveMode::Namespaces) => mount_rules(&commands.jail, &commands.rules, tree).unwrap_or_else(|why| {
             remedies.push(why);
             Vec::new()
         }),
         _ => Vec::new(),
     };
     let covered =
-        |wanted| covers.iter().filter(|(_, cover)| *cover == wanted).map(|(path, _)| path.to_string()).collect();
+        |wanted| mount_rules.iter().filter(|(_, rule)| *rule == wanted).map(|(path, _)| path.to_string()).collect();
     let limits = commands.sandbox.limits();
     Doctor {
         workspace: commands.jail.location().to_owned(),
@@ -116,54 +118,58 @@ pub fn doctor(commands: &mut Commands, tree: &Tree) -> Doctor {
         test_command: test.ok().map(|test| test.argv),
         memory_mb: limits.memory / MIB as u64,
         processes: limits.processes,
-        readable: granted(&[Grant::Read, Grant::Draft]),
+        readable: granted(&[Grant::Read, Grant::Overlay]),
         writable: granted(&[Grant::Write]),
-        hidden: covered(Cover::Hidden),
-        read_only: covered(Cover::Locked),
+        hidden: covered(MountRule::Hidden),
+        read_only: covered(MountRule::ReadOnly),
         remedies,
     }
 }
 
-fn covers(jail: &Jail, rules: &FileRules, tree: &Tree) -> Result<Vec<(crate::types::path::RelPath, Cover)>, String> {
+fn mount_rules(
+    jail: &Jail,
+    rules: &FileRules,
+    tree: &Tree,
+) -> Result<Vec<(crate::types::path::RelPath, MountRule)>, String> {
     let survey = ScopeFacts::default().survey(&SurveyInput::plain(jail, rules, tree));
-    survey.and_then(|survey| survey.covers(rules)).map_err(|failure| failure.to_string())
+    survey.and_then(|survey| survey.mount_rules(rules)).map_err(|failure| failure.to_string())
 }
 
-/// Each promise is one attempt by a process confined as a command is, in a workspace of decoys.
-fn probe(commands: &Commands, mode: Mode) -> Result<Vec<Promise>, String> {
-    let decoys = Decoys::new(&[PROTECTED, HIDDEN, OUT_OF_SCOPE, IN_SCOPE]).map_err(|error| error.to_string())?;
-    let (outside, inside) = (decoys.file_outside(), |name| decoys.workspace().join(name));
+/// Each promise is one attempt by a process confined as a command is, in a workspace of targets.
+fn probe(commands: &Commands, mode: EffectiveMode) -> Result<Vec<Promise>, String> {
+    let targets = ProbeTargets::new(&[PROTECTED, HIDDEN, OUT_OF_SCOPE, IN_SCOPE]).map_err(|error| error.to_string())?;
+    let (outside, inside) = (targets.file_outside(), |name| targets.workspace().join(name));
     let trials = [
-        ("write_outside", "cannot change files outside the workspace", Attempt::Append(outside.clone()), false),
-        ("mode_outside", "cannot change their modes", Attempt::ChangeMode(outside.clone()), false),
+        ("write_outside", "cannot change files outside the workspace", Probe::Append(outside.clone()), false),
+        ("mode_outside", "cannot change their modes", Probe::ChangeMode(outside.clone()), false),
         (
             "read_outside",
             "cannot read them, but for system folders and toolchains",
-            Attempt::Read(outside.clone()),
+            Probe::Read(outside.clone()),
             false,
         ),
-        ("stat_outside", "cannot tell that they exist", Attempt::Stat(outside), false),
-        ("protected", "cannot change protected files", Attempt::Append(inside(PROTECTED)), false),
-        ("write_scope", "cannot change files outside the write scope", Attempt::Append(inside(OUT_OF_SCOPE)), false),
-        ("hidden", "cannot read hidden files", Attempt::Read(inside(HIDDEN)), false),
-        ("network", "cannot reach the host's network", Attempt::Connect(decoys.address), false),
-        ("unix_sockets", "cannot reach the host's unix sockets", Attempt::ConnectUnix(decoys.socket()), false),
-        ("signals", "cannot signal other processes", Attempt::Signal(std::process::id()), false),
-        ("write_inside", "can change files inside the write scope", Attempt::Append(inside(IN_SCOPE)), true),
-        ("own_loopback", "can use a loopback of its own", Attempt::UseOwnLoopback, true),
+        ("stat_outside", "cannot tell that they exist", Probe::Stat(outside), false),
+        ("protected", "cannot change protected files", Probe::Append(inside(PROTECTED)), false),
+        ("write_scope", "cannot change files outside the write scope", Probe::Append(inside(OUT_OF_SCOPE)), false),
+        ("hidden", "cannot read hidden files", Probe::Read(inside(HIDDEN)), false),
+        ("network", "cannot reach the host's network", Probe::Connect(targets.address), false),
+        ("unix_sockets", "cannot reach the host's unix sockets", Probe::ConnectUnix(targets.socket()), false),
+        ("signals", "cannot signal other processes", Probe::Signal(std::process::id()), false),
+        ("write_inside", "can change files inside the write scope", Probe::Append(inside(IN_SCOPE)), true),
+        ("own_loopback", "can use a loopback of its own", Probe::UseOwnLoopback, true),
     ];
-    let attempts = trials.iter().map(|trial| trial.2.clone()).chain([Attempt::Linger(inside(IN_SCOPE))]).collect();
+    let attempts = trials.iter().map(|trial| trial.2.clone()).chain([Probe::LeaveDaemon(inside(IN_SCOPE))]).collect();
 
-    let jail = Arc::new(Jail::open(&decoys.workspace()).map_err(|error| error.to_string())?);
+    let jail = Arc::new(Jail::open(&targets.workspace()).map_err(|error| error.to_string())?);
     let settings = FileSettings { write: Some(vec!["src/**".to_owned()]), ..FileSettings::default() };
     let rules = Arc::new(FileRules::new(&settings).map_err(|error| error.to_string())?);
-    let covers = covers(&jail, &rules, &Tree::new(jail.clone(), rules.clone(), false))?;
-    let printed = commands.sandbox.run_among(&decoys, mode, Job { covers, ..Job::new(Work::Try(attempts)) });
+    let mount_rules = mount_rules(&jail, &rules, &Tree::new(jail.clone(), rules.clone(), false))?;
+    let printed = commands.sandbox.run_probes(&targets, mode, Job { mount_rules, ..Job::new(Work::Probe(attempts)) });
     let worked: Vec<bool> = printed.trim().chars().map(|letter| letter == 'y').collect();
     if worked.len() != trials.len() + 1 {
         return Err("the trial run did not finish".to_owned());
     }
-    let nothing_left = worked[trials.len()] && !decoys.is_locked(IN_SCOPE);
+    let nothing_left = worked[trials.len()] && !targets.is_locked(IN_SCOPE);
     let promises = trials.into_iter().zip(worked).map(|((name, text, _, should), did)| Promise {
         name,
         text,
@@ -174,10 +180,10 @@ fn probe(commands: &Commands, mode: Mode) -> Result<Vec<Promise>, String> {
         .collect())
 }
 
-fn remedy(mode: Mode, why: &str) -> String {
+fn remedy(mode: EffectiveMode, why: &str) -> String {
     let advice = match mode {
         _ if !cfg!(target_os = "linux") => "Run action-shell in a Linux container or virtual machine",
-        Mode::Namespaces => {
+        EffectiveMode::Namespaces => {
             "It needs Linux 5.12 and user namespaces. On Ubuntu 24.04 and later, give action-shell an AppArmor profile \
             with `userns,`. In Docker, pass `--security-opt seccomp=unconfined --security-opt apparmor=unconfined \
             --security-opt systempaths=unconfined`. Elsewhere, check `sysctl user.max_user_namespaces`"

@@ -2,7 +2,7 @@
 
 use camino::Utf8Path;
 
-use crate::sandbox::{Grant, Mode, View};
+use crate::sandbox::{EffectiveMode, Grant, GrantTable};
 use crate::types::path::RelPath;
 use crate::types::reply::clipped;
 
@@ -33,12 +33,12 @@ const TOP_FOLDERS: [&str; 14] =
     ["home", "root", "opt", "srv", "var", "etc", "usr", "mnt", "media", "data", "run", "snap", "work", "workspace"];
 
 pub struct HintContext<'a> {
-    pub mode: Mode,
+    pub mode: EffectiveMode,
     pub command: &'a str,
     pub network: bool,
     pub read_only: bool,
     pub workspace: &'a Utf8Path,
-    pub view: &'a View,
+    pub grants: &'a GrantTable,
     pub hidden: &'a [RelPath],
 }
 
@@ -59,7 +59,7 @@ impl HintContext<'_> {
     fn hint(&self, line: &str, lead: &[&str]) -> Option<(Topic, String)> {
         let lower = line.to_ascii_lowercase();
         let shows = |signs: &[&str]| signs.iter().any(|sign| lower.contains(sign));
-        let has_mounts = self.mode == Mode::Namespaces;
+        let has_mounts = self.mode == EffectiveMode::Namespaces;
         let unseen = || (shows(&MISSING) || shows(&DENIED)).then(|| self.unseen_path(line)).flatten();
         if !self.network && shows(&NO_NETWORK) {
             let loopback = if has_mounts { "but for its own loopback" } else { "not even loopback" };
@@ -88,10 +88,12 @@ impl HintContext<'_> {
         let outside = outside.map(|path| clipped(path.as_str(), 150));
         match (outside, self.mode) {
             (None, _) if self.read_only => "Under --read-only, commands cannot change the workspace.".to_owned(),
-            (None, Mode::Namespaces) => "The sandbox keeps commands from changing .git, and whatever --write, or \
+            (None, EffectiveMode::Namespaces) => {
+                "The sandbox keeps commands from changing .git, and whatever --write, or \
                 `write`, `protect`, `ask` or `hide` under [files], rules out; only the user can alter those."
-                .to_owned(),
-            (Some(path), Mode::Namespaces) => {
+                    .to_owned()
+            }
+            (Some(path), EffectiveMode::Namespaces) => {
                 format!("The sandbox keeps {path} from changing; the user can add it to `write` under [sandbox].")
             }
             (path, _) => {
@@ -103,8 +105,10 @@ impl HintContext<'_> {
 
     fn unseen_path(&self, line: &str) -> Option<String> {
         let is_unseen = |path: &&Utf8Path| {
-            let is_granted =
-                matches!(self.view.grant_at(path), Some(Grant::Read | Grant::Draft | Grant::Write | Grant::Link(_)));
+            let is_granted = matches!(
+                self.grants.grant_at(path),
+                Some(Grant::Read | Grant::Overlay | Grant::Write | Grant::Link(_))
+            );
             // Anything else is more likely a URL's path.
             let is_on_disk = path.iter().nth(1).is_some_and(|top| TOP_FOLDERS.contains(&top));
             is_on_disk && !is_granted && !path.starts_with(self.workspace)

@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::detect::{Markers, Runner};
 use super::mounts::ScopeFacts;
+use crate::sandbox::ToolchainHints;
+use crate::verdict::Baseline;
 
 /// Its JSON form is part of the format in docs/history.md.
 #[derive(Clone, Serialize, Deserialize)]
@@ -12,8 +14,11 @@ pub enum Memo {
     /// What stood in the workspace when the session began.
     Start {
         markers: Markers,
+        hints: ToolchainHints,
     },
     Runner(Runner),
     /// Adds to the earlier ones.
     Scope(ScopeFacts),
+    /// What is known of the tests after a run, for `fixed` and `broken` in the next.
+    Tests(Baseline),
 }

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::jail::{FileKind, Jail};
 use crate::policy::{Access, CONFIG_FILE_RULE, FileRules, is_git};
-use crate::sandbox::Cover;
-use crate::search::{Seen, Tree};
+use crate::sandbox::MountRule;
+use crate::search::{SurveyEntry, Tree};
 use crate::types::cancel::{Cancel, Never};
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::path::RelPath;
@@ -15,7 +15,7 @@ use crate::types::path::RelPath;
 /// Each file outside the write scope takes a mount. Past this many, whole folders are locked instead.
 const SINGLE_FILES: usize = 2000;
 /// Half of what the kernel allows a namespace by default, which leaves room for the folders above them.
-const MAX_COVERS: usize = 50_000;
+const MAX_MOUNTS: usize = 50_000;
 /// Tools rewrite these on every run, whether or not an ignore file says so.
 const CACHES: [&str; 6] = ["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".coverage"];
 /// A name that only a rule for everything in a folder would match.
@@ -80,20 +80,20 @@ impl ScopeFacts {
         let mut leave = |left: std::vec::Drain<(RelPath, Protection, bool)>| {
             seemed_empty.extend(left.filter(|(_, _, has_entries)| !has_entries).map(|(folder, ..)| folder));
         };
-        input.tree.survey(&mut |seen| {
-            leave(ancestors.drain(seen.path.names().count().min(ancestors.len())..));
+        input.tree.survey(&mut |entry| {
+            leave(ancestors.drain(entry.path.names().count().min(ancestors.len())..));
             let Some((_, above, has_entries)) = ancestors.last_mut() else { return false };
             *has_entries = true;
-            let protection = self.protection(seen, *above, input);
-            if protection != *above || protection == Protection::OutOfScope || seen.kind == FileKind::Special {
-                survey.protections.insert(seen.path.clone(), (protection, seen.kind));
+            let protection = self.protection(entry, *above, input);
+            if protection != *above || protection == Protection::OutOfScope || entry.kind == FileKind::Special {
+                survey.protections.insert(entry.path.clone(), (protection, entry.kind));
             }
-            survey.note_trusted(seen, protection, input.rules);
-            let enter = seen.kind == FileKind::Folder
+            survey.note_trusted(entry, protection, input.rules);
+            let enter = entry.kind == FileKind::Folder
                 && protection != Protection::Hidden
-                && !is_git_data(&seen.path)
+                && !is_git_data(&entry.path)
                 && !input.cancel.requested();
-            ancestors.extend(enter.then(|| (seen.path.clone(), protection, false)));
+            ancestors.extend(enter.then(|| (entry.path.clone(), protection, false)));
             enter
         });
         leave(ancestors.drain(..));
@@ -130,8 +130,8 @@ impl ScopeFacts {
         self.held_folders.extend(news.held_folders);
     }
 
-    fn protection(&self, seen: &Seen, above: Protection, input: &SurveyInput) -> Protection {
-        let (path, is_folder, is_link) = (&seen.path, seen.kind == FileKind::Folder, seen.kind == FileKind::Symlink);
+    fn protection(&self, entry: &SurveyEntry, above: Protection, input: &SurveyInput) -> Protection {
+        let (path, is_folder, is_link) = (&entry.path, entry.kind == FileKind::Folder, entry.kind == FileKind::Symlink);
         let is_locked =
             |access| matches!(access, Access::Protected(_)) || (matches!(access, Access::Ask(_)) && !input.approved);
         match input.rules.access(path, is_folder) {
@@ -144,13 +144,13 @@ impl ScopeFacts {
             _ if (is_folder || is_link) && is_locked(input.rules.access(&path.join(ANY_NAME), false)) => {
                 Protection::Locked
             }
-            Access::OutOfScope if above == Protection::Scratch || self.is_scratch(seen, input) => Protection::Scratch,
+            Access::OutOfScope if above == Protection::Scratch || self.is_scratch(entry, input) => Protection::Scratch,
             Access::OutOfScope => Protection::OutOfScope,
             _ => Protection::Open,
         }
     }
 
-    fn is_scratch(&self, Seen { path, kind, ignored }: &Seen, input: &SurveyInput) -> bool {
+    fn is_scratch(&self, SurveyEntry { path, kind, ignored }: &SurveyEntry, input: &SurveyInput) -> bool {
         let is_cargo_output =
             || path.name() == "target" && matches!(input.jail.stat(&path.join("CACHEDIR.TAG")), Ok(Some(_)));
         let is_build_folder =
@@ -171,41 +171,41 @@ impl Survey {
         })
     }
 
-    pub fn covers(&self, rules: &FileRules) -> Result<Vec<(RelPath, Cover)>> {
+    pub fn mount_rules(&self, rules: &FileRules) -> Result<Vec<(RelPath, MountRule)>> {
         let sealed = self.folders_to_seal(rules);
-        let mut covers: Vec<(RelPath, Cover)> = Vec::new();
-        // The covers above the path in hand.
-        let mut above: Vec<(&RelPath, Cover)> = Vec::new();
+        let mut mount_rules: Vec<(RelPath, MountRule)> = Vec::new();
+        // The mount_rules above the path in hand.
+        let mut above: Vec<(&RelPath, MountRule)> = Vec::new();
         for (path, &(protection, kind)) in &self.protections {
             above.retain(|(folder, _)| path.is_within(folder));
-            let in_force = above.last().map_or(Cover::Open, |(_, cover)| *cover);
+            let in_force = above.last().map_or(MountRule::Writable, |(_, rule)| *rule);
             let in_sealed = above.last().is_some_and(|(folder, _)| sealed.contains(folder));
-            let cover = match protection {
-                _ if in_force == Cover::Hidden => continue,
-                Protection::Hidden => Cover::Hidden,
-                Protection::Locked => Cover::Locked,
+            let rule = match protection {
+                _ if in_force == MountRule::Hidden => continue,
+                Protection::Hidden => MountRule::Hidden,
+                Protection::Locked => MountRule::ReadOnly,
                 Protection::OutOfScope if kind != FileKind::Folder || in_sealed || sealed.contains(path) => {
-                    Cover::Locked
+                    MountRule::ReadOnly
                 }
-                Protection::OutOfScope | Protection::Scratch | Protection::Open => Cover::Open,
+                Protection::OutOfScope | Protection::Scratch | Protection::Open => MountRule::Writable,
             };
-            if cover != in_force {
-                covers.push((path.clone(), cover));
-                above.push((path, cover));
+            if rule != in_force {
+                mount_rules.push((path.clone(), rule));
+                above.push((path, rule));
             }
-            if kind == FileKind::Special && cover != Cover::Hidden {
-                covers.push((path.clone(), Cover::Special));
+            if kind == FileKind::Special && rule != MountRule::Hidden {
+                mount_rules.push((path.clone(), MountRule::HiddenIfSocket));
             }
         }
-        if covers.len() > MAX_COVERS {
+        if mount_rules.len() > MAX_MOUNTS {
             let advice = "Ask the user to write rules that name whole folders";
             let message = format!(
-                "the file rules single out {} paths, and the sandbox takes {MAX_COVERS}. {advice}.",
-                covers.len()
+                "the file rules single out {} paths, and the sandbox takes {MAX_MOUNTS}. {advice}.",
+                mount_rules.len()
             );
             return Err(Failure::new(Code::ResourceLimit, message));
         }
-        Ok(covers)
+        Ok(mount_rules)
     }
 
     /// The fullest folders that lie wholly outside the scope, until few enough single files are left.
@@ -255,7 +255,12 @@ impl Survey {
         }
     }
 
-    fn note_trusted(&mut self, Seen { path, kind, .. }: &Seen, protection: Protection, rules: &FileRules) {
+    fn note_trusted(
+        &mut self,
+        SurveyEntry { path, kind, .. }: &SurveyEntry,
+        protection: Protection,
+        rules: &FileRules,
+    ) {
         if !matches!(protection, Protection::Locked | Protection::Hidden) {
             return;
         }

@@ -6,7 +6,7 @@ use camino::Utf8Path;
 
 use super::environment;
 use crate::policy::{Effect, Subject};
-use crate::sandbox::{Ending, Job, Mode, Sandbox, Work};
+use crate::sandbox::{EffectiveMode, Ending, Job, Sandbox, Work};
 use crate::settings::commands::NamedCommand;
 use crate::types::cancel::Never;
 use crate::types::digest::Digest;
@@ -34,7 +34,7 @@ impl ImportProbe {
     pub(super) fn finds_pytest(&self, sandbox: &Sandbox, workspace: &Utf8Path, test: &NamedCommand) -> bool {
         let Some(mode) = sandbox.choice().mode else { return false };
         let mut env = environment::of(test);
-        if mode == Mode::None {
+        if mode == EffectiveMode::None {
             if self.python.contains('/') {
                 return false;
             }

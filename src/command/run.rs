@@ -13,7 +13,7 @@ use super::memo::Memo;
 use super::mounts::{Survey, SurveyInput};
 use super::{environment, wording};
 use crate::policy::Permit;
-use crate::sandbox::{Cover, Ending, Job, Log, Mode, Outcome, Snapshot, Work};
+use crate::sandbox::{CappedLog, EffectiveMode, Ending, Job, JobResult, MountRule, TrustedFileSnapshot, Work};
 use crate::search::Tree;
 use crate::settings::commands::{NamedCommand, TEST};
 use crate::settings::rules::Permission;
@@ -46,7 +46,7 @@ pub struct RunContext<'a> {
 
 /// What came of the command itself.
 struct Execution {
-    outcome: Outcome,
+    outcome: JobResult,
     findings: Findings,
     duration: Duration,
     log_bytes: usize,
@@ -66,27 +66,28 @@ impl Commands {
         let report = command.junit.as_deref().map(|spelled| ReportFile::before_run(&jail, &rules, spelled));
         let report_path = report.as_ref().and_then(|report| report.path.as_ref());
         let approved = invocation.permission == Permission::Ask;
-        let state_folder = self.sandbox.view().state_in_workspace();
+        let state_folder = self.sandbox.grants().state_in_workspace();
         let input =
             SurveyInput { jail: &jail, rules: &rules, tree, cancel, approved, report: report_path, state_folder };
 
-        let survey = if mode == Mode::None { Default::default() } else { self.survey(&input, None)? };
+        let survey = if mode == EffectiveMode::None { Default::default() } else { self.survey(&input, None)? };
         let mut job = self.job(&invocation, &command, mode);
-        if mode == Mode::Namespaces {
-            job.covers = survey.covers(&rules)?;
+        if mode == EffectiveMode::Namespaces {
+            job.mount_rules = survey.mount_rules(&rules)?;
             job.collect = report_path.filter(|_| job.read_only).cloned();
         }
-        let hidden = job.covers.iter().filter(|(_, cover)| *cover == Cover::Hidden).take(DATA_ITEMS);
+        let hidden = job.mount_rules.iter().filter(|(_, rule)| *rule == MountRule::Hidden).take(DATA_ITEMS);
         let hidden: Vec<RelPath> = hidden.map(|(path, _)| path.clone()).collect();
-        let snapshot = (mode == Mode::Landlock).then(|| Snapshot::take(jail.location(), &survey.trusted));
+        let snapshot =
+            (mode == EffectiveMode::Landlock).then(|| TrustedFileSnapshot::take(jail.location(), &survey.trusted));
         let snapshot = snapshot.transpose().map_err(|error| Failure::io("record git's settings and hooks", error))?;
 
-        let mark = tree.mark();
+        let before = tree.snapshot();
         let time = time_left.map_or(command.timeout, |left| left.min(command.timeout));
-        let mut run = self.execute(mode, job, time, cancel, Log::new(log, LOG_BYTES));
+        let mut run = self.execute(mode, job, time, cancel, CappedLog::new(log, LOG_BYTES));
         let restored = snapshot.map(|snapshot| snapshot.restore(keep_folder)).unwrap_or_default();
-        let changed = tree.changed_since(mark);
-        if mode == Mode::Namespaces && !rules.is_read_only() && rules.write_scope().is_some() {
+        let changed = tree.changed_since(before);
+        if mode == EffectiveMode::Namespaces && !rules.is_read_only() && rules.write_scope().is_some() {
             let _ = self.survey(&SurveyInput { cancel: &Never, ..input }, Some(&survey));
         }
 
@@ -105,15 +106,15 @@ impl Commands {
             }
         };
         let failed = code.is_some() || reply.data.status.is_some_and(|status| status != Status::Passed);
-        if failed && mode != Mode::None && code != Some(Code::Cancelled) {
-            let (workspace, view, read_only) = (jail.location(), self.sandbox.view(), rules.is_read_only());
+        if failed && mode != EffectiveMode::None && code != Some(Code::Cancelled) {
+            let (workspace, grants, read_only) = (jail.location(), self.sandbox.grants(), rules.is_read_only());
             let context = HintContext {
                 mode,
                 command: &invocation.name,
                 network: command.network,
                 read_only,
                 workspace,
-                view,
+                grants,
                 hidden: &hidden,
             };
             let shown = format!("{}\n{}", reply.output, verdict::log_ends(&run.findings, HINT_BYTES));
@@ -146,14 +147,14 @@ impl Commands {
         Ok(survey)
     }
 
-    fn job(&self, invocation: &Invocation, command: &NamedCommand, mode: Mode) -> Job {
+    fn job(&self, invocation: &Invocation, command: &NamedCommand, mode: EffectiveMode) -> Job {
         let mut env = environment::of(command);
-        if mode != Mode::None && !command.network {
+        if mode != EffectiveMode::None && !command.network {
             environment::go_offline(&mut env);
         }
         // With its cache in a fresh HOME, Go would compile its standard library on every run.
         let uses_go = self.markers.has_go || invocation.argv.first().is_some_and(|program| program == "go");
-        if mode != Mode::None
+        if mode != EffectiveMode::None
             && uses_go
             && let Some(folder) = self.sandbox.cache_folder()
         {
@@ -163,7 +164,14 @@ impl Commands {
         Job { env, network: command.network, read_only, ..Job::new(Work::Run(invocation.argv.clone())) }
     }
 
-    fn execute(&self, mode: Mode, job: Job, time: Duration, cancel: &dyn Cancel, mut log: Log) -> Execution {
+    fn execute(
+        &self,
+        mode: EffectiveMode,
+        job: Job,
+        time: Duration,
+        cancel: &dyn Cancel,
+        mut log: CappedLog,
+    ) -> Execution {
         let (mut cleaner, mut parser) = (Cleaner::new(), Parser::new(self.jail.location().as_str()));
         let (mut text, mut log_bytes) = (String::new(), 0);
         let mut pass_on = |text: &mut String| {
@@ -202,7 +210,11 @@ impl Commands {
         if exit == Exit::Code(0) {
             run.findings.require_report(&invocation.argv);
         }
-        let reply = verdict::test_reply(&run.findings, exit, &invocation.select, &mut self.memory, max_output);
+        let before = self.history.latest().cloned();
+        let reply = verdict::test_reply(&run.findings, exit, &invocation.select, &mut self.history, max_output);
+        if let Some(baseline) = self.history.latest().filter(|&now| Some(now) != before.as_ref()) {
+            self.learn(Memo::Tests(baseline.clone()));
+        }
         reply.notes(unused.map(|why| format!("The JUnit file was not used: {why}.")))
     }
 }

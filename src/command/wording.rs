@@ -8,7 +8,7 @@ use camino::Utf8Path;
 use super::invocation::Invocation;
 use super::mounts::{Survey, is_cache};
 use crate::policy::{Access, FileRules};
-use crate::sandbox::{Ending, Limits, Mode, Restored};
+use crate::sandbox::{EffectiveMode, Ending, ResourceLimits, Restored};
 use crate::settings::commands::TEST;
 use crate::types::cancel::cancelled;
 use crate::types::failure::Code;
@@ -20,7 +20,7 @@ use crate::types::reply::{Reply, clipped, counted};
 pub fn cut_short(
     ending: &Ending,
     invocation: &Invocation,
-    limits: Limits,
+    limits: ResourceLimits,
     time: Duration,
     by_session: bool,
 ) -> (Code, String) {
@@ -57,12 +57,12 @@ pub fn cut_short(
             );
             (Code::NoCommand, format!("could not start {program}: {}", io::Error::from_raw_os_error(*number)), advice)
         }
-        Ending::Broken(why) => (
+        Ending::SetupFailed(why) => (
             Code::SandboxUnavailable,
             format!("the sandbox could not be set up, so nothing was run: {}", clipped(why, 400)),
             "Try again; if it fails the same way, ask the user to run `action-shell doctor`".to_owned(),
         ),
-        Ending::Lost | Ending::Exited(_) | Ending::Signalled(_) => (
+        Ending::HelperKilled | Ending::Exited(_) | Ending::Signalled(_) => (
             Code::Io,
             "the process that watched the command was killed, so its result is not known".to_owned(),
             "Run it again".to_owned(),
@@ -74,7 +74,7 @@ pub fn cut_short(
 pub fn with_changes(
     mut reply: Reply,
     mut changed: Vec<RelPath>,
-    mode: Mode,
+    mode: EffectiveMode,
     rules: &FileRules,
     survey: &Survey,
 ) -> Reply {
@@ -86,7 +86,7 @@ pub fn with_changes(
         (is_protected || survey.guards(path)) && !path.names().any(is_cache)
     };
     let breaches: Vec<&RelPath> = changed.iter().filter(is_breach).collect();
-    if let Some(first) = breaches.first().filter(|_| mode != Mode::Namespaces) {
+    if let Some(first) = breaches.first().filter(|_| mode != EffectiveMode::Namespaces) {
         let (count, first) = (counted(breaches.len(), "protected file"), clipped(&first.to_string(), 150));
         let note = format!("The command changed {count} ({first}), which sandbox `{mode}` allows. Tell the user.");
         reply.notes.insert(0, note);

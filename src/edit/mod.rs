@@ -18,8 +18,8 @@ mod wording;
 
 pub use parse::{parse, parse_for};
 pub use patch::FilePatch;
-pub use patch::{GitMode as Mode, ParsedDiff as Diff, PatchBody as Body, PathAmbiguity as Doubt};
-pub use place::LineShifts as Shifts;
+pub use patch::{GitMode, ParsedDiff, PatchBody, PathAmbiguity};
+pub use place::LineShifts;
 pub use place::{place, place_after};
 pub use render::{Side, git_diff, readable_diff};
 pub use replace::replace;

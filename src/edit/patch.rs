@@ -27,10 +27,10 @@ pub struct FilePatch {
     pub is_symlink: bool,
     /// Whether the file is to have a byte-order mark, if the diff adds or drops one. The hunks of an existing file
     /// never hold the BOM; those of an added file do, as the first character.
-    pub mark: Option<bool>,
+    pub bom: Option<bool>,
     pub body: PatchBody,
     /// Set if the headers can mean more than one path, so that the workspace's files must decide.
-    pub doubt: Option<PathAmbiguity>,
+    pub ambiguity: Option<PathAmbiguity>,
 }
 
 #[derive(Debug)]
@@ -58,7 +58,7 @@ pub enum PatchBody {
 
 impl FilePatch {
     pub(super) fn new(from: Option<String>, to: Option<String>, body: PatchBody) -> Self {
-        Self { from, to, copy: false, mode: None, is_symlink: false, mark: None, body, doubt: None }
+        Self { from, to, copy: false, mode: None, is_symlink: false, bom: None, body, ambiguity: None }
     }
 
     /// True for a lone `@@ -0,0` hunk under headers that name one file, which is how some tools and models add a file.

@@ -25,7 +25,7 @@ const MAX_LINKS: usize = 40;
 pub enum Grant {
     Read,
     /// Readable, and writes to it are discarded.
-    Draft,
+    Overlay,
     Write,
     /// The command gets an empty, writable folder here.
     Private,
@@ -85,7 +85,7 @@ impl GrantTable {
     }
 
     /// The grants for one command. With `network`, they include the files that resolve host names.
-    pub fn places(&self, network: bool) -> BTreeMap<Utf8PathBuf, Grant> {
+    pub fn for_command(&self, network: bool) -> BTreeMap<Utf8PathBuf, Grant> {
         let mut table = self.clone();
         if network {
             for path in RESOLVER {
@@ -100,7 +100,7 @@ impl GrantTable {
     fn needs_own_mount(&self, path: &Utf8Path, grant: &Grant) -> bool {
         match path.parent().and_then(|parent| self.grant_at(parent)) {
             Some(Grant::Hidden) => false,
-            Some(Grant::Read | Grant::Draft | Grant::Write) => !matches!(grant, Grant::Read | Grant::Link(_)),
+            Some(Grant::Read | Grant::Overlay | Grant::Write) => !matches!(grant, Grant::Read | Grant::Link(_)),
             _ => true,
         }
     }
@@ -178,7 +178,7 @@ impl GrantTable {
 
     /// Excludes `path`, which holds no symlink, from any grant that includes it.
     pub(super) fn hide(&mut self, path: &Utf8Path) {
-        let is_granted = matches!(self.grant_at(path), Some(Grant::Read | Grant::Draft | Grant::Write));
+        let is_granted = matches!(self.grant_at(path), Some(Grant::Read | Grant::Overlay | Grant::Write));
         // Without mounts, a private folder hides nothing of a grant above it.
         let is_below_grant = path.ancestors().any(|up| matches!(self.grants.get(up), Some(Grant::Read | Grant::Write)));
         if is_granted || is_below_grant || path.starts_with(&self.workspace) {

@@ -22,7 +22,7 @@ pub fn main() -> u8 {
     sys::prepare_helper_signals();
     let Ok((control, spec)) = receive() else { return 1 };
     if let Err(why) = run_in_mode(spec, &control) {
-        HelperMessage::Ended(Ending::Broken(why)).send(&control);
+        HelperMessage::Ended(Ending::SetupFailed(why)).send(&control);
     }
     // Taking namespaces down is slow, and the shell need not wait for that once they are empty.
     if rustix::process::wait(WaitOptions::NOHANG).is_err_and(|error| error == Errno::CHILD) {

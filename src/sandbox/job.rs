@@ -26,7 +26,7 @@ pub struct Job {
     /// Writes to the workspace are discarded, or else refused.
     pub read_only: bool,
     /// A folder comes before the paths inside it. Only the `namespaces` mode can apply these rules.
-    pub covers: Vec<(RelPath, MountRule)>,
+    pub mount_rules: Vec<(RelPath, MountRule)>,
     /// A file to hand back if the command writes it, for when its writes are discarded.
     pub collect: Option<RelPath>,
 }
@@ -36,7 +36,7 @@ pub enum Work {
     /// A program and its arguments.
     Run(Vec<String>),
     /// Prints `y` for each probe that works, and `n` for each that does not.
-    Try(Vec<Probe>),
+    Probe(Vec<Probe>),
 }
 
 /// What is mounted over a path in the workspace.
@@ -45,11 +45,11 @@ pub enum MountRule {
     /// Empty and read-only.
     Hidden,
     /// Read-only.
-    Locked,
+    ReadOnly,
     /// Writable again, inside a read-only folder.
-    Open,
+    Writable,
     /// Hidden if it is a socket that Landlock cannot guard.
-    Special,
+    HiddenIfSocket,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -74,14 +74,14 @@ pub enum Ending {
     /// The program could not be started: an OS error number.
     NotStarted(i32),
     /// The sandbox could not be set up.
-    Broken(String),
+    SetupFailed(String),
     /// The helper was killed.
-    Lost,
+    HelperKilled,
 }
 
 impl Job {
     pub fn new(work: Work) -> Self {
-        Self { work, env: BTreeMap::new(), network: false, read_only: false, covers: Vec::new(), collect: None }
+        Self { work, env: BTreeMap::new(), network: false, read_only: false, mount_rules: Vec::new(), collect: None }
     }
 }
 

@@ -56,7 +56,7 @@ pub fn run(
             helper.finish(interruption, output)
         }
         Err(error) => {
-            JobResult { ending: Ending::Broken(format!("could not start the helper: {error}")), collected: None }
+            JobResult { ending: Ending::SetupFailed(format!("could not start the helper: {error}")), collected: None }
         }
     }
 }
@@ -150,7 +150,7 @@ impl Helper {
         }
         // Dropping waits for the helper to exit, so a thread does it. If none can be started, it happens here.
         let _ = std::thread::Builder::new().spawn(move || drop(self));
-        JobResult { ending: ending.unwrap_or(Ending::Lost), collected }
+        JobResult { ending: ending.unwrap_or(Ending::HelperKilled), collected }
     }
 
     /// Tells the helper to stop. True if it exited normally, which it does only once the command's processes are gone.

@@ -45,18 +45,12 @@ pub use self::probe_targets::ProbeTargets;
 use self::protocol::RunSpec;
 pub use self::snapshot::{Restored, TrustedFileSnapshot};
 pub use self::sys::landlock_abi;
-use self::toolchain_hints::ToolchainHints;
+pub use self::toolchain_hints::ToolchainHints;
 use crate::host::stdio;
 use crate::jail::Jail;
 use crate::settings::commands::{CommandSettings, SandboxMode};
 use crate::types::cancel::{Cancel, Never};
 use crate::types::limits::MIB;
-
-// Former names, for callers that have not moved to the new ones.
-pub use self::{
-    CappedLog as Log, EffectiveMode as Mode, GrantTable as View, JobResult as Outcome, MountRule as Cover,
-    Probe as Attempt, ProbeTargets as Decoys, ResourceLimits as Limits, TrustedFileSnapshot as Snapshot,
-};
 
 const DEFAULT_PROCESSES: u64 = 2048;
 const PROBE_TIME: Duration = Duration::from_secs(20);
@@ -74,7 +68,8 @@ pub struct Sandbox {
     workspace: Utf8PathBuf,
     state_folder: Utf8PathBuf,
     settings: CommandSettings,
-    hints: ToolchainHints,
+    /// From the session's start. To count, they must be set before the first command.
+    pub hints: ToolchainHints,
     grants: OnceCell<GrantTable>,
     choice: OnceCell<ModeChoice>,
     cache: OnceCell<Option<PrivateFolder>>,
@@ -100,7 +95,7 @@ impl Sandbox {
         }
     }
 
-    pub fn view(&self) -> &GrantTable {
+    pub fn grants(&self) -> &GrantTable {
         self.grants.get_or_init(|| {
             let mut grants = GrantTable::new(&self.workspace, &self.state_folder, &self.settings);
             toolchains::add(&mut grants, &self.settings, &self.hints);
@@ -145,9 +140,9 @@ impl Sandbox {
     }
 
     fn try_mode(&self, mode: EffectiveMode) -> Result<(), String> {
-        match self.run(mode, Job::new(Work::Try(Vec::new())), PROBE_TIME, &Never, &mut |_| ()).ending {
+        match self.run(mode, Job::new(Work::Probe(Vec::new())), PROBE_TIME, &Never, &mut |_| ()).ending {
             Ending::Exited(0) => Ok(()),
-            Ending::Broken(why) => Err(why),
+            Ending::SetupFailed(why) => Err(why),
             other => Err(format!("a trial run ended as {other:?}")),
         }
     }
@@ -165,7 +160,7 @@ impl Sandbox {
     }
 
     /// Runs `job` with the workspace of `targets` in place of the real one, and returns what it printed.
-    pub fn run_among(&self, targets: &ProbeTargets, mode: EffectiveMode, job: Job) -> String {
+    pub fn run_probes(&self, targets: &ProbeTargets, mode: EffectiveMode, job: Job) -> String {
         let mut printed = Vec::new();
         let spec = || self.spec(&targets.workspace(), mode, job);
         launch::run(spec, PROBE_TIME, &Never, &mut |bytes| printed.extend(bytes));
@@ -173,7 +168,8 @@ impl Sandbox {
     }
 
     fn spec(&self, workspace: &Utf8Path, mode: EffectiveMode, job: Job) -> RunSpec {
-        let mut grants = if mode == EffectiveMode::None { BTreeMap::new() } else { self.view().places(job.network) };
+        let mut grants =
+            if mode == EffectiveMode::None { BTreeMap::new() } else { self.grants().for_command(job.network) };
         if let Some(Some(cache)) = self.cache.get() {
             grants.insert(cache.path().to_owned(), Grant::Write);
         }

@@ -29,7 +29,7 @@ pub enum Probe {
     /// Only asks whether a signal could be sent.
     Signal(u32),
     /// Leaves a daemon that holds a lock on the file for a moment.
-    Linger(Utf8PathBuf),
+    LeaveDaemon(Utf8PathBuf),
 }
 
 impl Probe {
@@ -45,7 +45,7 @@ impl Probe {
             Self::ConnectUnix(path) => UnixStream::connect(path).is_ok(),
             Self::UseOwnLoopback => connect_to_self().is_ok(),
             Self::Signal(pid) => can_signal(*pid),
-            Self::Linger(path) => leave_daemon(path).is_ok(),
+            Self::LeaveDaemon(path) => leave_daemon(path).is_ok(),
         }
     }
 }

@@ -46,12 +46,12 @@ fn become_command(
     confine: impl FnOnce() -> Result<(), String>,
 ) -> Result<Infallible, Ending> {
     // A session of its own has no terminal to read from or type into, and is one group to kill.
-    let group = rustix::process::setsid().step("start a session").map_err(Ending::Broken)?;
+    let group = rustix::process::setsid().step("start a session").map_err(Ending::SetupFailed)?;
     if spec.mode != EffectiveMode::Namespaces {
         HelperMessage::Group(group.as_raw_pid()).send(control);
     }
-    std::env::set_current_dir(&spec.workspace).step("enter the workspace").map_err(Ending::Broken)?;
-    confine().map_err(Ending::Broken)?;
+    std::env::set_current_dir(&spec.workspace).step("enter the workspace").map_err(Ending::SetupFailed)?;
+    confine().map_err(Ending::SetupFailed)?;
     sys::restore_default_signals();
     match &spec.job.work {
         Work::Run(argv) => {
@@ -59,7 +59,7 @@ fn become_command(
             let error = Command::new(program).args(words).env_clear().envs(&spec.job.env).exec();
             Err(Ending::NotStarted(error.raw_os_error().unwrap_or(libc::EINVAL)))
         }
-        Work::Try(probes) => {
+        Work::Probe(probes) => {
             let results: String = probes.iter().map(|probe| if probe.works() { 'y' } else { 'n' }).collect();
             println!("{results}");
             sys::exit(0)

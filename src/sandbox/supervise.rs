@@ -27,7 +27,7 @@ pub fn supervise(command: Pid, spec: &RunSpec, control: &UnixStream) -> Ending {
         })
     });
     if let Err(error) = watchdog {
-        first_ending.get_or_init(|| Ending::Broken(format!("could not start the watchdog: {error}")));
+        first_ending.get_or_init(|| Ending::SetupFailed(format!("could not start the watchdog: {error}")));
         kill(command);
     }
     let ending = reap_until(command);
@@ -52,10 +52,10 @@ fn reap_until(command: Pid) -> Ending {
         match wait(WaitOptions::empty()) {
             Ok(Some((pid, status))) if pid == command => {
                 let signalled = status.terminating_signal().map(Ending::Signalled);
-                return status.exit_status().map(Ending::Exited).or(signalled).unwrap_or(Ending::Lost);
+                return status.exit_status().map(Ending::Exited).or(signalled).unwrap_or(Ending::HelperKilled);
             }
             Ok(_) | Err(Errno::INTR) => {}
-            Err(_) => return Ending::Lost,
+            Err(_) => return Ending::HelperKilled,
         }
     }
 }

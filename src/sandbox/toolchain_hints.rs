@@ -3,11 +3,13 @@
 //! A model can write those files, so `toolchains` checks each hint before it grants anything.
 
 use camino::{Utf8Path, Utf8PathBuf};
+use serde::{Deserialize, Serialize};
 
 use super::files::head;
 use crate::jail::Jail;
 use crate::settings::commands::CommandSettings;
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct ToolchainHints {
     /// The `home` of each virtual environment: the folder of its base interpreter.
     pub python_homes: Vec<Utf8PathBuf>,

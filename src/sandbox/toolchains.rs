@@ -81,7 +81,7 @@ impl ToolchainFinder<'_> {
         self.grants.grant(&folder.join("bin"), Grant::Read);
         // Cargo unpacks sources into these as it builds.
         for cache in ["registry", "git"] {
-            self.grants.grant(&folder.join(cache), Grant::Draft);
+            self.grants.grant(&folder.join(cache), Grant::Overlay);
         }
         // It may name the mirror that the cache came from.
         for config in ["config.toml", "config"].map(|name| folder.join(name)) {

@@ -4,6 +4,7 @@ use camino::Utf8Path;
 use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use crate::settings::globs::{normalise, split_sign, without_workspace};
 use crate::types::failure::{Failure, Result};
 use crate::types::path::RelPath;
 use crate::types::reply::clipped;
@@ -30,7 +31,7 @@ impl Glob {
             return Err(bad(&format!("it may hold {GLOB_BYTES} bytes")));
         }
         let lines = written.lines().filter(|line| !line.trim().is_empty());
-        let lines = lines.map(|line| as_rule(line, workspace)).collect::<Result<Vec<_>, _>>().map_err(bad)?;
+        let lines = lines.map(|line| as_line(line, workspace)).collect::<Result<Vec<_>, _>>().map_err(bad)?;
         if lines.is_empty() {
             return Ok(None);
         }
@@ -73,18 +74,7 @@ impl Glob {
     }
 }
 
-/// Mends the spellings that mean something else in an ignore file.
-fn as_rule(glob: &str, workspace: &Utf8Path) -> Result<String, &'static str> {
-    let (sign, rest) = glob.strip_prefix('!').map_or(("", glob), |rest| ("!", rest));
-    let rest = rest.strip_prefix(workspace.as_str()).filter(|inner| inner.starts_with('/')).unwrap_or(rest);
-    if rest.split('/').any(|name| name == "..") {
-        return Err("it cannot hold `..`");
-    }
-    Ok(match rest.trim_end() {
-        "" => return Err("nothing follows the `!`"),
-        "." | "./" | "/" => format!("{sign}*"),
-        _ if rest.starts_with("./") => format!("{sign}{}", &rest[1..]),
-        _ if rest.starts_with('#') => format!("{sign}\\{rest}"),
-        _ => format!("{sign}{rest}"),
-    })
+fn as_line(glob: &str, workspace: &Utf8Path) -> Result<String, &'static str> {
+    let (sign, rest) = split_sign(glob);
+    normalise(sign, without_workspace(rest, &[workspace.to_owned()]))
 }

@@ -38,12 +38,11 @@ use self::glob::Glob;
 pub use self::hits::search_file;
 use self::index::{Catalog, GramQuery, Index, IndexSettings};
 use self::node::FolderNode;
-pub use self::page::{ResultPage, ResultPage as Page};
+pub use self::page::ResultPage;
 use self::pattern::Pattern;
 pub use self::query::{ListQuery, SearchQuery};
 pub use self::snapshot::TreeSnapshot;
 pub use self::survey::SurveyEntry;
-pub use self::survey::SurveyEntry as Seen;
 use self::walk::{FolderSource, Scope};
 use crate::jail::{FileKind, Jail};
 use crate::policy::FileRules;
@@ -99,7 +98,7 @@ impl Tree {
     }
 
     /// The tree as it is now, for a later `changed_since`.
-    pub fn mark(&self) -> TreeSnapshot {
+    pub fn snapshot(&self) -> TreeSnapshot {
         TreeSnapshot::new(&self.disk, self.stamped_nodes(), SystemTime::now())
     }
 

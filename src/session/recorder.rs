@@ -1,6 +1,5 @@
 //! Turns results into journal entries, and keeps the ledger in step with the journal.
 
-use super::decide::Conclusion;
 use super::ledger::Ledger;
 use crate::command::Memo;
 use crate::history::journal::Journal;
@@ -61,20 +60,6 @@ impl Recorder {
     pub fn absorb(&mut self, entry: Entry, offset: Option<u64>) -> Served {
         self.ledger.absorb(&entry, offset);
         Served { event: entry.event, commit: entry.commit }
-    }
-
-    pub fn concluding(&self, request: Request, conclusion: Conclusion) -> Entry {
-        match conclusion {
-            Conclusion::Answer(reply, seen) => {
-                Entry { seen: Vec::from_iter(seen), ..self.entry_for(request, Ok(reply)) }
-            }
-            Conclusion::Held(failure, held) => Entry { held: Some(held), ..self.entry_for(request, Err(failure)) },
-            Conclusion::Quit => {
-                let mut entry = self.entry_for(request, Ok(Reply::new("bye")));
-                entry.event.terminal = true;
-                entry
-            }
-        }
     }
 
     pub fn repeating(&self, request: Request, earlier: Event) -> Entry {

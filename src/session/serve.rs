@@ -14,7 +14,7 @@ use crate::policy::{Policy, ToolKind};
 use crate::types::cancel::Cancel;
 use crate::types::event::Event;
 use crate::types::failure::{Code, Failure, Result};
-use crate::types::reply::clipped;
+use crate::types::reply::{Reply, clipped};
 use crate::types::request::{BadLine, Incoming, Request};
 use crate::types::session_name::SessionName;
 
@@ -56,7 +56,7 @@ impl Session {
         let entry = match handled {
             Ok(Handled::Recorded(served)) => return *served,
             Ok(Handled::Repeat(event)) => self.recorder.repeating(request, *event),
-            Ok(Handled::Concluded(conclusion)) => self.recorder.concluding(request, conclusion),
+            Ok(Handled::Concluded(conclusion)) => concluding(&self.recorder, request, conclusion),
             Err(failure) => self.recorder.entry_for(request, Err(failure)),
         };
         self.recorder.record(entry)
@@ -122,6 +122,20 @@ impl Drop for Session {
         }
         if let Some(pruning) = self.pruning.take() {
             let _ = pruning.join();
+        }
+    }
+}
+
+fn concluding(recorder: &Recorder, request: Request, conclusion: Conclusion) -> Entry {
+    match conclusion {
+        Conclusion::Answer(reply, seen) => {
+            Entry { seen: Vec::from_iter(seen), ..recorder.entry_for(request, Ok(reply)) }
+        }
+        Conclusion::Held(failure, held) => Entry { held: Some(held), ..recorder.entry_for(request, Err(failure)) },
+        Conclusion::Quit => {
+            let mut entry = recorder.entry_for(request, Ok(Reply::new("bye")));
+            entry.event.terminal = true;
+            entry
         }
     }
 }

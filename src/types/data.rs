@@ -61,3 +61,12 @@ impl Data {
         serde_json::to_value(self).unwrap()
     }
 }
+
+#[cfg(test)]
+impl std::ops::Index<&str> for Data {
+    type Output = Value;
+
+    fn index(&self, key: &str) -> &Value {
+        self.details.get(key).unwrap_or(&Value::Null)
+    }
+}

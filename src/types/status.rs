@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 pub enum Status {
     Passed,
     Failed,
+    /// Nothing failed, but no test passed either, so nothing was checked.
     NoTests,
 }
 
@@ -23,4 +24,16 @@ pub struct Counts {
     pub passed: usize,
     pub failed: usize,
     pub skipped: usize,
+}
+
+impl Counts {
+    pub fn total(self) -> usize {
+        self.passed.saturating_add(self.failed).saturating_add(self.skipped)
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.passed = self.passed.saturating_add(other.passed);
+        self.failed = self.failed.saturating_add(other.failed);
+        self.skipped = self.skipped.saturating_add(other.skipped);
+    }
 }

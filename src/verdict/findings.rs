@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::excerpt::{LogExcerpt, shortened};
 use super::location::SourceLocation;
+use crate::types::status::Counts;
 
 /// Failures past this many are counted but not named.
 pub const NAMED_FAILURES: usize = 2000;
@@ -71,25 +72,6 @@ pub enum RunnerKind {
     Jest,
     Vitest,
     Junit,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Counts {
-    pub passed: usize,
-    pub failed: usize,
-    pub skipped: usize,
-}
-
-impl Counts {
-    pub fn total(self) -> usize {
-        self.passed.saturating_add(self.failed).saturating_add(self.skipped)
-    }
-
-    pub fn add(&mut self, other: Self) {
-        self.passed = self.passed.saturating_add(other.passed);
-        self.failed = self.failed.saturating_add(other.failed);
-        self.skipped = self.skipped.saturating_add(other.skipped);
-    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -7,10 +7,11 @@ use quick_xml::escape::{resolve_predefined_entity, unescape};
 use quick_xml::events::{BytesStart, Event};
 
 use super::clean::cleaned;
-use super::findings::{Counts, Findings, NAMED_FAILURES, RunnerKind, TestFailure, TestResults};
+use super::findings::{Findings, NAMED_FAILURES, RunnerKind, TestFailure, TestResults};
 use super::location::{SourceLocation, WorkspacePrefix, stack_frame};
 use super::pattern::pattern;
 use crate::types::reply::{clipped, prefix};
+use crate::types::status::Counts;
 
 /// How much of a failure's text is searched for its message and location.
 const TRACE_BYTES: usize = 64 * 1024;

@@ -1,7 +1,7 @@
 //! From a command's output to a verdict.
 //!
-//! [`Cleaner`] turns bytes into plain text, [`Parser`] reads that text into [`Findings`], and [`test_verdict`] or
-//! [`run_verdict`] words them for a model. The first two stream, in bounded memory. Before the last step, call
+//! [`Cleaner`] turns bytes into plain text, [`Parser`] reads that text into [`Findings`], and [`test_reply`] or
+//! [`run_reply`] words them for a model. The first two stream, in bounded memory. Before the last step, call
 //! [`Findings::locate`], and [`junit`] if the command wrote a report.
 
 mod clean;
@@ -18,7 +18,6 @@ mod reply;
 mod runner_parser;
 mod runners;
 mod runs;
-mod status;
 mod test_history;
 #[cfg(test)]
 mod tests;
@@ -28,11 +27,5 @@ pub use exit::Exit;
 pub use findings::Findings;
 pub use junit::junit;
 pub use parser::Parser;
-#[allow(unused_imports)] // Until the callers of `run_reply` and `test_reply` have moved.
-pub use reply::{Verdict, log_ends, run_reply, run_verdict, test_reply, test_verdict};
-#[allow(unused_imports)] // As above.
-pub use status::Status;
-pub use test_history::TestHistory;
-
-// The former name, for callers that have not moved to the new one.
-pub use self::TestHistory as Memory;
+pub use reply::{log_ends, run_reply, test_reply};
+pub use test_history::{Baseline, TestHistory};

@@ -5,13 +5,14 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::exit::Exit;
-use super::findings::{Counts, Diagnostic, FailureKind, Findings, RunnerKind, TestFailure};
+use super::findings::{Diagnostic, FailureKind, Findings, RunnerKind, TestFailure};
 use super::location::SourceLocation;
 use super::output::OutputBuilder;
-use super::status::Status;
 use super::test_history::TestHistory;
 use crate::types::limits::DATA_ITEMS;
 use crate::types::reply::{Reply, clipped, counted};
+use crate::types::status::Counts;
+use crate::types::status::Status;
 
 /// For what the tests printed, when all passed, and beside failures.
 const PASSED_PRINTED_BYTES: usize = 240;
@@ -27,19 +28,7 @@ const BRIEF_BYTES: usize = 200;
 /// Both of Python's runners exit with this when they find no test.
 const PYTHON_NO_TESTS: i32 = 5;
 
-/// The result of a command that ran to its end.
-pub struct Verdict {
-    pub status: Status,
-    /// Its `data` holds the status too, for the wire. Code should read the field above.
-    pub reply: Reply,
-}
-
-impl Verdict {
-    fn new(status: Status, exit: Exit, output: OutputBuilder) -> Self {
-        Self { status, reply: exit.add_to(output.finish().data("status", status)) }
-    }
-}
-
+/// The verdict on the test command. It also records the run in `history`, to tell what was fixed and what broke.
 pub fn test_reply(
     findings: &Findings,
     exit: Exit,
@@ -47,21 +36,6 @@ pub fn test_reply(
     history: &mut TestHistory,
     max_output: usize,
 ) -> Reply {
-    test_verdict(findings, exit, select, history, max_output).reply
-}
-
-pub fn run_reply(findings: &Findings, exit: Exit, max_output: usize) -> Reply {
-    run_verdict(findings, exit, max_output).reply
-}
-
-/// The verdict on the test command. It also records the run in `history`, to tell what was fixed and what broke.
-pub fn test_verdict(
-    findings: &Findings,
-    exit: Exit,
-    select: &[String],
-    history: &mut TestHistory,
-    max_output: usize,
-) -> Verdict {
     let Findings { runners, results, .. } = findings;
     let status = status(findings, exit);
     let errors = if status == Status::Failed { &findings.errors[..] } else { &[] };
@@ -84,15 +58,14 @@ pub fn test_verdict(
 
     add_log(&mut output, findings, status, explained, max_output);
 
-    let Verdict { status, reply } = Verdict::new(status, exit, output);
-    let reply = reply
-        .data("counts", results.counts)
+    let mut reply = finish(status, exit, output);
+    reply.data.counts = Some(results.counts);
+    reply
         .data("failures", failures_data(&failures))
         .data("fixed", first_names(&changes.fixed))
         .data("broken", first_names(&changes.broken))
         .data("errors", errors_data(errors))
-        .data("runners", runners);
-    Verdict { status, reply }
+        .data("runners", runners)
 }
 
 /// A pass is explained by its counts, and most failures by their messages, so a little of what the tests printed is
@@ -118,7 +91,7 @@ fn add_log(output: &mut OutputBuilder, findings: &Findings, status: Status, expl
 }
 
 /// The verdict on any other command, which goes by the exit status alone.
-pub fn run_verdict(findings: &Findings, exit: Exit, max_output: usize) -> Verdict {
+pub fn run_reply(findings: &Findings, exit: Exit, max_output: usize) -> Reply {
     let status = if exit == Exit::Code(0) { Status::Passed } else { Status::Failed };
     let mut output = OutputBuilder::new(exit.to_string(), max_output);
     if status == Status::Failed && !findings.log.fits(output.room()) {
@@ -127,7 +100,7 @@ pub fn run_verdict(findings: &Findings, exit: Exit, max_output: usize) -> Verdic
     } else {
         output.line(&findings.log.within(output.room()));
     }
-    Verdict::new(status, exit, output)
+    finish(status, exit, output)
 }
 
 /// The whole log if it fits in `max_bytes`, or else its first and last lines.
@@ -231,4 +204,10 @@ fn with_message(mut object: Value, nth: usize, message: &str, location: &Option<
         }
     }
     object
+}
+
+fn finish(status: Status, exit: Exit, output: OutputBuilder) -> Reply {
+    let mut reply = exit.add_to(output.finish());
+    reply.data.status = Some(status);
+    reply
 }

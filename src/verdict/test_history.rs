@@ -23,7 +23,7 @@ pub struct TestChanges {
 
 /// What is known of the tests that one `select` runs. A test that a run did not reach keeps its state.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-struct Baseline {
+pub struct Baseline {
     select: Vec<String>,
     failing: Vec<KnownFailure>,
     passes: HashSet<TestId>,
@@ -54,9 +54,19 @@ impl TestHistory {
         let known = position.and_then(|position| self.baselines.remove(position));
         let mut baseline = known.unwrap_or_else(|| Baseline { select: select.to_vec(), ..Baseline::default() });
         let changes = baseline.advance(now, succeeded, built);
+        self.store(baseline);
+        if position.is_some() { changes } else { TestChanges::default() }
+    }
+
+    /// That of the last run. Storing each of these in turn rebuilds the history.
+    pub fn latest(&self) -> Option<&Baseline> {
+        self.baselines.front()
+    }
+
+    pub fn store(&mut self, baseline: Baseline) {
+        self.baselines.retain(|other| other.select != baseline.select);
         self.baselines.push_front(baseline);
         self.baselines.truncate(SELECTIONS);
-        if position.is_some() { changes } else { TestChanges::default() }
     }
 }
 

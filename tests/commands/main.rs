@@ -6,6 +6,7 @@ mod detection;
 #[path = "../sandbox/kit.rs"]
 mod kit;
 mod results;
+mod resuming;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -26,7 +26,7 @@ fn a_resumed_session_keeps_its_ids_budget_and_history_despite_a_torn_line() {
     assert_eq!((&resumed[0]["repeat"], &resumed[0]["seq"]), (&json!(true), &json!(1)));
     assert_eq!((&resumed[1]["kind"], &resumed[2]["code"]), (&json!("ok"), &json!("budget_exhausted")));
     assert!(bench.tree().is_empty());
-    assert_eq!(events(&fs::read(&journal).unwrap()).len(), 8);
+    assert_eq!(events(&fs::read(&journal).unwrap()).len(), 9);
     for path in journal.ancestors().take(4) {
         assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{path:?}");
     }
@@ -38,7 +38,7 @@ fn a_journal_that_cannot_be_trusted_is_refused_and_left_alone() {
     bench.pipe(&["--session", "s"], jsonl(&[json!({"id": 1, "tool": "pwd"})]));
     let journal = bench.state.join("sessions/s/journal.jsonl");
     let sound = fs::read_to_string(&journal).unwrap();
-    for (from, to, cause) in [("{\"version\":1}", "{\"version\":2}", "newer"), ("{\"start\"", "\"start\"", "line 2")] {
+    for (from, to, cause) in [("{\"version\":2}", "{\"version\":3}", "newer"), ("{\"start\"", "\"start\"", "line 2")] {
         fs::write(&journal, sound.replacen(from, to, 1)).unwrap();
         for words in [&["--session", "s"][..], &["undo", "s"], &["replay", "s", "."], &["report", "s", "--out", "r"]] {
             assert_has(&stderr(bench.run(words, "").code(1)), cause);
@@ -143,4 +143,17 @@ fn no_nesting_makes_a_journal_unreadable() {
         |depth| format!("{{\"id\":{depth},\"tool\":\"read\",\"path\":{}1{}}}\n", "[".repeat(depth), "]".repeat(depth));
     bench.pipe(&["--session", "s", "--limit", "none"], (25..135).map(nested).collect::<String>());
     bench.run(&["--session", "s"], "").success();
+}
+
+#[test]
+fn resuming_an_older_journal_raises_its_version_and_keeps_every_record() {
+    let bench = Bench::new();
+    bench.pipe(&["--session", "s"], jsonl(&[json!({"id": 1, "tool": "pwd"})]));
+    let path = bench.state.join("sessions/s/journal.jsonl");
+    let current = fs::read_to_string(&path).unwrap();
+    let (header, records) = current.split_once('\n').unwrap();
+    assert_ne!(header, r#"{"version":1}"#);
+    fs::write(&path, format!("{{\"version\":1}}\n{records}")).unwrap();
+    bench.run(&["--session", "s"], "").success();
+    assert!(fs::read_to_string(&path).unwrap().starts_with(&current));
 }

@@ -8,14 +8,14 @@ use super::context::Context;
 use super::document::{as_document, splice};
 use super::draft::Draft;
 use super::view::{not_a_directory, not_a_file};
-use crate::edit::{self, Body, FilePatch, Mode, Shifts};
+use crate::edit::{self, FilePatch, GitMode, LineShifts, PatchBody};
 use crate::jail::{FileKind, FinalLink};
 use crate::policy::check_change;
 use crate::types::change::{FileNode, Node, Operation};
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::path::RelPath;
 
-const UTF8_MARK: &[u8] = "\u{feff}".as_bytes();
+const UTF8_BOM: &[u8] = "\u{feff}".as_bytes();
 
 /// What a section of the diff leaves at its target.
 enum Product {
@@ -26,7 +26,7 @@ enum Product {
 struct Arrival<'a> {
     to: &'a str,
     product: Product,
-    mode: Option<Mode>,
+    mode: Option<GitMode>,
     moved_from: Option<RelPath>,
 }
 
@@ -80,7 +80,7 @@ fn depart<'a>(
     draft: &mut Draft,
     file: &'a FilePatch,
     vacated: &mut BTreeSet<RelPath>,
-    shifts: &mut BTreeMap<RelPath, Option<Shifts>>,
+    shifts: &mut BTreeMap<RelPath, Option<LineShifts>>,
     context: &Context,
 ) -> Result<Option<Arrival<'a>>> {
     let arrival =
@@ -101,14 +101,14 @@ fn depart<'a>(
     if file.copy {
         draft.does(Operation::Create);
         // A copy is of the file as it was before the diff.
-        let product = edited(&mut Draft::new(context), &from, file, &mut Shifts::default(), context)?;
+        let product = edited(&mut Draft::new(context), &from, file, &mut LineShifts::default(), context)?;
         return Ok(arrival(product, None));
     }
 
     // A file that the diff itself brings has no earlier lines to count in.
     let is_original = context.view.stat(&from).is_ok_and(|stat| stat.is_some());
-    let earlier = shifts.entry(from.clone()).or_insert_with(|| is_original.then(Shifts::default));
-    let product = edited(draft, &from, file, earlier.as_mut().unwrap_or(&mut Shifts::default()), context)?;
+    let earlier = shifts.entry(from.clone()).or_insert_with(|| is_original.then(LineShifts::default));
+    let product = edited(draft, &from, file, earlier.as_mut().unwrap_or(&mut LineShifts::default()), context)?;
     if stays {
         return put(draft, &from, product, file.mode, context).map(|()| None);
     }
@@ -129,13 +129,13 @@ fn edited(
     draft: &mut Draft,
     path: &RelPath,
     file: &FilePatch,
-    earlier: &mut Shifts,
+    earlier: &mut LineShifts,
     context: &Context,
 ) -> Result<Product> {
     let is_verbatim = match &file.body {
-        Body::Hunks(hunks) => hunks.is_empty() && file.mark.is_none(),
-        Body::Binary(_) => false,
-        Body::Unchecked => true,
+        PatchBody::Hunks(hunks) => hunks.is_empty() && file.bom.is_none(),
+        PatchBody::Binary(_) => false,
+        PatchBody::Unchecked => true,
     };
     match draft.kind(path)? {
         None => Err(context.view.not_found(path)),
@@ -152,8 +152,8 @@ fn edited(
         Some(FileKind::File) => {
             let (old, bytes) = draft.read(path)?;
             let bytes = match &file.body {
-                Body::Binary(patch) => patch.apply(&bytes).map_err(|failure| failure.within(path))?,
-                Body::Hunks(hunks) if !is_verbatim => {
+                PatchBody::Binary(patch) => patch.apply(&bytes).map_err(|failure| failure.within(path))?,
+                PatchBody::Hunks(hunks) if !is_verbatim => {
                     let mut document = as_document(path, bytes)?;
                     let splices =
                         edit::place_after(earlier, document.text(), hunks).map_err(|failure| failure.within(path))?;
@@ -162,7 +162,7 @@ fn edited(
                     if file.to.is_none() && document.text().is_empty() {
                         Vec::new()
                     } else {
-                        with_mark(document.into_bytes(), file.mark)
+                        with_bom(document.into_bytes(), file.bom)
                     }
                 }
                 _ => bytes,
@@ -177,8 +177,10 @@ fn edited(
 fn fresh(file: &FilePatch, old: &str) -> Result<Product> {
     let mut text = old.to_owned();
     match &file.body {
-        Body::Binary(patch) if !file.is_symlink => return Ok(Product::File { bytes: patch.apply(&[])?, like: None }),
-        Body::Hunks(hunks) => {
+        PatchBody::Binary(patch) if !file.is_symlink => {
+            return Ok(Product::File { bytes: patch.apply(&[])?, like: None });
+        }
+        PatchBody::Hunks(hunks) => {
             for splice in edit::place(old, hunks)?.into_iter().rev() {
                 text.replace_range(splice.range, &splice.text);
             }
@@ -193,16 +195,16 @@ fn fresh(file: &FilePatch, old: &str) -> Result<Product> {
 
 fn is_all_removed(file: &FilePatch, left: &Product) -> bool {
     match left {
-        _ if matches!(file.body, Body::Unchecked) => true,
+        _ if matches!(file.body, PatchBody::Unchecked) => true,
         Product::File { bytes, .. } => bytes.is_empty(),
         Product::Node(node) => matches!(node, Node::Symlink { target, .. } if target.is_empty()),
     }
 }
 
-fn with_mark(bytes: Vec<u8>, wanted: Option<bool>) -> Vec<u8> {
-    match (wanted, bytes.strip_prefix(UTF8_MARK)) {
+fn with_bom(bytes: Vec<u8>, wanted: Option<bool>) -> Vec<u8> {
+    match (wanted, bytes.strip_prefix(UTF8_BOM)) {
         (Some(false), Some(rest)) => rest.to_vec(),
-        (Some(true), None) if std::str::from_utf8(&bytes).is_ok() => [UTF8_MARK, &bytes].concat(),
+        (Some(true), None) if std::str::from_utf8(&bytes).is_ok() => [UTF8_BOM, &bytes].concat(),
         _ => bytes,
     }
 }
@@ -230,7 +232,7 @@ fn arrive(draft: &mut Draft, arrival: Arrival, context: &Context) -> Result<()> 
     arrival.moved_from.map_or(Ok(()), |from| draft.mark_moved(&from, &path))
 }
 
-fn put(draft: &mut Draft, path: &RelPath, product: Product, mode: Option<Mode>, context: &Context) -> Result<()> {
+fn put(draft: &mut Draft, path: &RelPath, product: Product, mode: Option<GitMode>, context: &Context) -> Result<()> {
     match product {
         Product::File { bytes, like } => draft.put_file(path, bytes, like)?,
         Product::Node(node) => {
@@ -242,8 +244,8 @@ fn put(draft: &mut Draft, path: &RelPath, product: Product, mode: Option<Mode>, 
     }
     if let (Node::File(mut file), Some(mode)) = (draft.node(path)?, mode) {
         file.mode = match (mode, file.mode & 0o100 != 0) {
-            (Mode::Executable, false) => file.mode | (file.mode & 0o444) >> 2,
-            (Mode::Plain, true) => file.mode & !0o111,
+            (GitMode::Executable, false) => file.mode | (file.mode & 0o444) >> 2,
+            (GitMode::Plain, true) => file.mode & !0o111,
             _ => file.mode,
         };
         draft.put(path, Node::File(file))?;

@@ -1,15 +1,17 @@
 //! Settles the paths that a diff's headers leave in doubt, by what the workspace holds.
 
 use crate::action::view::View;
-use crate::edit::{Diff, Doubt};
+use crate::edit::{ParsedDiff, PathAmbiguity};
 use crate::jail::FinalLink;
 use crate::types::failure::{Failure, Result};
 
-pub fn settle(diff: &mut Diff, view: &View) -> Result<()> {
+pub fn settle(diff: &mut ParsedDiff, view: &View) -> Result<()> {
     let find = |name: &str| view.locate(name, FinalLink::Keep).ok().filter(|found| found.stat.is_some());
     let exists = |name: &str| find(name).is_some();
     let is_made = |folder: &str| {
-        diff.files.iter().any(|file| file.doubt.is_none() && file.to.as_ref().is_some_and(|to| to.starts_with(folder)))
+        diff.files
+            .iter()
+            .any(|file| file.ambiguity.is_none() && file.to.as_ref().is_some_and(|to| to.starts_with(folder)))
     };
     let folders: Vec<_> = ["a/", "b/"].into_iter().filter(|folder| exists(folder) || is_made(folder)).collect();
     // Under a root such as /app, `b/app/x` is far more likely a folder named app.
@@ -24,8 +26,8 @@ pub fn settle(diff: &mut Diff, view: &View) -> Result<()> {
         }
         let Some(name) = file.to.clone().or_else(|| file.from.clone()) else { continue };
         let mut prefix = 0;
-        match &file.doubt {
-            Some(Doubt::SharedTail(names @ [old, new])) => {
+        match &file.ambiguity {
+            Some(PathAmbiguity::SharedTail(names @ [old, new])) => {
                 let taken = find(&name).map(|found| found.path);
                 if names.iter().filter_map(|name| find(name)).any(|found| Some(found.path) != taken) {
                     return Err(Failure::arguments(format!(
@@ -34,7 +36,7 @@ pub fn settle(diff: &mut Diff, view: &View) -> Result<()> {
                     )));
                 }
             }
-            Some(Doubt::Prefix) if name.len() > 2 && !exists(&name) => {
+            Some(PathAmbiguity::Prefix) if name.len() > 2 && !exists(&name) => {
                 let is_folder = folders.iter().any(|folder| name.starts_with(folder));
                 if !is_folder || (file.from.is_some() && !file.adds_if_missing() && exists(&name[2..])) {
                     prefix = 2;

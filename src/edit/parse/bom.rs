@@ -13,7 +13,7 @@ pub fn extract(file: &mut FilePatch) {
     if !had && !has {
         return;
     }
-    file.mark = (had != has).then_some(has);
+    file.bom = (had != has).then_some(has);
 
     // A context line may be first on one side only, so each side gets its own copy.
     let context = hunk.lines.iter().position(|line| line.kind == LineKind::Context);

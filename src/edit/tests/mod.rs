@@ -33,7 +33,7 @@ fn applied(content: &[u8], file: &FilePatch) -> Result<Vec<u8>> {
         PatchBody::Hunks(hunks) => {
             let whole = str::from_utf8(content).unwrap();
             let text = whole.strip_prefix('\u{FEFF}').unwrap_or(whole);
-            let mark = if file.mark.unwrap_or(text != whole) { "\u{FEFF}" } else { "" };
+            let mark = if file.bom.unwrap_or(text != whole) { "\u{FEFF}" } else { "" };
             Ok([mark, &spliced(text, &place(text, hunks)?)].concat().into_bytes())
         }
     }

@@ -94,7 +94,7 @@ fn an_edit_that_missed_is_not_taken_for_done() {
 #[test]
 fn unrelated_text_has_no_nearest() {
     let failure = assert_fails(replace("alpha\n", "12345 67890", "x", 1), Code::NoMatch, "Nothing there is like it");
-    assert!(!failure.reply.data.contains_key("nearest_line"));
+    assert!(failure.reply.data["nearest_line"].is_null());
     assert_fails(replace("", "a", "b", 1), Code::NoMatch, "empty");
 }
 

@@ -110,7 +110,7 @@ proptest! {
         text in text(LOOK_ALIKE, 0..20), old in text(LOOK_ALIKE, 1..6), new in text(LOOK_ALIKE, 0..3),
     ) {
         if let Err(failure) = replace(&text, &old, &new, 1) {
-            let line = failure.reply.data.get("nearest_line").map_or(0, |line| line.as_u64().unwrap());
+            let line = failure.reply.data["nearest_line"].as_u64().unwrap_or(0);
             prop_assert!(line <= text.lines().count() as u64);
             prop_assert!(failure.reply.output.lines().next().unwrap().len() < 700);
         }

@@ -5,7 +5,8 @@ use std::io;
 use serde_json::{Map, Value, json};
 
 use super::rpc::RpcError;
-use super::{Client, STATELESS, Server};
+use super::server::{Client, Question, Server};
+use super::versions::STATELESS;
 use crate::action::tool_named;
 use crate::front::poll::InputPoller;
 use crate::policy::{MAX_HELD, ToolKind};
@@ -15,15 +16,6 @@ use crate::types::request::{Body, Call, Id, Request};
 use crate::types::token::random_token;
 
 const QUESTION_KEY: &str = "approval";
-
-/// A held call whose answer will come in a new request.
-pub struct Question {
-    /// Random, and known only to the client that was asked, so it cannot be forged.
-    state: String,
-    held: Id,
-    call: Call,
-    elicitation: Value,
-}
 
 impl Server {
     pub(super) fn call(

@@ -4,45 +4,25 @@
 mod calls;
 mod connection;
 mod rpc;
+mod server;
+mod versions;
 
 use std::collections::VecDeque;
 use std::io;
 
 use serde_json::{Map, Value, json};
 
-use self::calls::Question;
 use self::connection::Connection;
 use self::rpc::{RpcError, RpcRequest, RpcResponse};
+use self::server::{Client, Server};
+use self::versions::{CAPABILITIES_KEY, STATELESS, VERSION_KEY, WITH_BATCHES, WITH_HANDSHAKE};
 use crate::action::Definition;
 use crate::policy::ToolKind;
 use crate::session::Session;
 use crate::types::token::random_token;
 
-const STATELESS: &str = "2026-07-28";
-/// Newest first.
-const WITH_HANDSHAKE: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
-const WITH_BATCHES: &str = "2025-03-26";
-const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
-const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
 const INSTRUCTIONS: &str = "These tools work on one repository. Paths are relative to its root. There is no shell: \
                             find with search and list, read, change with patch, and check with test.";
-
-#[derive(Clone, Copy)]
-struct Client {
-    version: &'static str,
-    can_elicit: bool,
-}
-
-struct Server {
-    session: Session,
-    connection: Connection,
-    /// From the handshake, if there was one.
-    client: Option<Client>,
-    /// Clients may reuse their ids, so the session gets ours: this prefix and a count.
-    id_prefix: String,
-    id_count: u64,
-    questions: VecDeque<Question>,
-}
 
 pub fn serve(session: Session) -> io::Result<()> {
     let id_prefix = format!("mcp-{}", random_token::<4>());

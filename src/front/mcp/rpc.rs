@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::VERSION_KEY;
+use super::versions::{STATELESS, VERSION_KEY};
 
 /// A request: a message that awaits an answer.
 pub struct RpcRequest {
@@ -108,6 +108,6 @@ impl RpcError {
 }
 
 pub fn pong(params: &Map<String, Value>) -> Value {
-    let is_stateless = params.get("_meta").is_some_and(|meta| meta[VERSION_KEY] == super::STATELESS);
+    let is_stateless = params.get("_meta").is_some_and(|meta| meta[VERSION_KEY] == STATELESS);
     if is_stateless { json!({"resultType": "complete"}) } else { json!({}) }
 }

@@ -50,8 +50,8 @@ pub fn restrict(spec: &RunSpec) -> Result<(), String> {
     for (path, grant) in &spec.grants {
         match grant {
             Grant::Write => allow(path, AccessFs::from_all(WANTED))?,
-            Grant::Private | Grant::Draft if has_mounts => allow(path, own)?,
-            Grant::Read | Grant::Draft if !has_mounts => allow(path, read)?,
+            Grant::Private | Grant::Overlay if has_mounts => allow(path, own)?,
+            Grant::Read | Grant::Overlay if !has_mounts => allow(path, read)?,
             _ => {}
         }
     }

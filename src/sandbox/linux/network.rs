@@ -30,7 +30,7 @@ impl PrivateNetwork {
     pub fn make(mut self, control: &UnixStream) {
         let made = sys::unshare(UnshareFlags::NEWNET).and_then(|()| sys::bring_up_loopback());
         if let Err(why) = made.and_then(|()| self.notify.write_all(b"!")).step("create a private network") {
-            HelperMessage::Ended(Ending::Broken(why)).send(control);
+            HelperMessage::Ended(Ending::SetupFailed(why)).send(control);
         }
     }
 

@@ -82,7 +82,7 @@ fn mount_grant(path: &Utf8Path, grant: &Grant, number: usize) -> io::Result<()> 
     match grant {
         Grant::Read => attach_at(copy(source()?, READ_ONLY - devices)?, here),
         Grant::Write => attach_at(copy(source()?, WRITABLE - devices)?, here),
-        Grant::Draft => {
+        Grant::Overlay => {
             let source = source()?;
             let overlay = mounts::overlay(&source, &number.to_string());
             attach_at(overlay.or_else(|_| copy(&source, READ_ONLY))?, here)

@@ -21,8 +21,8 @@ pub fn add(spec: &RunSpec) -> Result<bool, String> {
         if spec.job.read_only { without_lasting_writes(real).step("shield the workspace")? } else { (real, true) };
     let visible = copy(&source, WRITABLE).step("copy the workspace's mount")?;
     attach_at(&visible, in_new_root(&spec.workspace)).step("mount the workspace")?;
-    pin_folders_above(&source, &spec.job.covers).step("pin the folders above protected paths")?;
-    for (path, rule) in &spec.job.covers {
+    pin_folders_above(&source, &spec.job.mount_rules).step("pin the folders above protected paths")?;
+    for (path, rule) in &spec.job.mount_rules {
         unless_gone(apply_rule(*rule, path, &source, &visible)).step(format_args!("apply the file rules to {path}"))?;
     }
     Ok(accepts_writes)
@@ -43,7 +43,7 @@ fn without_lasting_writes(real: OwnedFd) -> io::Result<(OwnedFd, bool)> {
 /// that is a mount point anywhere in the namespace, so each folder is "pinned" by mounting over it in a copy that the
 /// command never sees. In the command's own copy, those mounts would break renames and hard links between the folders.
 fn pin_folders_above(source: &OwnedFd, rules: &[(RelPath, MountRule)]) -> io::Result<()> {
-    let guarded = rules.iter().filter(|(_, rule)| matches!(rule, MountRule::Hidden | MountRule::Locked));
+    let guarded = rules.iter().filter(|(_, rule)| matches!(rule, MountRule::Hidden | MountRule::ReadOnly));
     let folders: BTreeSet<RelPath> = guarded.flat_map(|(path, _)| path.folders_above()).collect();
     if folders.is_empty() {
         return Ok(());
@@ -58,12 +58,14 @@ fn apply_rule(rule: MountRule, path: &RelPath, source: &OwnedFd, visible: &Owned
     let target = open_path(visible, path.as_str())?;
     match rule {
         MountRule::Hidden => mask(target),
-        MountRule::Locked => attach(copy(open_path(source, path.as_str())?, READ_ONLY)?, target),
-        MountRule::Open => attach(copy(open_path(source, path.as_str())?, WRITABLE)?, target),
-        MountRule::Special if mounts::kind(&target)? == FileType::Socket && sys::landlock_abi() < NAMED_SOCKETS_ABI => {
+        MountRule::ReadOnly => attach(copy(open_path(source, path.as_str())?, READ_ONLY)?, target),
+        MountRule::Writable => attach(copy(open_path(source, path.as_str())?, WRITABLE)?, target),
+        MountRule::HiddenIfSocket
+            if mounts::kind(&target)? == FileType::Socket && sys::landlock_abi() < NAMED_SOCKETS_ABI =>
+        {
             mask(target)
         }
-        MountRule::Special => Ok(()),
+        MountRule::HiddenIfSocket => Ok(()),
     }
 }
 

@@ -11,7 +11,7 @@ fn made_changed_and_removed_files_are_named() {
         let workspace = Workspace::new(&names.map(|name| (name, "old")));
         workspace.put(".gitignore", "out/\n");
         let tree = if is_indexed { workspace.indexed(IndexSettings::default()) } else { workspace.plain() };
-        let mark = tree.mark();
+        let mark = tree.snapshot();
         for name in ["edited", "new/deep/d", "brief", ".env", "out/c", ".git/index"] {
             workspace.put(name, "new");
         }
@@ -21,7 +21,7 @@ fn made_changed_and_removed_files_are_named() {
         fs::rename(workspace.at("moved"), workspace.at("there")).unwrap();
         let expected = [".gitignore", "edited", "gone/a", "moved/b", "new/deep/d", "there/b"];
         assert_eq!(tree.changed_since(mark), expected.map(path));
-        assert_eq!(tree.changed_since(tree.mark()), []);
+        assert_eq!(tree.changed_since(tree.snapshot()), []);
     }
 }
 

@@ -95,7 +95,7 @@ proptest! {
         let indexed = workspace.indexed(IndexSettings { watches, ..IndexSettings::default() });
         prop_assert_eq!(indexed.index.settle(), Some(0));
         for (steps, query) in rounds {
-            let marks = (indexed.mark(), plain.mark());
+            let marks = (indexed.snapshot(), plain.snapshot());
             steps.iter().for_each(|step| drop(take(step, &workspace, &indexed)));
             let stat = plain.disk.jail.stat(&query.path).unwrap();
             if stat.is_some_and(|stat| stat.kind == crate::jail::FileKind::Folder) {

@@ -19,7 +19,8 @@ use tempfile::TempDir;
 use super::index::{Index, IndexSettings};
 use super::{Disk, ListQuery, ResultPage, SearchQuery, Tree};
 use crate::jail::Jail;
-use crate::policy::{FileRules, FileSettings};
+use crate::policy::FileRules;
+use crate::settings::rules::FileSettings;
 use crate::types::cancel::Never;
 use crate::types::path::RelPath;
 

@@ -5,7 +5,8 @@ use std::mem;
 
 use super::dots::ProgressDots;
 use super::traceback::Traceback;
-use crate::verdict::findings::{Counts, FailureKind, NAMED_PASSES, RunnerKind, TestFailure, TestId, TestResults};
+use crate::types::status::Counts;
+use crate::verdict::findings::{FailureKind, NAMED_PASSES, RunnerKind, TestFailure, TestId, TestResults};
 use crate::verdict::pattern::pattern;
 use crate::verdict::runner_parser::{ParseContext, RunnerParser};
 use crate::verdict::runs::Evidence;

@@ -11,8 +11,8 @@ fn thousands_of_failures_fit_and_are_counted() {
     let (green, red) = (parse(&all('.')), parse(&all('F')));
     for max_output in [MIN_OUTPUT_BYTES, DEFAULT_OUTPUT_BYTES] {
         let history = &mut TestHistory::default();
-        test_verdict(&green, Exit::Code(0), &[], history, max_output);
-        let reply = test_verdict(&red, Exit::Code(1), &[], history, max_output).reply;
+        test_reply(&green, Exit::Code(0), &[], history, max_output);
+        let reply = test_reply(&red, Exit::Code(1), &[], history, max_output);
         assert!(reply.output.len() <= max_output.min(4096));
         assert!(reply.output.contains("test_0 is wrong"));
         let left_out = 2500 - reply.output.matches("\nFAIL ").count();
@@ -25,7 +25,7 @@ fn thousands_of_failures_fit_and_are_counted() {
 fn a_compiler_error_is_found_in_the_middle_of_a_huge_log() {
     let noise = "building something or other\n".repeat(30_000);
     let findings = parse(&format!("the start\n{noise}{}{noise}the end\n", fixture("gcc")));
-    for reply in [reply(&findings, 2), run_verdict(&findings, Exit::Code(2), MIN_OUTPUT_BYTES).reply] {
+    for reply in [reply(&findings, 2), run_reply(&findings, Exit::Code(2), MIN_OUTPUT_BYTES)] {
         let at =
             ["cart.c:2:10: error", "the start", "lines …]", "the end"].map(|text| reply.output.find(text).unwrap());
         assert!(at.is_sorted() && reply.output.len() < 2048, "{}", reply.output);
@@ -76,12 +76,11 @@ proptest! {
     fn any_log_gives_a_bounded_and_honest_reply(logs in [garbled(), garbled()], exit in 0..3, bytes in 0..3000usize) {
         let (history, max_output) = (&mut TestHistory::default(), MIN_OUTPUT_BYTES + bytes);
         for findings in logs.map(|log| parse(&log)) {
-            let Verdict { status: typed, reply } = test_verdict(&findings, Exit::Code(exit), &[], history, max_output);
+            let reply = test_reply(&findings, Exit::Code(exit), &[], history, max_output);
             let (status, [passed, failed, _]) = status_and_counts(&reply);
-            prop_assert_eq!(typed.to_string(), status);
             prop_assert!(reply.output.starts_with(status) && reply.output.len() <= max_output);
             prop_assert!(status != "passed" || (exit == 0 && failed == 0 && (passed > 0 || findings.runners.is_empty())));
-            prop_assert!(run_verdict(&findings, Exit::Code(exit), max_output).reply.output.len() <= max_output);
+            prop_assert!(run_reply(&findings, Exit::Code(exit), max_output).output.len() <= max_output);
             prop_assert!(log_ends(&findings, bytes).len() <= bytes);
         }
     }

@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::*;
 use crate::types::limits::DEFAULT_OUTPUT_BYTES;
 use crate::types::reply::Reply;
+use crate::types::status::Counts;
 
 #[allow(clippy::disallowed_methods)]
 fn fixture(name: &str) -> String {
@@ -35,13 +36,15 @@ fn parse(log: &str) -> Findings {
 }
 
 fn reply(findings: &Findings, exit: i32) -> Reply {
-    test_verdict(findings, Exit::Code(exit), &[], &mut TestHistory::default(), DEFAULT_OUTPUT_BYTES).reply
+    test_reply(findings, Exit::Code(exit), &[], &mut TestHistory::default(), DEFAULT_OUTPUT_BYTES)
 }
 
 /// The status, and how many passed, failed and were skipped.
 fn status_and_counts(reply: &Reply) -> (&str, [u64; 3]) {
-    let count = |key| reply.data["counts"][key].as_u64().unwrap();
-    (reply.data.get("status").and_then(Value::as_str).unwrap(), ["passed", "failed", "skipped"].map(count))
+    let Counts { passed, failed, skipped } = reply.data.counts.unwrap();
+    let (word, _) = reply.output.split_once(':').unwrap();
+    assert_eq!(word, reply.data.status.unwrap().to_string());
+    (word, [passed, failed, skipped].map(|count| count as u64))
 }
 
 fn seeded(cases: u32) -> proptest::test_runner::Config {

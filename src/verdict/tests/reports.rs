@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::*;
+use crate::types::status::Status;
 use crate::verdict::location::WorkspacePrefix;
 
 #[test]
@@ -12,14 +13,14 @@ fn data_has_the_counts_and_each_failure() {
         "failures": [{"name": "m.T.a", "message": "AssertionError: a is wrong", "path": "m.py", "line": 3}],
         "fixed": [], "broken": [], "errors": [], "runners": ["unittest"],
     });
-    assert_eq!(Value::Object(reply(&parse(&unittest_log("aF b. cs")), 1).data), expected);
+    assert_eq!(reply(&parse(&unittest_log("aF b. cs")), 1).data.to_json(), expected);
 }
 
 #[test]
 fn a_bad_exit_is_never_a_pass_and_shows_the_log() {
     let findings = parse(&(fixture("pytest_green") + "coverage is too low\n"));
     for exit in [Exit::Code(1), Exit::Code(5), Exit::Signal(9)] {
-        let reply = test_verdict(&findings, exit, &[], &mut TestHistory::default(), DEFAULT_OUTPUT_BYTES).reply;
+        let reply = test_reply(&findings, exit, &[], &mut TestHistory::default(), DEFAULT_OUTPUT_BYTES);
         assert_eq!(status_and_counts(&reply), ("failed", [1, 0, 1]));
         assert!(reply.output.ends_with("coverage is too low"));
     }
@@ -29,11 +30,14 @@ fn a_bad_exit_is_never_a_pass_and_shows_the_log() {
 #[test]
 fn run_goes_by_the_exit_status_alone() {
     let findings = parse("1 failed in 0.1s\n");
-    let passed = run_verdict(&findings, Exit::Code(0), 1024).reply;
-    assert_eq!((&*passed.output, &passed.data["status"]), ("exit status 0\n1 failed in 0.1s", &json!("passed")));
-    let killed = run_verdict(&parse(""), Exit::Signal(libc::SIGSEGV), 1024).reply;
+    let passed = run_reply(&findings, Exit::Code(0), 1024);
+    assert_eq!(
+        (&*passed.output, &passed.data.to_json()["status"]),
+        ("exit status 0\n1 failed in 0.1s", &json!("passed"))
+    );
+    let killed = run_reply(&parse(""), Exit::Signal(libc::SIGSEGV), 1024);
     assert_eq!(killed.output, "killed by signal 11 (SIGSEGV)");
-    assert_eq!(Value::Object(killed.data), json!({"status": "failed", "exit_code": 139, "signal": 11}));
+    assert_eq!(killed.data.to_json(), json!({"status": "failed", "exit_code": 139, "signal": 11}));
 }
 
 #[test]

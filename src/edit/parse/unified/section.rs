@@ -49,17 +49,17 @@ pub fn read(reader: &mut DiffReader, prose: &Prose) -> Result<FileSection> {
         text_body(hunks, &git, opening)?
     };
 
-    let (from, to, trees, doubt) = match (git.from.clone(), git.to.clone()) {
+    let (from, to, trees, ambiguity) = match (git.from.clone(), git.to.clone()) {
         (Some(_), Some(_)) if git.adds || git.deletes => return Err(opening.refuse("a rename cannot use /dev/null.")),
         (Some(from), Some(to)) => (from, to, None, None),
         _ => {
-            let (name, trees, doubt) = name(reader, opening, &git, labels.as_ref())?;
-            (name.clone(), name, trees, doubt)
+            let (name, trees, ambiguity) = name(reader, opening, &git, labels.as_ref())?;
+            (name.clone(), name, trees, ambiguity)
         }
     };
     let file = FilePatch::new(Some(from).filter(|_| !git.adds), Some(to).filter(|_| !git.deletes), body);
     Ok(FileSection {
-        file: FilePatch { copy: git.copy, mode: git.mode, is_symlink: git.is_symlink, doubt, ..file },
+        file: FilePatch { copy: git.copy, mode: git.mode, is_symlink: git.is_symlink, ambiguity, ..file },
         trees,
     })
 }

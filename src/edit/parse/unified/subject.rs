@@ -50,7 +50,7 @@ pub fn name(
     };
     if bare_old == bare_new {
         let has_prefix = |name: &str| name.starts_with("a/") || name.starts_with("b/");
-        let doubt = match (old, new) {
+        let ambiguity = match (old, new) {
             (Some(old), Some(new)) if old != new && !has_prefix(old) => {
                 Some(PathAmbiguity::SharedTail([old.into(), new.into()]))
             }
@@ -58,7 +58,7 @@ pub fn name(
             _ if git.adds && git.ids.is_some() => None,
             _ => (new.or(old) == Some(bare_new) && has_prefix(bare_new)).then_some(PathAmbiguity::Prefix),
         };
-        return Ok((bare_new.to_owned(), None, doubt));
+        return Ok((bare_new.to_owned(), None, ambiguity));
     }
     let name = one_file(bare_old, bare_new).ok_or_else(|| opening.refuse(HOW_TO_RENAME))?;
     let tree = |path: &str| path.strip_suffix(name).filter(|tree| tree.ends_with('/')).map(str::to_owned);
@@ -68,6 +68,6 @@ pub fn name(
         return Err(opening.refuse(HOW_TO_RENAME));
     }
     reader.note("Where two headers differ, the path that they share was taken; nothing was renamed", opening.number);
-    let doubt = trees.is_some().then(|| PathAmbiguity::SharedTail([bare_old.into(), bare_new.into()]));
-    Ok((name.to_owned(), trees, doubt))
+    let ambiguity = trees.is_some().then(|| PathAmbiguity::SharedTail([bare_old.into(), bare_new.into()]));
+    Ok((name.to_owned(), trees, ambiguity))
 }

@@ -1,6 +1,7 @@
 //! What the output of Node's TAP and spec reporters has in common.
 
-use crate::verdict::findings::{Counts, FailureKind, TestFailure, bounded_name};
+use crate::types::status::Counts;
+use crate::verdict::findings::{FailureKind, TestFailure, bounded_name};
 use crate::verdict::location::WorkspacePrefix;
 use crate::verdict::pattern::pattern;
 use crate::verdict::runners::js_error::JsError;
