@@ -3,15 +3,15 @@
 Every rule is enforced by the `action-shell` binary. This package starts it and speaks its protocol.
 """
 
-from ._agent import Caps, run
-from ._async_shell import AsyncShell
-from ._models import AnthropicModel, OpenAIModel
-from ._providers import tool_calls, tool_results
-from ._repair import repair
-from ._result import Result, Step, Usage
-from ._send import send
-from ._shell import Shell
-from ._types import Event, ShellError, ToolCall
+from .agent.loop import Caps, run
+from .agent.repair import repair
+from .agent.result import Result, Step, Usage
+from .client.async_shell import AsyncShell
+from .client.send import send
+from .client.shell import Shell
+from .providers.sdk import AnthropicModel, OpenAIModel
+from .providers.table import tool_calls, tool_results
+from .values import Event, ShellError, ToolCall
 
 __all__ = [
     "AnthropicModel",

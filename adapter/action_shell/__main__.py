@@ -1,7 +1,7 @@
 import os
 import sys
 
-from ._cli import main
+from .cli.main import main
 
 if __name__ == "__main__":
     # `-m` makes the current folder importable. If that is the workspace, a model could write a module there

@@ -5,7 +5,7 @@ import textwrap
 import pytest
 
 from action_shell import Shell
-from action_shell._launch import find_binary
+from action_shell.client.launch import find_binary
 from scripted import Server
 from support import BUGGY, CHECKOUT, TEST_FILE, UNITTEST
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from action_shell import Caps, Shell, run
-from action_shell._changes import is_test_file
+from action_shell.agent.changes import is_test_file
 from scripted import Say, call, playing
 from support import BUGGY, FIX, FIXED, SLOW, UNITTEST, command, python, read_json
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from action_shell import Shell, ShellError, ToolCall
-from action_shell._launch import Launch
+from action_shell.client.launch import Launch
 from support import BUGGY, FIX, FIXED, SLOW, UNITTEST, command, wait_for
 
 ASK = '[files]\nask = ["calc.py"]\n'
@@ -247,4 +247,4 @@ def test_warnings_of_a_healthy_process_are_logged(workspace, faulty_binary, capl
 
 
 def test_the_package_needs_only_the_standard_library():
-    assert os.spawnv(os.P_WAIT, sys.executable, [sys.executable, "-S", "-c", "import action_shell._cli"]) == 0
+    assert os.spawnv(os.P_WAIT, sys.executable, [sys.executable, "-S", "-c", "import action_shell.cli.main"]) == 0

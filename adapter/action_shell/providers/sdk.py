@@ -6,7 +6,7 @@ import importlib
 import os
 from typing import Any
 
-from ._providers import Format
+from .table import Format
 
 _RETRIES = 4
 _NO_KEY = "none"  # the SDKs insist on a key, and local servers on none

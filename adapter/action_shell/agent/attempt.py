@@ -7,10 +7,10 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
-from ._changes import changed_by, is_test_file, session_diff
-from ._result import Result, ResultFile, State, Step
-from ._shell import Shell
-from ._types import Event, ShellError, StrPath, ToolCall
+from ..client.shell import Shell
+from ..values import Event, ShellError, StrPath, ToolCall
+from .changes import changed_by, is_test_file, session_diff
+from .result import Result, ResultFile, State, Step
 
 Hook = Callable[[Step], object]
 

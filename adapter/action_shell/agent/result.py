@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from ._types import Event, Json, StrPath
+from ..values import Event, Json, StrPath
 
 State = Literal["completed", "failed", "budget_exhausted"]
 

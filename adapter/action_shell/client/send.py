@@ -9,10 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ._channel import encode
-from ._launch import Launch, Options
-from ._process import Process
-from ._types import Event, ShellError, StrPath
+from ..values import Event, ShellError, StrPath
+from .channel import encode
+from .launch import Launch, Options
+from .process import Process
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -8,9 +8,9 @@ import threading
 from collections.abc import Mapping
 from contextlib import suppress
 
-from ._launch import Launch
-from ._process import Process
-from ._types import Event, Json, ShellError, rejection
+from ..values import Event, Json, ShellError, rejection
+from .launch import Launch
+from .process import Process
 
 
 class Channel:

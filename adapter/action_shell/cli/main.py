@@ -13,17 +13,17 @@ from functools import partial
 from pathlib import Path
 from typing import cast
 
-from ._agent import Caps, Model, run
-from ._arguments import parser
-from ._console import ask_approval, printable, say, show_step
-from ._copy import copy_workspace
-from ._launch import Options
-from ._models import AnthropicModel, OpenAIModel
-from ._repair import load_proposals, repair
-from ._result import STDOUT, Result, ResultFile
-from ._send import name_unanswered, send, unanswered
-from ._shell import Shell
-from ._types import Event, Json, ShellError
+from ..agent.loop import Caps, Model, run
+from ..agent.repair import load_proposals, repair
+from ..agent.result import STDOUT, Result, ResultFile
+from ..agent.workspace_copy import copy_workspace
+from ..client.launch import Options
+from ..client.send import name_unanswered, send, unanswered
+from ..client.shell import Shell
+from ..providers.sdk import AnthropicModel, OpenAIModel
+from ..values import Event, Json, ShellError
+from .arguments import parser
+from .console import ask_approval, printable, say, show_step
 
 _EXPECTED = (ShellError, OSError, ValueError, ImportError, KeyboardInterrupt)
 

@@ -6,8 +6,8 @@ import json
 import sys
 from contextlib import suppress
 
-from ._result import Step
-from ._types import Event
+from ..agent.result import Step
+from ..values import Event
 
 _WIDTH = 100
 

@@ -10,10 +10,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-from ._launch import Options
-from ._providers import Format, tool_calls, tool_results
-from ._shell import Shell, declined
-from ._types import Event, ShellError, StrPath, ToolCall
+from ..providers.table import Format, tool_calls, tool_results
+from ..values import Event, ShellError, StrPath, ToolCall
+from .launch import Options
+from .shell import Shell, declined
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack

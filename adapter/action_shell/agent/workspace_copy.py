@@ -6,7 +6,7 @@ import os
 import shutil
 from pathlib import Path
 
-from ._types import StrPath
+from ..values import StrPath
 
 
 def copy_workspace(workspace: StrPath, destination: StrPath) -> Path:

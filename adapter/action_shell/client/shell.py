@@ -11,12 +11,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from . import _calls
-from ._channel import Channel
-from ._launch import Launch, Options
-from ._process import failure
-from ._providers import Format, tool_calls, tool_results
-from ._types import Event, Json, ShellError, StrPath, ToolCall
+from ..providers.table import Format, tool_calls, tool_results
+from ..values import Event, Json, ShellError, StrPath, ToolCall
+from . import calls
+from .channel import Channel
+from .launch import Launch, Options
+from .process import failure
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -64,7 +64,7 @@ class Shell:
     def call(self, tool: str | ToolCall, arguments: object = None, *, stop: threading.Event | None = None) -> Event:
         """Runs one action for a model. `arguments` is a mapping or raw JSON text. Setting `stop` cancels it."""
         call = tool if isinstance(tool, ToolCall) else ToolCall("", tool, arguments)
-        return self._settle(_calls.perform(call, lambda request: self._channel.exchange(request, stop)), stop)
+        return self._settle(calls.perform(call, lambda request: self._channel.exchange(request, stop)), stop)
 
     def answer(self, format: Format, response: object) -> list[Any]:
         """Runs a response's tool calls in order. Returns the messages to append: none if it made no call."""

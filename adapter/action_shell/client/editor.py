@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping
 
-from ._types import Event, Json, rejection
+from ..values import Event, Json, rejection
 
 NAMES = ("str_replace_based_edit_tool", "str_replace_editor")
 

@@ -13,8 +13,8 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import IO
 
-from ._launch import Launch
-from ._types import Event, ShellError
+from ..values import Event, ShellError
+from .launch import Launch
 
 _POLL_SECONDS = 0.05
 _EXIT_SECONDS = 5

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from ._agent import Caps
+from ..agent.loop import Caps
 
 
 def parser() -> argparse.ArgumentParser:

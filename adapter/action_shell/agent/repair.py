@@ -8,11 +8,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ._attempt import Attempt, End, Hook, passed, require_ran
-from ._changes import changed_by
-from ._result import Result
-from ._shell import Shell
-from ._types import Event, StrPath, ToolCall
+from ..client.shell import Shell
+from ..values import Event, StrPath, ToolCall
+from .attempt import Attempt, End, Hook, passed, require_ran
+from .changes import changed_by
+from .result import Result
 
 Proposal = Mapping[str, Any]
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
-from ._types import Event, Json, ToolCall
+from ..values import Event, Json, ToolCall
 
 Format = Literal["openai", "openai-responses", "anthropic", "gemini"]
 Answered = list[tuple[ToolCall, Event]]

@@ -6,8 +6,8 @@ import json
 import re
 from collections.abc import Callable
 
-from . import _editor
-from ._types import Event, Json, ToolCall, rejection
+from ..values import Event, Json, ToolCall, rejection
+from . import editor
 
 _NAME_KEYS = ("tool", "action", "name")
 _CONTROL_KEYS = {"host", "approve", "cancel"}
@@ -20,8 +20,8 @@ def perform(call: ToolCall, exchange: Callable[[Json], Event]) -> Event:
             "Your reply reached its length limit inside this call, so it was not run. Send it again in smaller parts.",
         )
     arguments = call.arguments
-    if call.name in _editor.NAMES:
-        return _editor.perform(_parsed(arguments), lambda tool, given: exchange({"tool": tool, "arguments": given}))
+    if call.name in editor.NAMES:
+        return editor.perform(_parsed(arguments), lambda tool, given: exchange({"tool": tool, "arguments": given}))
 
     if arguments is None and isinstance(call.name, str) and call.name.lstrip().startswith("{"):
         request = _parsed(call.name)

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypedDict
 
-from ._types import ShellError, StrPath
+from ..values import ShellError, StrPath
 
 _NAME = "action-shell"
 _DEFAULT_COMMAND_SECONDS = 120
@@ -98,7 +98,7 @@ def find_binary(given: StrPath | None = None) -> str:
 
 def _candidates() -> Iterator[Path]:
     """Never PATH: the binary there may be of another version, or the workspace's own."""
-    site = Path(__file__).resolve().parent.parent
+    site = Path(__file__).resolve().parents[2]
     if site.name == "adapter" and (site.parent / "Cargo.toml").is_file():
         builds = (site.parent / "target" / profile / _NAME for profile in ("release", "debug"))
         yield from sorted(filter(_runnable, builds), key=os.path.getmtime, reverse=True)

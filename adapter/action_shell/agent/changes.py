@@ -5,8 +5,8 @@ from __future__ import annotations
 import codecs
 import re
 
-from ._shell import Shell
-from ._types import Event, ShellError
+from ..client.shell import Shell
+from ..values import Event, ShellError
 
 _CACHE = re.compile(r"(^|/)(__pycache__|\.\w+_cache|\.hypothesis|\.coverage)(/|$)")
 _TEST_FILE = re.compile(

@@ -12,11 +12,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from ._attempt import Attempt, End, Hook
-from ._providers import Format, Reply, dialect, read_reply, tool_results
-from ._result import Result
-from ._shell import Shell
-from ._types import StrPath
+from ..client.shell import Shell
+from ..providers.table import Format, Reply, dialect, read_reply, tool_results
+from ..values import StrPath
+from .attempt import Attempt, End, Hook
+from .result import Result
 
 Model = Callable[[list[Any], list[Any]], object]
 

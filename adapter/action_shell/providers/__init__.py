@@ -1,0 +1,1 @@
+"""The wire formats and SDKs of model providers, and a transcript that belongs to none of them."""
