@@ -1,16 +1,23 @@
 """Let a language model read, change and test one repository, and do nothing else.
 
-Every rule is enforced by the `action-shell` binary. This package starts it and speaks its protocol.
+Every rule is enforced by the `action-shell` binary. This package starts it and speaks its protocol. Only the names
+in `__all__` are public. Each layer uses only those before it: `values`, `providers`, `client`, `agent`, `cli`.
 """
 
-from .agent.loop import Caps, run
+from .agent.caps import Caps
+from .agent.proposals import Proposal
 from .agent.repair import repair
-from .agent.result import Result, Step, Usage
+from .agent.result import Result, State, Step, StepHook, Usage
+from .agent.run import run
 from .client.async_shell import AsyncShell
+from .client.options import Options
 from .client.send import send
 from .client.shell import Shell
-from .providers.sdk import AnthropicModel, OpenAIModel
-from .providers.table import tool_calls, tool_results
+from .providers.anthropic import AnthropicModel
+from .providers.convert import tool_calls, tool_results
+from .providers.model import Model
+from .providers.openai import OpenAIModel
+from .providers.wire import Format
 from .values import Event, ShellError, ToolCall
 
 __all__ = [
@@ -18,11 +25,17 @@ __all__ = [
     "AsyncShell",
     "Caps",
     "Event",
+    "Format",
+    "Model",
     "OpenAIModel",
+    "Options",
+    "Proposal",
     "Result",
     "Shell",
     "ShellError",
+    "State",
     "Step",
+    "StepHook",
     "ToolCall",
     "Usage",
     "repair",

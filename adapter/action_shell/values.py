@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -36,10 +37,13 @@ class Event:
 
     def to_dict(self) -> Json:
         """The event in the protocol's form."""
-        always = ("seq", "request_id", "kind", "output", "terminal")
-        if_set = ("code", "note", "data", "repeat")
-        fields = vars(self)
-        return {"schema_version": 1} | {k: fields[k] for k in always} | {k: fields[k] for k in if_set if fields[k]}
+        fields: Json = {"schema_version": 1}
+        for name in ("seq", "request_id", "kind", "output", "terminal"):
+            fields[name] = getattr(self, name)
+        for name in ("code", "note", "data", "repeat"):
+            if value := getattr(self, name):
+                fields[name] = value
+        return fields
 
 
 @dataclass(frozen=True)
@@ -68,3 +72,9 @@ class ShellError(RuntimeError):
 
 def rejection(code: str, output: str) -> Event:
     return Event("rejected", output, code)
+
+
+def abridged(items: Sequence[object], most: int) -> str:
+    """A list for a message, such as "a, b and 3 more"."""
+    shown = ", ".join(map(str, items[:most]))
+    return f"{shown} and {len(items) - most} more" if len(items) > most else shown

@@ -1,13 +1,17 @@
 import os
 import sys
 import textwrap
+import threading
+from collections.abc import Callable
 
 import pytest
 
-from action_shell import Shell
-from action_shell.client.launch import find_binary
+from action_shell import Event, Shell
+from action_shell.agent import deadline
+from action_shell.client.binary import find_binary
+from action_shell.client.process import Process
 from scripted import Server
-from support import BUGGY, CHECKOUT, TEST_FILE, UNITTEST
+from support import BUGGY, CHECKOUT, TEST_FILE, UNITTEST, wait_for
 
 BINARY = find_binary()
 
@@ -58,13 +62,13 @@ def shell(workspace):
 def faulty_binary(tmp_path):
     """Makes a stand-in for the binary that answers some requests, and then runs `fault`."""
 
-    def make(answers, fault):
+    def make(answers, fault, **more_data):
         path = tmp_path / "faulty"
         script = f"""\
             import json, os, sys, time
             for seq in range(1, {answers} + 1):
                 request = json.loads(sys.stdin.readline())
-                data = dict(workspace=sys.argv[1], session="s", gates=["test"], pid=os.getpid())
+                data = dict(workspace=sys.argv[1], session="s", gates=["test"], pid=os.getpid(), **{more_data!r})
                 event = dict(schema_version=1, seq=seq, request_id=request["id"], kind="ok", output="", data=data)
                 print(json.dumps(event), flush=True)
             {fault}
@@ -75,6 +79,49 @@ def faulty_binary(tmp_path):
         return path
 
     return make
+
+
+@pytest.fixture
+def patient_for(monkeypatch):
+    """Exempts the first replies from `reply_timeout`, so that a slow start is never taken for the hang under test."""
+    read = Process.read
+
+    def exempt(replies: int) -> None:
+        timeouts = iter([100] * replies)
+        monkeypatch.setattr(Process, "read", lambda self, timeout, *more: read(self, next(timeouts, timeout), *more))
+
+    return exempt
+
+
+@pytest.fixture
+def reply_timeouts(monkeypatch):
+    """How long each wait for a reply was allowed to take."""
+    read = Process.read
+    seen = []
+
+    def recording(self: Process, timeout: float, *more: Callable[[], None]) -> Event | None:
+        seen.append(timeout)
+        return read(self, timeout, *more)
+
+    monkeypatch.setattr(Process, "read", recording)
+    return seen
+
+
+@pytest.fixture
+def time_runs_out_when(monkeypatch):
+    """Makes a run's time cap expire on a condition, not by the clock."""
+
+    def arrange(condition: Callable[[], object]) -> None:
+        def timer(_seconds: float, expire: Callable[[], None]) -> threading.Timer:
+            def wait_and_expire() -> None:
+                wait_for(condition)
+                expire()
+
+            return threading.Timer(0, wait_and_expire)
+
+        monkeypatch.setattr(deadline, "Timer", timer)
+
+    return arrange
 
 
 @pytest.fixture

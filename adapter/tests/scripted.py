@@ -128,7 +128,7 @@ class Server:
         try:
             assert http.path == _PATHS[self.format]
             assert request["tools"]
-            _check(_history(request))
+            check_history(_history(request))
             step = next(self._script)
         except Exception as fault:
             self.faults.append(repr(fault))
@@ -150,7 +150,7 @@ def _history(request):
     return request.get("messages") or request["input"]
 
 
-def _check(history):
+def check_history(history):
     asked, answered = [], []
     for message in history:
         content = message.get("content")

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import threading
 from pathlib import Path
 
 import pytest
@@ -115,10 +116,19 @@ def test_a_gate_may_need_approval(workspace, config, decision, state):
 
 
 @pytest.mark.parametrize("reply", [call("test"), DONE], ids=["action", "gate"])
-def test_the_time_cap_cancels_a_running_command(workspace, reply):
+def test_the_time_cap_cancels_a_running_command(workspace, time_runs_out_when, reply):
+    time_runs_out_when((workspace / "started").exists)
     with Shell(workspace, test=SLOW) as shell:
-        result = run(shell, "Fix it.", playing(reply), caps=Caps(seconds=2))
+        result = run(shell, "Fix it.", playing(reply), caps=Caps(seconds=1000))
     assert (result.state, result.trace[-1].event.code) == ("budget_exhausted", "cancelled")
+
+
+def test_the_time_cap_goes_by_the_clock(shell):
+    released = threading.Event()
+    result = run(shell, "Fix it.", lambda messages, tools: released.wait(100), caps=Caps(seconds=0.2))
+    released.set()
+    assert (result.state, result.usage.turns) == ("budget_exhausted", 0)
+    assert result.usage.seconds >= 0.2
 
 
 def test_the_token_cap_holds_when_the_server_reports_no_usage(shell):

@@ -88,10 +88,12 @@ def test_each_cap_ends_the_run(shell, serve, format, name, caps):
 
 
 @every_format
-def test_the_time_cap_ends_a_request_that_hangs(shell, serve, format):
-    result = run(shell, "Fix add.", serve(format, HANG).model(), caps=Caps(seconds=0.5))
+def test_the_time_cap_ends_a_request_that_hangs(shell, serve, time_runs_out_when, format):
+    server = serve(format, HANG)
+    time_runs_out_when(lambda: server.requests)
+    result = run(shell, "Fix add.", server.model(), caps=Caps(seconds=1000))
     assert result.state == "budget_exhausted"
-    assert "0.5 seconds" in result.summary
+    assert "1000 seconds" in result.summary
 
 
 def run_words(workspace, server, *more):

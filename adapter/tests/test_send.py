@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from action_shell import ShellError, send
-from support import BUGGY, cli, read_json
+from support import BUGGY, cli, command, read_json
 
 READS = [{"id": f"r{number}", "tool": "read", "arguments": {"path": "calc.py"}} for number in (1, 2, 3)]
 LINES = "".join(json.dumps(request) + "\n" for request in READS)
@@ -50,10 +50,24 @@ def test_a_long_file_with_long_answers_does_not_block(workspace):
     ("fault", "message"),
     [("sys.exit('broke')", "broke"), ("sys.exit(0)", "ended early"), ("time.sleep(100)", "no answer")],
 )
-def test_a_fault_keeps_the_events_so_far_and_names_the_rest(workspace, faulty_binary, fault, message):
+def test_a_fault_keeps_the_events_so_far_and_names_the_rest(workspace, faulty_binary, patient_for, fault, message):
+    patient_for(1 if message == "no answer" else 2)
     with pytest.raises(ShellError, match=rf"(?s){message}.*Unanswered: r2, r3") as caught:
-        send(workspace, READS, binary=faulty_binary(1, fault), reply_timeout=2)
+        send(workspace, READS, binary=faulty_binary(1, fault), reply_timeout=0.1)
     assert ([event.request_id for event in caught.value.events], caught.value.unanswered) == (["r1"], ["r2", "r3"])
+
+
+def test_the_wait_outlasts_the_slowest_command_and_asking_leaves_no_trace(workspace, config, tmp_path, reply_timeouts):
+    slow = config(command("build", ["make"], timeout_seconds=3600))
+    events = send(workspace, READS, config=slow, state_dir=tmp_path / "own", session="mine")
+    assert [event.seq for event in events] == [1, 2, 3]
+    assert [session.name for session in (tmp_path / "own/sessions").iterdir()] == ["mine"]
+    assert reply_timeouts[-1] == 3660
+
+
+def test_a_bad_config_is_reported_with_the_unanswered_ids(workspace, config):
+    with pytest.raises(ShellError, match=r"(?s)akshuns.*Unanswered: r1, r2, r3"):
+        send(workspace, READS, config=config("[limits]\nakshuns = 1\n"))
 
 
 def test_the_command_prints_events_and_reports_a_spent_budget(workspace, requests):

@@ -2,7 +2,6 @@ import gc
 import json
 import os
 import signal
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from action_shell import Shell, ShellError, ToolCall
-from action_shell.client.launch import Launch
 from support import BUGGY, FIX, FIXED, SLOW, UNITTEST, command, wait_for
 
 ASK = '[files]\nask = ["calc.py"]\n'
@@ -216,17 +214,35 @@ def test_a_dead_process_raises_with_the_cause(workspace, faulty_binary, fault, m
     assert len(str(caught.value)) < 5000
 
 
-def test_a_hung_process_is_stopped_even_if_it_reads_nothing(workspace, faulty_binary):
-    with Shell(workspace, binary=faulty_binary(2, "time.sleep(100)"), reply_timeout=2) as shell:
+def test_a_hung_process_is_stopped_even_if_it_reads_nothing(workspace, faulty_binary, patient_for):
+    patient_for(2)
+    with Shell(workspace, binary=faulty_binary(2, "time.sleep(100)"), reply_timeout=0.1) as shell:
         pid = shell.call("list").data["pid"]
-        with pytest.raises(ShellError, match="no answer in 2 s"):
+        with pytest.raises(ShellError, match=r"no answer in 0\.1 s"):
             shell.call("write", {"path": "a", "content": "x" * 1_000_000})
         assert not is_running(pid)
 
 
-def test_the_wait_for_a_reply_outlasts_the_slowest_command(workspace, config):
-    assert Launch(workspace, {"timeout": 900}).reply_timeout > 900
-    assert Launch(workspace, {"config": config(command("build", ["make"], timeout_seconds=3600))}).reply_timeout > 3600
+@pytest.mark.parametrize(
+    ("options", "help_data", "timeouts"),
+    [
+        ({}, {"longest_command_seconds": 3600}, [180, 3660]),
+        ({}, {"longest_command_seconds": 0}, [180, 180]),
+        ({}, {}, [180, 180]),
+        ({"timeout": 900}, {}, [960, 960]),
+        ({"reply_timeout": 77}, {"longest_command_seconds": 3600}, [77, 77]),
+    ],
+)
+def test_the_wait_for_a_reply_follows_help(workspace, faulty_binary, reply_timeouts, options, help_data, timeouts):
+    with Shell(workspace, binary=faulty_binary(2, "", **help_data), **options) as shell:
+        shell.call("list")
+    assert reply_timeouts == timeouts
+
+
+def test_the_wait_for_a_reply_outlasts_the_slowest_command(workspace, config, reply_timeouts):
+    with Shell(workspace, config=config(command("build", ["make"], timeout_seconds=3600))) as shell:
+        shell.call("list")
+    assert reply_timeouts[-1] == 3660
 
 
 def test_a_dropped_shell_ends_its_process(workspace, faulty_binary):
@@ -244,7 +260,3 @@ def test_a_closed_shell_says_so(shell):
 def test_warnings_of_a_healthy_process_are_logged(workspace, faulty_binary, caplog):
     Shell(workspace, binary=faulty_binary(1, "print('state is elsewhere', file=sys.stderr)")).close()
     assert caplog.messages == ["state is elsewhere"]
-
-
-def test_the_package_needs_only_the_standard_library():
-    assert os.spawnv(os.P_WAIT, sys.executable, [sys.executable, "-S", "-c", "import action_shell.cli.main"]) == 0

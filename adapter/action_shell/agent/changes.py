@@ -9,6 +9,7 @@ from ..client.shell import Shell
 from ..values import Event, ShellError
 
 _CACHE = re.compile(r"(^|/)(__pycache__|\.\w+_cache|\.hypothesis|\.coverage)(/|$)")
+_PATH_LINE = re.compile(r"^(?:diff --git (.*)|rename (?:from|to) (.*))$", re.MULTILINE)
 _TEST_FILE = re.compile(
     r"""(?x)
       (^|/) (?i: tests? | __tests__ | specs? | testdata | __snapshots__ | __mocks__ ) /
@@ -38,22 +39,28 @@ def session_diff(shell: Shell) -> tuple[str, list[str]]:
         raise ShellError(pages[-1].text)
     diff = "".join(page.output for page in pages)
     files = pages[0].data.get("files", [])
+    is_whole = len(files) >= pages[0].data.get("file_count", 0)
     # The event's list is capped, and a test file must not hide beyond the cap.
-    return diff, files if len(files) >= pages[0].data.get("file_count", 0) else _paths_in(diff)
+    return diff, files if is_whole else _paths_in(diff)
 
 
 def _paths_in(diff: str) -> list[str]:
     paths = set()
-    for header, moved in re.findall(r"^(?:diff --git (.*)|rename (?:from|to) (.*))$", diff, re.MULTILINE):
-        old, new = header[: len(header) // 2], header[len(header) // 2 + 1 :]
-        if moved:
-            paths.add(_unquoted(moved))
-        elif old.replace("a/", "b/", 1) == new:
-            paths.add(_unquoted(new)[2:])
+    for header, renamed in _PATH_LINE.findall(diff):
+        if renamed:
+            paths.add(_unquoted(renamed))
+            continue
+        # Names may hold spaces, but unless the file was renamed, the header's two halves name the same one.
+        middle = len(header) // 2
+        old, new = header[:middle], header[middle + 1 :]
+        if old.replace("a/", "b/", 1) == new:
+            paths.add(_unquoted(new).removeprefix("b/"))
     return sorted(paths)
 
 
 def _unquoted(name: str) -> str:
     if not name.startswith('"'):
         return name
-    return codecs.decode(name[1:-1].encode(), "unicode_escape").encode("latin-1").decode(errors="replace")
+    # Git escapes bytes, not characters, and Latin-1 turns each back into the byte of the same number.
+    unescaped = codecs.decode(name[1:-1].encode(), "unicode_escape")
+    return unescaped.encode("latin-1").decode(errors="replace")

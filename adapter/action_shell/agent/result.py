@@ -1,27 +1,24 @@
-"""What a run leaves behind, and the file that holds it."""
+"""What a run leaves behind."""
 
 from __future__ import annotations
 
-import errno
 import json
-import os
 import reprlib
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from ..values import Event, Json, StrPath
+from ..values import Event, Json
 
 State = Literal["completed", "failed", "budget_exhausted"]
-
-STDOUT = "/dev/stdout"
+StepKind = Literal["reply", "action", "gate"]
 
 
 @dataclass(frozen=True)
 class Step:
     """A model's `reply`, an `action` that it or a proposal asked for, or a `gate` that the loop ran itself."""
 
-    kind: Literal["reply", "action", "gate"]
+    kind: StepKind
     seconds: float
     """Since the run began."""
     text: str = ""
@@ -33,6 +30,9 @@ class Step:
     def to_dict(self) -> Json:
         fields = vars(self) | {"arguments": _storable(self.arguments), "event": self.event and self.event.to_dict()}
         return {name: value for name, value in fields.items() if value not in (None, "")}
+
+
+StepHook = Callable[[Step], object]
 
 
 @dataclass
@@ -69,48 +69,12 @@ class Result:
         return vars(self) | {"usage": dict(vars(self.usage)), "trace": [step.to_dict() for step in self.trace]}
 
 
-class ResultFile:
-    """Says `failed` from the start, so that a bad path shows at once and a kill leaves no older verdict standing.
+class RunEnded(Exception):
+    """Ends a run with this state and summary, from however deep."""
 
-    The file may lie in the workspace, where a command could put a symlink in its place. So its folder is held
-    open, and the file is replaced, never written through.
-    """
-
-    def __init__(self, path: StrPath, at_first: Json) -> None:
-        self._path = path
-        self._folder: int | None = None
-        if os.path.isdir(path):
-            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), os.fspath(path))
-        if os.fspath(path) != STDOUT and (os.path.isfile(path) or not os.path.exists(path)):
-            folder, self._name = os.path.split(os.path.realpath(path))
-            os.makedirs(folder, exist_ok=True)
-            self._folder = os.open(folder, os.O_RDONLY)
-            try:
-                self._replace(at_first)
-            except OSError as error:
-                os.close(self._folder)
-                raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-
-    def finish(self, content: Json) -> None:
-        if self._folder is None:  # a pipe or a device
-            with open(self._path, "ab") as stream:
-                stream.write(_encode(content))
-            return
-        try:
-            self._replace(content)
-        finally:
-            os.close(self._folder)
-
-    def _replace(self, content: Json) -> None:
-        draft = f".result-{os.urandom(6).hex()}"
-        descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=self._folder)
-        try:
-            with open(descriptor, "wb") as file:
-                file.write(_encode(content))
-            os.replace(draft, self._name, src_dir_fd=self._folder, dst_dir_fd=self._folder)
-        finally:
-            with suppress(FileNotFoundError):
-                os.unlink(draft, dir_fd=self._folder)
+    def __init__(self, state: State, summary: str) -> None:
+        self.state: State = state
+        self.summary = summary
 
 
 def _storable(arguments: object) -> object:
@@ -120,7 +84,3 @@ def _storable(arguments: object) -> object:
     except (ValueError, RecursionError):
         return reprlib.repr(arguments)
     return arguments
-
-
-def _encode(content: Json) -> bytes:
-    return json.dumps(content, indent=2, ensure_ascii=False, default=str).encode(errors="backslashreplace") + b"\n"

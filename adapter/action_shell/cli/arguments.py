@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import argparse
+from typing import cast
 
-from ..agent.loop import Caps
+from ..agent.caps import Caps
+from ..agent.repair import DEFAULT_MAX_STEPS
+from ..client.options import Options
+from ..providers.table import model_choices
 
 
 def parser() -> argparse.ArgumentParser:
@@ -14,7 +18,7 @@ def parser() -> argparse.ArgumentParser:
     def command(name: str, summary: str) -> argparse.ArgumentParser:
         added = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         added.add_argument("workspace", metavar="WORKSPACE")
-        _shell_options(added)
+        _add_shell_options(added)
         return added
 
     send = command("send", "Send a file of requests, and print the events.")
@@ -23,34 +27,40 @@ def parser() -> argparse.ArgumentParser:
 
     repair = command("repair", "Apply prepared patches until the tests pass.")
     repair.add_argument("proposals", metavar="PROPOSALS", help="a JSON array of {id, failure_contains, path, old, new}")
-    repair.add_argument("--max-steps", type=int, default=6, metavar="N", help="tests and patches (%(default)s)")
-    _loop_options(repair, "repair-trace.json")
+    repair.add_argument(
+        "--max-steps", type=int, default=DEFAULT_MAX_STEPS, metavar="N", help="tests and patches (%(default)s)"
+    )
+    _add_loop_options(repair, "repair-trace.json")
 
     run = command("run", "Have a model do a task, until the gate commands pass.")
     run.add_argument("task", metavar="TASK")
-    run.add_argument("--model", required=True, metavar="PROVIDER:NAME", help="openai, openai-responses or anthropic")
+    run.add_argument("--model", required=True, metavar="PROVIDER:NAME", help=model_choices())
     run.add_argument("--base-url", metavar="URL", help="a compatible server, in place of the provider's own")
     run.add_argument("--max-turns", type=int, default=Caps.turns, metavar="N", help="model replies (%(default)s)")
     run.add_argument("--max-tokens", type=int, metavar="N", help="input and output, over the whole run")
     run.add_argument("--max-cost", type=float, metavar="AMOUNT", help="needs --prices")
     run.add_argument("--max-seconds", type=float, metavar="SECONDS", help="for the whole run")
     run.add_argument("--prices", type=float, nargs=2, metavar=("INPUT", "OUTPUT"), help="for a million tokens")
-    _loop_options(run, "run-trace.json")
+    _add_loop_options(run, "run-trace.json")
     return root
 
 
-def _loop_options(command: argparse.ArgumentParser, out: str) -> None:
+def shell_options(args: argparse.Namespace) -> Options:
+    return cast(Options, {name: value for name, value in vars(args).items() if name in Options.__annotations__})
+
+
+def _add_loop_options(command: argparse.ArgumentParser, out: str) -> None:
     command.add_argument("--copy-to", metavar="DIR", help="work on a copy, made in this new or empty folder")
     command.add_argument("--out", default=out, metavar="FILE", help="the result (%(default)s)")
     command.add_argument("--quiet", action="store_true", help="do not show the steps")
 
 
-def _shell_options(command: argparse.ArgumentParser) -> None:
+def _add_shell_options(command: argparse.ArgumentParser) -> None:
     """Left as text and absent unless given: the binary checks them and holds the defaults."""
     group = command.add_argument_group(
         "options of the shell", "See `action-shell --help`.", argument_default=argparse.SUPPRESS
     )
-    for flag, value in {
+    for flag, metavar in {
         "--limit": "N|none",
         "--repeats": "N|none",
         "--max-output": "BYTES",
@@ -60,7 +70,7 @@ def _shell_options(command: argparse.ArgumentParser) -> None:
         "--state-dir": "DIR",
         "--session": "NAME",
     }.items():
-        group.add_argument(flag, metavar=value)
+        group.add_argument(flag, metavar=metavar)
     group.add_argument("--timeout", type=float, metavar="SECONDS")
     group.add_argument("--write", action="append", metavar="GLOB")
     group.add_argument("--read-only", action="store_true")

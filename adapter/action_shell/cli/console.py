@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
 from contextlib import suppress
 
@@ -18,14 +19,25 @@ def say(text: str) -> None:
         print(printable(text), file=sys.stderr, flush=True)
 
 
+def print_line(line: str) -> None:
+    """On stdout, whatever its encoding."""
+    encoding = sys.stdout.encoding
+    try:
+        print(line.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    except BrokenPipeError:  # as after `| head`: the work and its result still count
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def show_step(step: Step) -> None:
     start = f"{step.seconds:6.1f}s  {step.kind:<6}"
     if step.event:
         arguments = step.arguments or ""
         shown = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
         label = "" if step.proposal is None else f"[{step.proposal}] "
-        say(f"{start}  {_one_line(f'{step.tool} {label}{shown}')}")
-        say(f"{'':{len(start)}}    {step.event.code or 'ok'}: {_one_line(step.event.text)}")
+        call = _one_line(f"{step.tool} {label}{shown}")
+        indent = " " * len(start)
+        say(f"{start}  {call}")
+        say(f"{indent}    {step.event.code or 'ok'}: {_one_line(step.event.text)}")
     elif step.text.strip():
         say(f"{start}  {_one_line(step.text)}")
 
@@ -40,8 +52,13 @@ def ask_approval(held: Event) -> bool:
 
 def printable(text: str) -> str:
     """A model wrote much of this, so it must not steer the terminal, least of all in a preview."""
-    lines = text.replace("\r\n", "\n")
-    return "".join(c if c.isprintable() or c in "\n\t" else c.encode("unicode_escape").decode() for c in lines)
+    return "".join(map(_visible, text.replace("\r\n", "\n")))
+
+
+def _visible(character: str) -> str:
+    if character.isprintable() or character in "\n\t":
+        return character
+    return character.encode("unicode_escape").decode()
 
 
 def _one_line(text: str) -> str:

@@ -10,9 +10,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-from ..providers.table import Format, tool_calls, tool_results
+from ..providers.convert import tool_calls, tool_results
+from ..providers.wire import Format
 from ..values import Event, ShellError, StrPath, ToolCall
-from .launch import Options
+from .options import Options
 from .shell import Shell, declined
 
 if TYPE_CHECKING:
@@ -45,13 +46,15 @@ class AsyncShell:
         return await self._run(lambda shell, _: shell.tools(format))
 
     async def call(self, tool: str | ToolCall, arguments: object = None) -> Event:
-        return await self._settle(await self._run(lambda shell, stop: shell.call(tool, arguments, stop=stop)))
+        event = await self._run(lambda shell, stop: shell.call(tool, arguments, stop=stop))
+        return await self._ask_if_held(event)
 
     async def answer(self, format: Format, response: object) -> list[Any]:
         return tool_results(format, [(call, await self.call(call)) for call in tool_calls(format, response)])
 
     async def host(self, tool: str, arguments: Mapping[str, object] | None = None) -> Event:
-        return await self._settle(await self._run(lambda shell, stop: shell.host(tool, arguments, stop=stop)))
+        event = await self._run(lambda shell, stop: shell.host(tool, arguments, stop=stop))
+        return await self._ask_if_held(event)
 
     async def approve(self, held: Event) -> Event:
         return await self._run(lambda shell, stop: shell.approve(held, stop=stop))
@@ -91,7 +94,7 @@ class AsyncShell:
                 await asyncio.gather(asyncio.wrap_future(job), return_exceptions=True)
             raise
 
-    async def _settle(self, event: Event) -> Event:
+    async def _ask_if_held(self, event: Event) -> Event:
         if event.code != "approval_required" or self._approve is None:
             return event
         decision = self._approve(event)

@@ -21,9 +21,14 @@ def perform(call: ToolCall, exchange: Callable[[Json], Event]) -> Event:
         )
     arguments = call.arguments
     if call.name in editor.NAMES:
-        return editor.perform(_parsed(arguments), lambda tool, given: exchange({"tool": tool, "arguments": given}))
 
-    if arguments is None and isinstance(call.name, str) and call.name.lstrip().startswith("{"):
+        def act(tool: str, tool_arguments: Json) -> Event:
+            return exchange({"tool": tool, "arguments": tool_arguments})
+
+        return editor.perform(_parsed(arguments), act)
+
+    is_whole_request = arguments is None and isinstance(call.name, str) and call.name.lstrip().startswith("{")
+    if is_whole_request:
         request = _parsed(call.name)
         if not isinstance(request, dict) or _CONTROL_KEYS & request.keys():
             return rejection("invalid_request", 'Send one JSON object: {"tool": NAME, "arguments": {...}}.')

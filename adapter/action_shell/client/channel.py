@@ -15,16 +15,24 @@ from .process import Process
 
 class Channel:
     def __init__(self, launch: Launch) -> None:
+        self._launch = launch
+        self.reply_timeout = launch.reply_timeout()
         self._process = Process(launch)
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         # Random, since a resumed session remembers the ids of earlier processes.
         self._prefix = os.urandom(6).hex()
         self._sent = 0
         self._running: str | None = None
         self._closed = False
 
+    def greet(self) -> Json:
+        """Returns the `help` event's data, and learns from it how long a reply may take."""
+        data = self.exchange(host_request("help")).data
+        self.reply_timeout = self._launch.reply_timeout(data)
+        return data
+
     def exchange(self, request: Json, stop: threading.Event | None = None) -> Event:
-        with self._turn:
+        with self._lock:
             if self._closed:
                 raise ShellError("the shell is closed")
             if stop and stop.is_set():
@@ -38,7 +46,7 @@ class Channel:
             try:
                 self._process.write(line)
                 self._running = request_id
-                return self._answer(request_id, stop)
+                return self._await_event(request_id, stop)
             except ShellError:
                 raise
             except BaseException:  # Ctrl-C: end the action; the next exchange skips its event
@@ -47,12 +55,12 @@ class Channel:
             finally:
                 self._running = None
 
-    def _answer(self, request_id: str, stop: threading.Event | None) -> Event:
+    def _await_event(self, request_id: str, stop: threading.Event | None) -> Event:
         def cancel_if_stopped() -> None:
             if self._closed or (stop and stop.is_set()):
                 self.cancel()
 
-        while event := self._process.read(cancel_if_stopped):
+        while event := self._process.read(self.reply_timeout, cancel_if_stopped):
             # A line that could not be parsed is answered without its id, but still in its turn.
             if event.request_id == request_id or (event.request_id is None and event.seq >= self._sent):
                 return event
@@ -64,11 +72,16 @@ class Channel:
             with suppress(ShellError):  # the caller who waits for it is told
                 self._process.write(encode({"cancel": running}))
 
-    def close(self) -> None:
+    def close(self, *, log_warnings: bool = True) -> None:
         self._closed = True
         self.cancel()
         self._process.close()
-        self._process.log_warnings()
+        if log_warnings:
+            self._process.log_warnings()
+
+
+def host_request(tool: str, arguments: Mapping[str, object] | None = None) -> Json:
+    return {"host": {"tool": tool, "arguments": arguments or {}}}
 
 
 def encode(message: Mapping[str, object]) -> bytes:

@@ -33,7 +33,8 @@ def perform(given: object, act: Act) -> Event:
 def _view(arguments: Json, act: Act) -> Event:
     span = {}
     if (view_range := arguments.pop("view_range", None)) is not None:
-        match [_integer(end) for end in view_range] if isinstance(view_range, list | tuple) else None:
+        ends = [_integer(end) for end in view_range] if isinstance(view_range, list | tuple) else []
+        match ends:
             case [int(first), -1] if first >= 1:
                 span = {"line": first}
             case [int(first), int(last)] if 1 <= first <= last:
@@ -55,9 +56,15 @@ def _insert(arguments: Json, act: Act) -> Event:
     # A hunk at line 0 would also make a missing file, and so hide a wrong path.
     if after == 0 and (probe := act("list", {"path": path})).code == "not_found":
         return probe
-    lines = re.split(r"\r?\n", re.sub(r"\r?\n\Z", "", text))
-    header = f"--- {_quoted('a/', path)}\n+++ {_quoted('b/', path)}\n@@ -{after},0 +{after + 1},{len(lines)} @@\n"
-    return act("patch", {**arguments, "diff": header + "".join(f"+{line}\n" for line in lines)})
+    return act("patch", {**arguments, "diff": _insertion_diff(path, after, text)})
+
+
+def _insertion_diff(path: str, after: int, text: str) -> str:
+    without_last_newline = re.sub(r"\r?\n\Z", "", text)
+    lines = re.split(r"\r?\n", without_last_newline)
+    names = f"--- {_quoted('a/', path)}\n+++ {_quoted('b/', path)}\n"
+    hunk_header = f"@@ -{after},0 +{after + 1},{len(lines)} @@\n"
+    return names + hunk_header + "".join(f"+{line}\n" for line in lines)
 
 
 def _quoted(side: str, path: str) -> str:
@@ -68,7 +75,9 @@ def _quoted(side: str, path: str) -> str:
 
 
 def _integer(value: object) -> int | None:
-    return int(str(value)) if isinstance(value, int | str) and re.fullmatch(r"-?[0-9]{1,18}", str(value)) else None
+    if isinstance(value, int | str) and re.fullmatch(r"-?[0-9]{1,18}", str(value)):
+        return int(value)
+    return None
 
 
 def _invalid(message: str) -> Event:

@@ -26,18 +26,17 @@ class Process:
         pipe = subprocess.PIPE
         try:
             # In a session of its own, Ctrl-C reaches only us, and we can still cancel and collect the diff.
-            child = subprocess.Popen(launch.serve(), stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True)
+            child = subprocess.Popen(launch.serve_argv(), stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True)
         except OSError as error:
             raise ShellError(f"cannot start {launch.binary}: {error.strerror}") from error
         self._child = child
-        self._patience = launch.reply_timeout
         self._failure: ShellError | None = None
         self._stderr = bytearray()
         self._input: SimpleQueue[bytes | None] = SimpleQueue()
         self._output: SimpleQueue[bytes | None] = SimpleQueue()
-        _start(_feed, child.stdin, self._input)
-        self._reader = _start(_read_lines, child.stdout, self._output, child)
-        self._stderr_reader = _start(_keep_tail, child.stderr, self._stderr)
+        _start_thread(_write_chunks, child.stdin, self._input)
+        self._reader = _start_thread(_read_lines, child.stdout, self._output, child)
+        self._stderr_reader = _start_thread(_keep_tail, child.stderr, self._stderr)
         # The threads do not refer to `self`, so a shell that is dropped unclosed ends its process too.
         self.end_input = weakref.finalize(self, self._input.put, None)
 
@@ -46,8 +45,8 @@ class Process:
             raise self._failure
         self._input.put(data)
 
-    def read(self, waiting: Callable[[], None] = lambda: None) -> Event | None:
-        """The next event, or None once the process has ended. Calls `waiting` now and then."""
+    def read(self, timeout: float, while_waiting: Callable[[], None] = lambda: None) -> Event | None:
+        """The next event, or None once the process has ended. After `timeout` seconds of silence, it is stopped."""
         # Counted in polls, not by the clock, which also runs while this process is suspended.
         silence = 0.0
         while True:
@@ -55,15 +54,15 @@ class Process:
                 line = self._output.get(timeout=_POLL_SECONDS)
             except Empty:
                 silence += _POLL_SECONDS
-                waiting()
+                while_waiting()
                 if self._child.poll() is not None:
                     # Its last lines may be on their way, or something that it started may hold the pipe open.
                     self._reader.join(1)
                     self._output.put(None)
-                elif silence > self._patience:
+                elif silence > timeout:
                     self.kill()
                     raise self.fail(
-                        f"gave no answer in {self._patience:g} s and was stopped (reply_timeout sets that wait)"
+                        f"gave no answer in {timeout:g} s and was stopped (reply_timeout sets that wait)"
                     ) from None
                 continue
             if line is None:
@@ -75,7 +74,8 @@ class Process:
         with suppress(ValueError, KeyError, TypeError):
             fields = json.loads(line)
             if fields["schema_version"] == 1:
-                return Event(**{name: fields[name] for name in Event.__dataclass_fields__ if name in fields})
+                known = {name: fields[name] for name in Event.__dataclass_fields__ if name in fields}
+                return Event(**known)
         self.kill()
         raise self.fail(f"wrote a line that is not an event of protocol version 1: {line[:200]!r}")
 
@@ -100,7 +100,7 @@ class Process:
     def fail(self, what: str | None = None) -> ShellError:
         """The error for a process that can serve no more. Later writes raise it again."""
         if self._failure is None:
-            self._failure = failure(self.close(), bytes(self._stderr), what)
+            self._failure = exit_error(self.close(), bytes(self._stderr), what)
         return self._failure
 
     def log_warnings(self) -> None:
@@ -110,7 +110,7 @@ class Process:
             self._stderr.clear()
 
 
-def failure(status: int, stderr: bytes, what: str | None = None) -> ShellError:
+def exit_error(status: int, stderr: bytes, what: str | None = None) -> ShellError:
     if what is None and status < 0:
         what = f"was ended by signal {-status} ({signal.strsignal(-status)})"
     elif what is None:
@@ -119,13 +119,13 @@ def failure(status: int, stderr: bytes, what: str | None = None) -> ShellError:
     return ShellError(f"action-shell {what}" + (f":\n{tail}" if tail else ""), status, tail)
 
 
-def _start(work: Callable[..., None], *arguments: object) -> threading.Thread:
+def _start_thread(work: Callable[..., None], *arguments: object) -> threading.Thread:
     thread = threading.Thread(target=work, args=arguments, name="action-shell", daemon=True)
     thread.start()
     return thread
 
 
-def _feed(stdin: IO[bytes], chunks: SimpleQueue[bytes | None]) -> None:
+def _write_chunks(stdin: IO[bytes], chunks: SimpleQueue[bytes | None]) -> None:
     # A broken pipe means that the process has ended, which the reader reports.
     with suppress(OSError), stdin:
         while (chunk := chunks.get()) is not None:

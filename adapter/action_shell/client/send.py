@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import json
 import os
+import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..values import Event, ShellError, StrPath
-from .channel import encode
-from .launch import Launch, Options
+from ..values import Event, Json, ShellError, StrPath, abridged
+from .channel import Channel, encode
+from .launch import Launch
+from .options import Options
 from .process import Process
 
 if TYPE_CHECKING:
@@ -38,22 +40,22 @@ def send(
     elif not isinstance(requests, bytes):
         requests = b"".join(map(encode, requests))
     events: list[Event] = []
-    process = Process(Launch(workspace, options))
+    launch = Launch(workspace, options)
+    reply_timeout = launch.reply_timeout(_ask_about_config(workspace, options))
+    process = Process(launch)
     try:
         process.write(requests)
         process.end_input()
-        while event := process.read():
+        while event := process.read(reply_timeout):
             events.append(event)
             if on_event:
                 on_event(event)
-        # After `quit`, or a line whose id could not be read, ids may rightly be missing.
-        excused = bool(events) and ((events[-1].terminal and events[-1].ok) or events[-1].request_id is None)
-        if process.close() != 0 or (not excused and unanswered(requests, events)):
+        if process.close() != 0 or _ended_early(requests, events):
             raise process.fail()
     except ShellError as error:
-        error.events, error.unanswered = events, unanswered(requests, events)
+        error.events, error.unanswered = events, unanswered_ids(requests, events)
         if error.unanswered:
-            error.args = (f"{error}\n{name_unanswered(error.unanswered)}",)
+            error.args = (f"{error}\n{describe_unanswered(error.unanswered)}",)
         raise
     finally:
         process.kill()
@@ -61,9 +63,38 @@ def send(
     return events
 
 
-def unanswered(requests: bytes, events: list[Event]) -> list[str | int]:
+def _ask_about_config(workspace: StrPath, options: Options) -> Json | None:
+    """The `help` event's data, if a config file might give a command more time than the options say.
+
+    It comes from a throwaway shell, since a request of ours would show in the caller's session and shift its `seq`.
+    """
+    config = options.get("config")
+    if options.get("reply_timeout") or not (config and os.path.isfile(config)):  # a pipe can be read only once
+        return None
+    # Whatever is wrong with the options, the real process reports it.
+    with suppress(ShellError, OSError), tempfile.TemporaryDirectory() as state_dir:
+        throwaway = options.copy()
+        throwaway.update({"state_dir": state_dir, "session": None, "no_index": True})
+        channel = Channel(Launch(workspace, throwaway))
+        try:
+            return channel.greet()
+        finally:
+            channel.close(log_warnings=False)
+    return None
+
+
+def _ended_early(requests: bytes, events: list[Event]) -> bool:
+    if events:
+        last = events[-1]
+        # After `quit`, or a line whose id could not be read, ids may rightly be missing.
+        if (last.terminal and last.ok) or last.request_id is None:
+            return False
+    return bool(unanswered_ids(requests, events))
+
+
+def unanswered_ids(requests: bytes, events: list[Event]) -> list[str | int]:
     """Requests are answered in order, so these are the ids after the last one answered."""
-    ids = _ids(requests)
+    ids = _request_ids(requests)
     answered = 0
     for event in events:
         if event.request_id is not None:
@@ -72,12 +103,11 @@ def unanswered(requests: bytes, events: list[Event]) -> list[str | int]:
     return ids[answered:]
 
 
-def name_unanswered(ids: list[str | int]) -> str:
-    more = f" and {len(ids) - _IDS_NAMED} more" if len(ids) > _IDS_NAMED else ""
-    return f"Unanswered: {', '.join(map(str, ids[:_IDS_NAMED]))}{more}"
+def describe_unanswered(ids: list[str | int]) -> str:
+    return f"Unanswered: {abridged(ids, _IDS_NAMED)}"
 
 
-def _ids(requests: bytes) -> list[str | int]:
+def _request_ids(requests: bytes) -> list[str | int]:
     ids = []
     for line in requests.decode(json.detect_encoding(requests), errors="replace").split("\n"):
         with suppress(ValueError, RecursionError, LookupError, TypeError):

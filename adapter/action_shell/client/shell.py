@@ -11,12 +11,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from ..providers.table import Format, tool_calls, tool_results
-from ..values import Event, Json, ShellError, StrPath, ToolCall
+from ..providers.convert import tool_calls, tool_results
+from ..providers.table import tool_format
+from ..providers.wire import Format
+from ..values import Event, ShellError, StrPath, ToolCall
 from . import calls
-from .channel import Channel
-from .launch import Launch, Options
-from .process import failure
+from .channel import Channel, host_request
+from .launch import Launch
+from .options import Options
+from .process import exit_error
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -36,11 +39,11 @@ class Shell:
         self._schemas: dict[str, bytes] = {}
         self._channel = Channel(self._launch)
         try:
-            facts = self.host("help").data
-            self.workspace = Path(facts["workspace"])
-            self.session: str = facts["session"]
+            help_data = self._channel.greet()
+            self.workspace = Path(help_data["workspace"])
+            self.session: str = help_data["session"]
             """The name that `undo`, `report` and `session=` take."""
-            self.gates: tuple[str, ...] = tuple(facts["gates"])
+            self.gates: tuple[str, ...] = tuple(help_data["gates"])
             """The commands that must pass before a task is done."""
         except BaseException:
             self.close()
@@ -48,23 +51,15 @@ class Shell:
 
     def tools(self, format: Format | Literal["json-schema"] = "json-schema") -> list[Any]:
         """Definitions of the tools that the policy allows, ready for the provider's SDK."""
-        launch = self._launch
         if format not in self._schemas:
-            try:
-                done = subprocess.run(
-                    launch.schema(format), input=b"", capture_output=True, cwd=launch.cwd, timeout=launch.reply_timeout
-                )
-            except (OSError, subprocess.TimeoutExpired) as error:
-                raise ShellError(f"action-shell gave no tool definitions: {error}") from error
-            if done.returncode:
-                raise failure(done.returncode, done.stderr)
-            self._schemas[format] = done.stdout
+            self._schemas[format] = self._fetch_schema(tool_format(format))
         return list(json.loads(self._schemas[format]))
 
     def call(self, tool: str | ToolCall, arguments: object = None, *, stop: threading.Event | None = None) -> Event:
         """Runs one action for a model. `arguments` is a mapping or raw JSON text. Setting `stop` cancels it."""
         call = tool if isinstance(tool, ToolCall) else ToolCall("", tool, arguments)
-        return self._settle(calls.perform(call, lambda request: self._channel.exchange(request, stop)), stop)
+        event = calls.perform(call, lambda request: self._channel.exchange(request, stop))
+        return self._ask_if_held(event, stop)
 
     def answer(self, format: Format, response: object) -> list[Any]:
         """Runs a response's tool calls in order. Returns the messages to append: none if it made no call."""
@@ -74,8 +69,8 @@ class Shell:
         self, tool: str, arguments: Mapping[str, object] | None = None, *, stop: threading.Event | None = None
     ) -> Event:
         """Runs any tool that edits no file for you, outside the model's budget and tool permissions."""
-        request: Json = {"host": {"tool": tool, "arguments": arguments or {}}}
-        return self._settle(self._channel.exchange(request, stop), stop)
+        event = self._channel.exchange(host_request(tool, arguments), stop)
+        return self._ask_if_held(event, stop)
 
     def approve(self, held: Event, *, stop: threading.Event | None = None) -> Event:
         """Runs a request that was held as `approval_required`, once, as it was previewed."""
@@ -94,7 +89,18 @@ class Shell:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _settle(self, event: Event, stop: threading.Event | None) -> Event:
+    def _fetch_schema(self, format: str) -> bytes:
+        argv = self._launch.schema_argv(format)
+        timeout = self._channel.reply_timeout
+        try:
+            done = subprocess.run(argv, input=b"", capture_output=True, cwd=self._launch.cwd, timeout=timeout)
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise ShellError(f"action-shell gave no tool definitions: {error}") from error
+        if done.returncode:
+            raise exit_error(done.returncode, done.stderr)
+        return done.stdout
+
+    def _ask_if_held(self, event: Event, stop: threading.Event | None) -> Event:
         if event.code != "approval_required" or self._approve is None:
             return event
         decision = self._approve(event)

@@ -1,0 +1,44 @@
+"""The gates: commands that must pass before a task is done."""
+
+from __future__ import annotations
+
+from ..values import Event
+from .attempt import Attempt
+from .changes import changed_by
+from .result import RunEnded
+
+# With these codes a command did run, and a change to the code could mend it.
+_MENDABLE_CODES = (None, "timeout", "resource_limit", "sandbox_violation")
+
+
+def run_gates(attempt: Attempt) -> dict[str, Event]:
+    """Runs the gates, outside the budget and with `test` last. Returns those that did not pass."""
+    names = sorted(attempt.shell.gates, key=lambda name: name == "test")
+    events = {name: _run_gate(attempt, name) for name in names}
+    # A gate such as a formatter may have changed files after they were judged.
+    if all(map(passed, events.values())) and any(map(changed_by, events.values())):
+        events = {name: _run_gate(attempt, name) for name in names}
+    failures = {name: event for name, event in events.items() if not passed(event)}
+    attempt.changed_by_gates = sorted({path for event in events.values() for path in changed_by(event)})
+    attempt.gates_checked = True
+    attempt.result.tests_pass = not failures
+    return failures
+
+
+def _run_gate(attempt: Attempt, name: str) -> Event:
+    tool, arguments = ("test", {}) if name == "test" else ("run", {"command": name})
+    event = attempt.shell.host(tool, arguments, stop=attempt.deadline.expired)
+    attempt.record("gate", tool=tool, arguments=arguments, event=event)
+    if not passed(event):
+        attempt.deadline.check()  # the time cap may be what stopped it
+    require_ran(name, event)
+    return event
+
+
+def passed(event: Event) -> bool:
+    return event.ok and event.data.get("status") == "passed"
+
+
+def require_ran(name: str, event: Event) -> None:
+    if event.code not in _MENDABLE_CODES:
+        raise RunEnded("failed", f"The `{name}` command could not be run ({event.code}): {event.text}")

@@ -1,0 +1,50 @@
+"""Where a run with a model begins."""
+
+from __future__ import annotations
+
+from ..client.shell import Shell
+from ..providers.model import Model
+from ..providers.table import DEFAULT_FORMAT, wire_format
+from ..providers.wire import Format
+from ..values import StrPath
+from .attempt import Attempt
+from .caps import Caps
+from .coding_task import CodingTask
+from .loop import AgentLoop
+from .result import Result, StepHook
+from .task import Task
+
+
+def run(
+    shell: Shell,
+    task: str,
+    model: Model,
+    *,
+    format: Format | None = None,
+    caps: Caps | None = None,
+    on_step: StepHook | None = None,
+    out: StrPath | None = None,
+) -> Result:
+    """Has `model` work on `task`. The state is `completed` only if every gate passed after the last change.
+
+    `model(messages, tools)` returns a response, all three in `format`: by default the model's own `format`
+    attribute, or else OpenAI's chat format. `on_step` sees each step, and `out` names a file for the result.
+    """
+    return run_task(shell, CodingTask(task), model, format=format, caps=caps, on_step=on_step, out=out)
+
+
+def run_task(
+    shell: Shell,
+    task: Task,
+    model: Model,
+    *,
+    format: Format | None = None,
+    caps: Caps | None = None,
+    on_step: StepHook | None = None,
+    out: StrPath | None = None,
+) -> Result:
+    """`run`, for a task of any kind."""
+    wire = wire_format(format or getattr(model, "format", DEFAULT_FORMAT))
+    caps = caps or Caps()
+    attempt = Attempt(shell, on_step, caps.seconds)
+    return attempt.run(AgentLoop(attempt, task, model, wire, caps).run, out)

@@ -1,0 +1,72 @@
+"""A run described by plain data, which can be pickled and carried out in another process."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Protocol
+
+from ..client.options import Options
+from ..client.shell import Shell
+from ..providers.table import named_model
+from ..values import Event, StrPath
+from .caps import Caps
+from .proposals import Proposal
+from .repair import DEFAULT_MAX_STEPS, repair
+from .result import Result, StepHook
+from .run import run
+from .workspace_copy import copy_workspace
+
+
+@dataclass(frozen=True)
+class ModelWork:
+    task: str
+    model: str
+    """As `PROVIDER:NAME`. The key is no part of it: it is read where the run takes place."""
+    base_url: str | None = None
+    caps: Caps = field(default_factory=Caps)
+
+    def prepare(self) -> Callable[..., Result]:
+        return partial(run, task=self.task, model=named_model(self.model, self.base_url), caps=self.caps)
+
+
+@dataclass(frozen=True)
+class RepairWork:
+    proposals: Sequence[Proposal]
+    max_steps: int = DEFAULT_MAX_STEPS
+
+    def prepare(self) -> Callable[..., Result]:
+        return partial(repair, proposals=self.proposals, max_steps=self.max_steps)
+
+
+@dataclass(frozen=True)
+class RunSpec:
+    workspace: StrPath
+    work: ModelWork | RepairWork
+    options: Options = field(default_factory=lambda: Options())
+    copy_to: StrPath | None = None
+
+
+class PreparedRun(Protocol):
+    def __call__(self, *, on_step: StepHook | None = None, out: StrPath | None = None) -> Result: ...
+
+
+@contextmanager
+def prepare_run(spec: RunSpec, approve: Callable[[Event], bool] | None = None) -> Iterator[PreparedRun]:
+    """Makes the model, the copy and the shell. It is a step of its own, so a bad set-up is told from a failed run."""
+    work = spec.work.prepare()
+    workspace = spec.workspace
+    if spec.copy_to:
+        _check_options(spec)
+        workspace = copy_workspace(spec.workspace, spec.copy_to)
+    with Shell(workspace, approve=approve, **spec.options) as shell:
+        yield partial(work, shell)
+
+
+def _check_options(spec: RunSpec) -> None:
+    """A bad option must not leave a copy that blocks the next try."""
+    options = spec.options.copy()
+    options["session"] = None
+    Shell(spec.workspace, **options).close()

@@ -1,0 +1,75 @@
+"""The `run` and `repair` commands. Each describes its run as a `RunSpec`, and both carry that out alike."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from ..agent.caps import Caps
+from ..agent.proposals import load_proposals
+from ..agent.result import Result
+from ..agent.result_file import STDOUT, ResultFile
+from ..agent.spec import ModelWork, RepairWork, RunSpec, prepare_run
+from .arguments import shell_options
+from .console import ask_approval, print_line, printable, say, show_step
+from .errors import EXPECTED_ERRORS, explain
+
+
+def run_command(args: Namespace) -> int:
+    return _carry_out(args, _run_spec)
+
+
+def repair_command(args: Namespace) -> int:
+    return _carry_out(args, _repair_spec)
+
+
+def _run_spec(args: Namespace) -> RunSpec:
+    if not args.task.strip():
+        raise ValueError("TASK is empty; say what the model should do")
+    caps = Caps(
+        turns=args.max_turns,
+        tokens=args.max_tokens,
+        cost=args.max_cost,
+        seconds=args.max_seconds,
+        prices=args.prices and tuple(args.prices),
+    )
+    work = ModelWork(args.task, args.model, args.base_url, caps)
+    return RunSpec(args.workspace, work, shell_options(args), args.copy_to)
+
+
+def _repair_spec(args: Namespace) -> RunSpec:
+    if args.max_steps < 0:
+        raise ValueError("--max-steps must be 0 or more")
+    options = shell_options(args)
+    if "config" not in options:
+        options.setdefault("limit", None)  # --max-steps is the budget
+    work = RepairWork(load_proposals(args.proposals), args.max_steps)
+    return RunSpec(args.workspace, work, options, args.copy_to)
+
+
+def _carry_out(args: Namespace, make_spec: Callable[[Namespace], RunSpec]) -> int:
+    with ExitStack() as stack:
+        try:
+            start = stack.enter_context(prepare_run(make_spec(args), ask_approval))
+        except EXPECTED_ERRORS as error:
+            # Written all the same, so that an earlier run's verdict does not stand.
+            unstarted = Result(summary=f"The run could not start: {explain(error)}").to_dict()
+            ResultFile(args.out, unstarted).finish(unstarted)
+            raise
+        try:
+            result = start(on_step=None if args.quiet else show_step, out=args.out)
+        except KeyboardInterrupt:
+            say(f"The result so far is in {args.out}")
+            raise
+    _report(result, args.out)
+    return 0 if result.state == "completed" else 1
+
+
+def _report(result: Result, out: str) -> None:
+    verdict = f"{result.state}: {result.summary}"
+    if out == STDOUT:
+        say(verdict)
+    else:
+        print_line(printable(verdict))
+    say(f"Session {result.session}; the result is in {out}")
