@@ -1,0 +1,86 @@
+"""What a run leaves behind."""
+
+from __future__ import annotations
+
+import json
+import reprlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from ..values import Event, Json
+
+State = Literal["completed", "failed", "budget_exhausted"]
+StepKind = Literal["reply", "action", "gate"]
+
+
+@dataclass(frozen=True)
+class Step:
+    """A model's `reply`, an `action` that it or a proposal asked for, or a `gate` that the loop ran itself."""
+
+    kind: StepKind
+    seconds: float
+    """Since the run began."""
+    text: str = ""
+    tool: str | None = None
+    arguments: Any = None
+    event: Event | None = None
+    proposal: str | int | None = None
+
+    def to_dict(self) -> Json:
+        fields = vars(self) | {"arguments": _storable(self.arguments), "event": self.event and self.event.to_dict()}
+        return {name: value for name, value in fields.items() if value not in (None, "")}
+
+
+StepHook = Callable[[Step], object]
+
+
+@dataclass
+class Usage:
+    turns: int = 0
+    actions: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    estimated: bool = False
+    """A reply came without token counts, so they were worked out from its size."""
+    cost: float | None = None
+    seconds: float = 0.0
+
+
+@dataclass
+class Result:
+    state: State = "failed"
+    summary: str = "The run did not finish."
+    """How the run ended, in the loop's words."""
+    answer: str = ""
+    """The model's last words, unchecked."""
+    tests_pass: bool = False
+    """Every gate was seen to pass after the last change."""
+    changed_files: list[str] = field(default_factory=list)
+    changed_by_commands: list[str] = field(default_factory=list)
+    changed_test_files: list[str] = field(default_factory=list)
+    diff: str = ""
+    workspace: str = ""
+    session: str = ""
+    usage: Usage = field(default_factory=Usage)
+    trace: list[Step] = field(default_factory=list)
+
+    def to_dict(self) -> Json:
+        return vars(self) | {"usage": dict(vars(self.usage)), "trace": [step.to_dict() for step in self.trace]}
+
+
+class RunEnded(Exception):
+    """Ends a run with this state and summary, from however deep."""
+
+    def __init__(self, state: State, summary: str) -> None:
+        self.state: State = state
+        self.summary = summary
+
+
+def _storable(arguments: object) -> object:
+    """A model's NaN or endless nesting must not spoil the file."""
+    try:
+        json.dumps(arguments, allow_nan=False, indent=0, default=str)
+    except (ValueError, RecursionError):
+        return reprlib.repr(arguments)
+    return arguments
