@@ -115,6 +115,7 @@ impl<'a> Draft<'a> {
         self.put(path, Node::File(FileNode { digest, size, mode, owner }))
     }
 
+    /// Counts content as seen whole, for an action that was given all of it.
     pub fn mark_known(&mut self, content: Digest) {
         self.known.insert(content);
     }
@@ -141,7 +142,7 @@ impl<'a> Draft<'a> {
     }
 
     /// The change then also needs the permission of the tool that governs `operation`.
-    pub fn does(&mut self, operation: Operation) {
+    pub fn add_operation(&mut self, operation: Operation) {
         self.change.operations.insert(operation);
     }
 

@@ -63,7 +63,7 @@ fn rows() -> Vec<Tool> {
         Tool::of::<super::command::Run>("run", Runs).key_arguments(&["command"]),
         Tool::of::<super::meta::Help>("help", Meta),
         Tool::of::<super::meta::Pwd>("pwd", Meta),
-        Tool::of::<super::meta::Quit>("quit", Meta).free(),
+        Tool::of::<super::meta::Quit>("quit", Meta).outside_budget(),
     ]
 }
 

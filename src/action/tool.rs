@@ -48,7 +48,7 @@ pub struct Tool {
     pub name: &'static str,
     pub kind: ToolKind,
     /// Outside the budget, and not for `[tools]` to refuse.
-    pub is_free: bool,
+    pub is_outside_budget: bool,
     is_destructive: bool,
     aliases: &'static [&'static str],
     argument_aliases: &'static [Alias],
@@ -68,7 +68,7 @@ impl Tool {
         Self {
             name,
             kind,
-            is_free: false,
+            is_outside_budget: false,
             is_destructive: matches!(kind, ToolKind::Changes | ToolKind::Runs),
             aliases: &[],
             argument_aliases: &[],
@@ -119,8 +119,8 @@ impl Tool {
         self
     }
 
-    pub(super) fn free(mut self) -> Self {
-        self.is_free = true;
+    pub(super) fn outside_budget(mut self) -> Self {
+        self.is_outside_budget = true;
         self
     }
 }

@@ -42,7 +42,7 @@ impl Commands {
         let markers = Markers::read(&jail);
         let sandbox = Sandbox::new(&jail, settings.clone(), state_folder);
         Self {
-            new_memos: vec![Memo::Start { markers: markers.clone(), hints: sandbox.hints.clone() }],
+            new_memos: Vec::new(),
             sandbox,
             markers,
             runner: None,
@@ -58,12 +58,11 @@ impl Commands {
         &self.settings
     }
 
-    /// Takes up what earlier processes of the session learned, in place of what was read just now.
+    /// Takes up what earlier processes of the session learned, in place of what was read just now. Call it
+    /// at every start.
     pub fn recall(&mut self, memos: Vec<Memo>) {
-        if !memos.is_empty() {
-            self.new_memos.clear();
-        }
         memos.into_iter().for_each(|memo| self.apply(memo));
+        self.new_memos.push(Memo::Start { markers: self.markers.clone(), hints: self.sandbox.hints.clone() });
     }
 
     pub fn take_memos(&mut self) -> Vec<Memo> {
@@ -77,7 +76,10 @@ impl Commands {
 
     fn apply(&mut self, memo: Memo) {
         match memo {
-            Memo::Start { markers, hints } => (self.markers, self.sandbox.hints) = (markers, hints),
+            Memo::Start { markers, hints } => {
+                self.markers = markers;
+                self.sandbox.hints.keep_earlier(hints);
+            }
             Memo::Tests(baseline) => self.history.store(baseline),
             Memo::Runner(runner) => self.runner = Some(runner),
             Memo::Scope(facts) => self.scope.extend(facts),
@@ -147,7 +149,7 @@ pub fn detected_test(jail: &Jail) -> Option<Vec<String>> {
     let jail = Arc::new(Jail::open(jail.location()).ok()?);
     let rules = Arc::new(FileRules::new(&Default::default()).ok()?);
     let commands = [(TEST.to_owned(), NamedCommand::default())].into();
-    // No state folder is in use, so a name stands in that nothing can lie below.
+    // No state folder is in use. Nothing can lie below /dev/null, so this one hides nothing.
     let mut commands =
         Commands::new(jail, rules, CommandSettings { commands, ..Default::default() }, "/dev/null/state".into());
     Some(commands.test_command().ok()?.argv)

@@ -135,7 +135,7 @@ fn mount_rules(
     survey.and_then(|survey| survey.mount_rules(rules)).map_err(|failure| failure.to_string())
 }
 
-/// Each promise is one attempt by a process confined as a command is, in a workspace of targets.
+/// Each promise is one attempt by a process confined as a command is, in a throwaway workspace.
 fn probe(commands: &Commands, mode: EffectiveMode) -> Result<Vec<Promise>, String> {
     let targets = ProbeTargets::new(&[PROTECTED, HIDDEN, OUT_OF_SCOPE, IN_SCOPE]).map_err(|error| error.to_string())?;
     let (outside, inside) = (targets.file_outside(), |name| targets.workspace().join(name));

@@ -29,7 +29,7 @@ const CONFIG_FILE: Access = Access::Protected(CONFIG_FILE_RULE);
 pub struct ScopeFacts {
     /// Made by commands outside the write scope, and so theirs to change.
     made: BTreeSet<RelPath>,
-    /// Once seen outside the scope. An ignore file that appears later does not make a build folder of one.
+    /// Folders seen outside the scope. Ignoring one later does not turn it into build output, which commands may write.
     held_folders: BTreeSet<RelPath>,
 }
 
@@ -174,7 +174,7 @@ impl Survey {
     pub fn mount_rules(&self, rules: &FileRules) -> Result<Vec<(RelPath, MountRule)>> {
         let sealed = self.folders_to_seal(rules);
         let mut mount_rules: Vec<(RelPath, MountRule)> = Vec::new();
-        // The mount_rules above the path in hand.
+        // The rules on the folders above the current path.
         let mut above: Vec<(&RelPath, MountRule)> = Vec::new();
         for (path, &(protection, kind)) in &self.protections {
             above.retain(|(folder, _)| path.is_within(folder));

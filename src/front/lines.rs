@@ -18,7 +18,7 @@ pub enum Line {
 
 #[derive(Default)]
 enum Form {
-    /// Holds the first bytes until they tell.
+    /// Holds the first bytes until there are enough to tell the encoding.
     Unknown(Vec<u8>),
     Utf16(Decoder),
     #[default]

@@ -51,7 +51,7 @@ impl Store {
     }
 
     /// False, storing nothing, if `from` does not hold `content`.
-    pub fn add(&self, content: &FileNode, from: impl Read) -> io::Result<bool> {
+    pub(super) fn add(&self, content: &FileNode, from: impl Read) -> io::Result<bool> {
         let mut pack = self.pack()?;
         if pack.file.metadata()?.len() != pack.end {
             pack.file.set_len(pack.end)?;
@@ -70,7 +70,7 @@ impl Store {
         added
     }
 
-    pub fn sync(&self) -> io::Result<()> {
+    pub(super) fn sync(&self) -> io::Result<()> {
         self.pack()?.file.sync_data()
     }
 

@@ -70,7 +70,7 @@ impl Transaction<'_> {
             if let (Node::Folder { mode: Some(mode), owner }, Ok(folder)) =
                 (&step.after, self.jail.folder_file(&step.path))
             {
-                // A folder that had to become ours must not shut us out.
+                // If its owner cannot be restored, the folder is ours, and we must still be able to enter it.
                 let mode = if write::set_owner(&folder, *owner).is_ok() { *mode } else { mode | 0o700 };
                 write::set_mode(&folder, mode).map_err(at(step))?;
             }

@@ -50,11 +50,11 @@ impl Approvals {
 
 impl Approval {
     pub(super) fn check_covers(self, effect: &impl Effect) -> Result<()> {
-        if self.0 == effect.fingerprint() { Ok(()) } else { Err(no_longer_true()) }
+        if self.0 == effect.fingerprint() { Ok(()) } else { Err(stale_approval()) }
     }
 }
 
-pub fn no_longer_true() -> Failure {
+pub fn stale_approval() -> Failure {
     let advice = "Nothing was done. Look at the files again, and send a new request.";
     Failure::new(Code::Stale, format!("things have changed since the request was shown for approval. {advice}"))
 }

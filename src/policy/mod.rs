@@ -9,7 +9,7 @@ mod paths;
 mod tests;
 mod tools;
 
-pub use self::approvals::{Approval, Approvals, MAX_HELD, no_longer_true};
+pub use self::approvals::{Approval, Approvals, MAX_HELD, stale_approval};
 pub use self::checks::{Permit, Policy, Ruling, Spent};
 pub use self::effect::{Effect, Subject};
 pub use self::files::{Access, CONFIG_FILE_RULE, FileRules, is_git};

@@ -2,6 +2,8 @@
 //!
 //! A model can write those files, so `toolchains` checks each hint before it grants anything.
 
+use std::collections::BTreeMap;
+
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
@@ -9,15 +11,25 @@ use super::files::head;
 use crate::jail::Jail;
 use crate::settings::commands::CommandSettings;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct ToolchainHints {
-    /// The `home` of each virtual environment: the folder of its base interpreter.
-    pub python_homes: Vec<Utf8PathBuf>,
+    /// Each place where a virtual environment was looked for, and its `home`: the folder of its base interpreter.
+    venvs: BTreeMap<Utf8PathBuf, Option<Utf8PathBuf>>,
     /// Where the `.git` file of a worktree or submodule points.
     pub git_folder: Option<Utf8PathBuf>,
 }
 
 impl ToolchainHints {
+    pub fn python_homes(&self) -> impl Iterator<Item = &Utf8PathBuf> {
+        self.venvs.values().flatten()
+    }
+
+    /// What was read earlier in the session wins. Only places that the operator has named since are taken as they are now.
+    pub fn keep_earlier(&mut self, earlier: Self) {
+        self.venvs.extend(earlier.venvs);
+        self.git_folder = earlier.git_folder;
+    }
+
     pub fn read(jail: &Jail, settings: &CommandSettings) -> Self {
         let active_venv = std::env::var("VIRTUAL_ENV").ok();
         let usual_venvs = [".venv", "venv"].into_iter().chain(active_venv.as_deref()).map(Utf8Path::new);
@@ -25,9 +37,9 @@ impl ToolchainHints {
         let programs = settings.commands.values().filter_map(|command| command.argv.first());
         let named_venvs = programs.filter_map(|program| Utf8Path::new(program).ancestors().nth(2));
         let venvs = usual_venvs.chain(named_venvs);
-        let venv_configs = venvs.filter_map(|venv| head_in_workspace(jail, &venv.join("pyvenv.cfg")));
+        let home_of = |venv: &Utf8Path| python_home(&head_in_workspace(jail, &venv.join("pyvenv.cfg"))?);
         Self {
-            python_homes: venv_configs.filter_map(|config| python_home(&config)).collect(),
+            venvs: venvs.map(|venv| (venv.to_owned(), home_of(venv))).collect(),
             git_folder: head_in_workspace(jail, ".git".into()).and_then(|text| git_folder(&text)),
         }
     }

@@ -65,7 +65,7 @@ pub fn add(grants: &mut GrantTable, settings: &CommandSettings, hints: &Toolchai
             finder.add_program(program, own_path.unwrap_or(&our_path), ProgramOrigin::Configured);
         }
     }
-    for home in &hints.python_homes {
+    for home in hints.python_homes() {
         finder.add_python(home);
     }
     if let Some(folder) = &hints.git_folder {

@@ -27,7 +27,7 @@ pub struct Admitted {
 }
 
 impl Admitted {
-    /// The tool whose permission applies. None binds the host.
+    /// The tool whose permission applies. `None` for the host's calls, which no tool permission binds.
     pub fn bound_tool(&self) -> Option<&'static str> {
         (!self.by_host).then_some(self.tool.name)
     }

@@ -6,7 +6,7 @@ use super::admit::Admitted;
 use crate::action::{Answer, Context, Plan, Proposal, Tool};
 use crate::command::{ImportProbe, Invocation};
 use crate::history::seen::SeenPart;
-use crate::policy::{Effect, Permit, Ruling, Subject, ToolKind, no_longer_true};
+use crate::policy::{Effect, Permit, Ruling, Subject, ToolKind, stale_approval};
 use crate::types::change::ChangeSet;
 use crate::types::digest::Digest;
 use crate::types::failure::{Code, Failure, Result};
@@ -55,7 +55,7 @@ pub fn decide(call: &Admitted, context: &Context) -> Result<Decision> {
     }
     let plan = tool.plan(arguments, context).map_err(|failure| match failure.code {
         Code::Cancelled | Code::PolicyDenied | Code::Io => failure,
-        _ if call.approval.is_some() && tool.kind == ToolKind::Changes => no_longer_true(),
+        _ if call.approval.is_some() && tool.kind == ToolKind::Changes => stale_approval(),
         _ => failure,
     })?;
     match plan {

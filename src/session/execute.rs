@@ -46,7 +46,7 @@ pub enum Executed {
     Committed(Box<Served>),
     Ran(Reply),
     /// The request can now be decided again, and go on to its next effect.
-    Prepared,
+    DecideAgain,
 }
 
 impl Executor {
@@ -56,7 +56,7 @@ impl Executor {
             Permitted::Command(permit) => self.run(permit, &mut scope).map(Executed::Ran),
             Permitted::Probe(permit) => {
                 self.commands.probe(permit);
-                Ok(Executed::Prepared)
+                Ok(Executed::DecideAgain)
             }
         };
         scope.recorder.record_memos(self.commands.take_memos());
@@ -106,11 +106,11 @@ impl Executor {
 
     fn run(&mut self, permit: Permit<Invocation>, scope: &mut RequestScope) -> Result<Reply> {
         let recorder = &mut *scope.recorder;
-        recorder.ledger.logs += 1;
-        let number = recorder.ledger.logs;
+        let number = recorder.ledger.last_log() + 1;
         let unrecorded = |error| Failure::io("record the command in the state folder", error);
         let log = self.folder.create_log(number).map_err(unrecorded)?;
         let launch = Launch { request: scope.request.clone(), command: permit.effect().to_string(), log: number };
+        recorder.ledger.absorb_launch(&launch);
         recorder.journal.append(&Record::Launch(Box::new(launch))).map_err(unrecorded)?;
         let context = RunContext {
             tree: &self.tree,

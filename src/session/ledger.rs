@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use crate::action::tool_named;
 use crate::history::ChangeLog;
 use crate::history::journal::Journal;
-use crate::history::record::Entry;
+use crate::history::record::{Entry, Launch};
 use crate::history::seen::SeenFiles;
 use crate::policy::{Approvals, Spent};
 use crate::types::event::Event;
@@ -21,7 +21,7 @@ pub struct Ledger {
     pub changes: ChangeLog,
     pub seen: SeenFiles,
     pub approvals: Approvals,
-    pub logs: u64,
+    last_log: u64,
     actions: u64,
     output_bytes: u64,
     earlier_time: Duration,
@@ -40,7 +40,7 @@ impl Ledger {
             changes: ChangeLog::default(),
             seen: SeenFiles::default(),
             approvals: Approvals::default(),
-            logs: 0,
+            last_log: 0,
             actions: 0,
             output_bytes: 0,
             earlier_time: Duration::ZERO,
@@ -58,6 +58,14 @@ impl Ledger {
             output_bytes: self.output_bytes,
             time: self.earlier_time + self.started.elapsed(),
         }
+    }
+
+    pub fn last_log(&self) -> u64 {
+        self.last_log
+    }
+
+    pub fn absorb_launch(&mut self, launch: &Launch) {
+        self.last_log = launch.log;
     }
 
     /// For an entry of an earlier process.
@@ -130,10 +138,10 @@ impl Ledger {
 }
 
 pub fn costs_budget(body: &Body) -> bool {
-    let is_free = |call: &Call| {
-        tool_named(&call.tool).is_some_and(|tool| tool.is_free && tool.normalise(&call.arguments).is_ok())
+    let is_outside_budget = |call: &Call| {
+        tool_named(&call.tool).is_some_and(|tool| tool.is_outside_budget && tool.normalise(&call.arguments).is_ok())
     };
-    matches!(body, Body::Call(call) if !is_free(call))
+    matches!(body, Body::Call(call) if !is_outside_budget(call))
 }
 
 /// The same for calls that differ only in spelling.

@@ -57,7 +57,7 @@ impl Past {
         match record {
             Record::Start(start) => self.last_start = Some(*start),
             Record::Launch(launch) => {
-                ledger.logs = launch.log;
+                ledger.absorb_launch(&launch);
                 self.unfinished = Some(*launch);
             }
             Record::Entry(entry) => {

@@ -42,7 +42,7 @@ impl Session {
     }
 
     pub fn serve(&mut self, incoming: Incoming, cancel: &dyn Cancel) -> Served {
-        self.catch_up();
+        self.record_deferred();
         self.recorder.seq += 1;
         let request = match incoming.and_then(Request::check_depth) {
             Ok(request) => request,
@@ -63,7 +63,7 @@ impl Session {
     }
 
     /// Records a read that was answered first. A front calls it once the answer is on its way.
-    pub fn catch_up(&mut self) {
+    pub fn record_deferred(&mut self) {
         self.recorder.record_deferred();
     }
 
@@ -86,7 +86,7 @@ impl Session {
             match self.executor.execute(permitted, scope)? {
                 Executed::Committed(served) => return Ok(Handled::Recorded(served)),
                 Executed::Ran(reply) => return Ok(Handled::Concluded(Conclusion::Answer(reply, None))),
-                Executed::Prepared => {}
+                Executed::DecideAgain => {}
             }
         }
     }
@@ -116,7 +116,7 @@ impl Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        self.catch_up();
+        self.record_deferred();
         if self.is_unnamed && self.recorder.seq == 0 {
             let _ = self.executor.folder.remove();
         }

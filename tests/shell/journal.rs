@@ -26,7 +26,7 @@ fn a_resumed_session_keeps_its_ids_budget_and_history_despite_a_torn_line() {
     assert_eq!((&resumed[0]["repeat"], &resumed[0]["seq"]), (&json!(true), &json!(1)));
     assert_eq!((&resumed[1]["kind"], &resumed[2]["code"]), (&json!("ok"), &json!("budget_exhausted")));
     assert!(bench.tree().is_empty());
-    assert_eq!(events(&fs::read(&journal).unwrap()).len(), 9);
+    assert_eq!(events(&fs::read(&journal).unwrap()).len(), 10);
     for path in journal.ancestors().take(4) {
         assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{path:?}");
     }

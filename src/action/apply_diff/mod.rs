@@ -94,12 +94,12 @@ fn depart<'a>(
     };
     let is_missing = from.as_ref().map_or(Ok(true), |from| draft.kind(from).map(|kind| kind.is_none()))?;
     let Some(from) = from.filter(|_| !(is_missing && file.adds_if_missing())) else {
-        draft.does(Operation::Create);
+        draft.add_operation(Operation::Create);
         let name = file.to.as_deref().unwrap_or_default();
         return Ok(arrival(fresh(file, "").map_err(|failure| failure.within(name))?, None));
     };
     if file.copy {
-        draft.does(Operation::Create);
+        draft.add_operation(Operation::Create);
         // A copy is of the file as it was before the diff.
         let product = edited(&mut Draft::new(context), &from, file, &mut LineShifts::default(), context)?;
         return Ok(arrival(product, None));
@@ -118,7 +118,7 @@ fn depart<'a>(
         );
         return Err(Failure::new(Code::NoMatch, format!("patch must match exactly once: {message}")));
     }
-    draft.does(if file.to.is_some() { Operation::Move } else { Operation::Delete });
+    draft.add_operation(if file.to.is_some() { Operation::Move } else { Operation::Delete });
     *earlier = None;
     draft.put(&from, Node::Absent)?;
     vacated.extend(from.folders_above());

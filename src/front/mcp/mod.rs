@@ -55,7 +55,7 @@ pub fn serve(session: Session) -> io::Result<()> {
             [answer] if !is_batch => super::send(answer)?,
             batch => super::send(&batch)?,
         }
-        server.session.catch_up();
+        server.session.record_deferred();
     }
     server.connection.close()
 }
