@@ -6,6 +6,7 @@ mod doctor;
 mod environment;
 mod hints;
 mod invocation;
+mod judge;
 mod junit;
 mod memo;
 mod mounts;

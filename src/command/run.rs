@@ -8,6 +8,7 @@ use camino::Utf8Path;
 use super::commands::Commands;
 use super::hints::HintContext;
 use super::invocation::Invocation;
+use super::judge::Ended;
 use super::junit::ReportFile;
 use super::memo::Memo;
 use super::mounts::{Survey, SurveyInput};
@@ -15,7 +16,7 @@ use super::{environment, wording};
 use crate::policy::Permit;
 use crate::sandbox::{CappedLog, EffectiveMode, Ending, Job, JobResult, MountRule, TrustedFileSnapshot, Work};
 use crate::search::Tree;
-use crate::settings::commands::{NamedCommand, TEST};
+use crate::settings::commands::NamedCommand;
 use crate::settings::rules::Permission;
 use crate::types::cancel::{Cancel, Never};
 use crate::types::failure::{Code, Failure, Result};
@@ -92,7 +93,10 @@ impl Commands {
         }
 
         let (code, mut reply) = match (wording::violation(&restored, keep_folder), run.exit()) {
-            (None, Some(exit)) => (None, self.verdict(&invocation, exit, &mut run, report.as_ref(), max_output)),
+            (None, Some(exit)) => {
+                let ended = Ended { exit, findings: &mut run.findings, collected: run.outcome.collected.take() };
+                (None, self.verdict(&invocation, ended, report.as_ref(), max_output))
+            }
             (Some(message), _) => (Some(Code::SandboxViolation), run.with_log_ends(&message, max_output)),
             (None, None) => {
                 let (code, message) = wording::cut_short(
@@ -189,33 +193,6 @@ impl Commands {
         cleaner.finish(&mut text);
         pass_on(&mut text);
         Execution { outcome, findings: parser.finish(), duration, log_bytes, left_out: log.finish() }
-    }
-
-    fn verdict(
-        &mut self,
-        invocation: &Invocation,
-        exit: Exit,
-        run: &mut Execution,
-        report: Option<&ReportFile>,
-        max_output: usize,
-    ) -> Reply {
-        if invocation.name != TEST {
-            return verdict::run_reply(&run.findings, exit, max_output);
-        }
-        run.findings.locate(|path| path.parse().is_ok_and(|path| matches!(self.jail.stat(&path), Ok(Some(_)))));
-        let unused = report.and_then(|report| {
-            let xml = run.outcome.collected.take().map_or_else(|| report.read(), |text| Ok(text.into_bytes()));
-            xml.and_then(|xml| verdict::junit(&xml, self.jail.location().as_str(), &mut run.findings)).err()
-        });
-        if exit == Exit::Code(0) {
-            run.findings.require_report(&invocation.argv);
-        }
-        let before = self.history.latest().cloned();
-        let reply = verdict::test_reply(&run.findings, exit, &invocation.select, &mut self.history, max_output);
-        if let Some(baseline) = self.history.latest().filter(|&now| Some(now) != before.as_ref()) {
-            self.learn(Memo::Tests(baseline.clone()));
-        }
-        reply.notes(unused.map(|why| format!("The JUnit file was not used: {why}.")))
     }
 }
 
