@@ -10,8 +10,9 @@ use super::arguments::{Alias, Signature};
 use super::context::Context;
 use super::plan::Plan;
 use super::schema::{Definition, portable, schema_of};
-use crate::policy::{ToolKind, ToolProfile};
+use crate::policy::{Audience, ToolKind, ToolProfile};
 use crate::settings::commands::CommandSettings;
+use crate::settings::features::Feature;
 use crate::types::change::Operation;
 use crate::types::failure::{Failure, Result};
 
@@ -49,6 +50,7 @@ pub struct Tool {
     pub kind: ToolKind,
     /// Outside the budget, and not for `[tools]` to refuse.
     pub is_outside_budget: bool,
+    pub audience: Audience,
     is_destructive: bool,
     aliases: &'static [&'static str],
     argument_aliases: &'static [Alias],
@@ -69,6 +71,7 @@ impl Tool {
             name,
             kind,
             is_outside_budget: false,
+            audience: Audience::default(),
             is_destructive: matches!(kind, ToolKind::Changes | ToolKind::Runs),
             aliases: &[],
             argument_aliases: &[],
@@ -119,6 +122,18 @@ impl Tool {
         self
     }
 
+    /// It is off, even for the host, until the operator turns this on.
+    pub(super) fn needs(mut self, feature: Feature) -> Self {
+        self.audience.feature = Some(feature);
+        self
+    }
+
+    /// Only the host or a subcommand can call it. A model is never told of it, and `[tools]` has no key for it.
+    pub(super) fn host_only(mut self) -> Self {
+        self.audience.is_host_only = true;
+        self
+    }
+
     pub(super) fn outside_budget(mut self) -> Self {
         self.is_outside_budget = true;
         self
@@ -131,7 +146,7 @@ impl Tool {
     }
 
     pub fn profile(&self) -> ToolProfile {
-        ToolProfile { name: self.name, kind: self.kind, governs: self.governs }
+        ToolProfile { name: self.name, kind: self.kind, governs: self.governs, audience: self.audience }
     }
 
     pub fn definition(&self, settings: &CommandSettings) -> Option<Definition> {
@@ -183,7 +198,8 @@ impl Tool {
     pub fn faults(&self) -> Vec<String> {
         let named = self.key_arguments.iter().chain(self.argument_aliases.iter().map(|(_, proper)| proper));
         let mut faults: Vec<_> = named.filter(|name| !self.takes(name)).map(|name| format!("no `{name}`")).collect();
-        if self.kind != ToolKind::Meta && !self.signature().schema["description"].is_string() {
+        let is_for_models = self.kind != ToolKind::Meta && !self.audience.is_host_only;
+        if is_for_models && !self.signature().schema["description"].is_string() {
             faults.push("the struct has no doc comment, so it is never offered".to_owned());
         }
         faults

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod exit;
+mod first_release;
 mod init;
 mod recorded;
 mod replay;
@@ -103,7 +104,7 @@ enum Command {
 }
 
 pub fn main() -> u8 {
-    let status = match Cli::try_parse().map(run) {
+    let status = match parse().map(run) {
         Ok(Ok(()) | Err(EarlyExit::OutputClosed)) => 0,
         Ok(Err(EarlyExit::Usage(message))) => {
             stdio::tell(message);
@@ -125,6 +126,14 @@ pub fn main() -> u8 {
         }
     }
     status
+}
+
+fn parse() -> Result<Cli, clap::Error> {
+    let argv: Vec<_> = std::env::args_os().collect();
+    match first_release::served_folder(&argv, Command::has_subcommand) {
+        Some(serve) => Ok(Cli { serve, command: None }),
+        None => Cli::try_parse_from(argv),
+    }
 }
 
 fn run(cli: Cli) -> Result<(), EarlyExit> {

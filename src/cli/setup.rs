@@ -54,7 +54,8 @@ pub fn open_state(option: &StateOption) -> Result<StateFolder, EarlyExit> {
 }
 
 fn load_config(path: &Utf8Path) -> Result<Config, EarlyExit> {
-    let tools: Vec<_> = TOOLS.iter().filter(|tool| !tool.is_outside_budget).map(|tool| tool.name).collect();
+    let has_key = |tool: &&Tool| !tool.is_outside_budget && !tool.audience.is_host_only;
+    let tools: Vec<_> = TOOLS.iter().filter(has_key).map(|tool| tool.name).collect();
     let bytes = read_start(path, CONFIG_BYTES + 1).map_err(|error| error.to_string());
     let config = bytes.and_then(|bytes| Config::parse(&bytes, path, &tools));
     config.map_err(|fault| EarlyExit::Usage(format!("config file {path}: {fault}")))

@@ -8,6 +8,7 @@ use super::effect::{Effect, Subject};
 use super::files::FileRules;
 use super::paths::{check_change, denied};
 use super::tools::{ToolKind, ToolProfile};
+use crate::settings::features::Feature;
 use crate::settings::globs::BadGlob;
 use crate::settings::rules::{Permission, Rules};
 use crate::types::change::{ChangeSet, Node};
@@ -108,12 +109,22 @@ impl Policy {
 
     /// The tools that a model may call.
     pub fn offered(&self) -> impl Iterator<Item = &'static str> {
-        let tools = self.tools.iter().filter(|tool| tool.kind != ToolKind::Meta && self.refusal(tool.name).is_none());
+        let tools =
+            self.known_to_models().filter(|tool| tool.kind != ToolKind::Meta && self.refusal(tool.name).is_none());
         tools.map(|tool| tool.name)
     }
 
     pub fn meta_tools(&self) -> impl Iterator<Item = &'static str> {
-        self.tools.iter().filter(|tool| tool.kind == ToolKind::Meta).map(|tool| tool.name)
+        self.known_to_models().filter(|tool| tool.kind == ToolKind::Meta).map(|tool| tool.name)
+    }
+
+    pub fn is_on(&self, feature: Feature) -> bool {
+        self.rules.features.contains(&feature)
+    }
+
+    fn known_to_models(&self) -> impl Iterator<Item = &ToolProfile> {
+        let is_on = |tool: &&ToolProfile| tool.audience.feature.is_none_or(|feature| self.is_on(feature));
+        self.tools.iter().filter(|tool| !tool.audience.is_host_only).filter(is_on)
     }
 
     // Each `judge_` function gives the reason to ask first, if there is one.

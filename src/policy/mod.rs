@@ -14,4 +14,4 @@ pub use self::checks::{Permit, Policy, Ruling, Spent};
 pub use self::effect::{Effect, Subject};
 pub use self::files::{Access, CONFIG_FILE_RULE, FileRules, is_git};
 pub use self::paths::{check_change, check_visible};
-pub use self::tools::{ToolKind, ToolProfile};
+pub use self::tools::{Audience, ToolKind, ToolProfile};

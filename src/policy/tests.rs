@@ -19,7 +19,7 @@ fn policy(rules: serde_json::Value) -> Policy {
         ("delete", ToolKind::Changes, Some(Operation::Delete)),
         ("help", ToolKind::Meta, None),
     ];
-    let tools = tools.map(|(name, kind, governs)| ToolProfile { name, kind, governs });
+    let tools = tools.map(|(name, kind, governs)| ToolProfile { name, kind, governs, audience: Default::default() });
     Policy::new(serde_json::from_value(rules).unwrap(), tools).unwrap()
 }
 

@@ -1,5 +1,6 @@
 //! What policy needs to know of each tool.
 
+use crate::settings::features::Feature;
 use crate::types::change::Operation;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,10 +12,19 @@ pub enum ToolKind {
     Meta,
 }
 
+/// Who can call a tool. To anyone else, it does not exist.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Audience {
+    /// Nobody can while this is off.
+    pub feature: Option<Feature>,
+    pub is_host_only: bool,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct ToolProfile {
     pub name: &'static str,
     pub kind: ToolKind,
     /// Any change that does this needs the tool's permission, whichever tool makes it.
     pub governs: Option<Operation>,
+    pub audience: Audience,
 }

@@ -60,7 +60,14 @@ pub fn admit(
         Body::Host(call) => (call, true),
         Body::Approve(_) | Body::Decline(_) => return Err(Failure::new(Code::Internal, "an approval was itself held")),
     };
-    let tool = tool_named(&call.tool).ok_or_else(|| unknown_tool(&call.tool, &offered()))?;
+    let Some(tool) = tool_named(&call.tool).filter(|tool| by_host || !tool.audience.is_host_only) else {
+        let fault = format!("there is no tool {:?}, and no OS shell", clipped(&call.tool, 60));
+        return Err(unknown_tool(&fault, &offered()));
+    };
+    if let Some(feature) = tool.audience.feature.filter(|&feature| !policy.is_on(feature)) {
+        let fault = format!("the tool `{}` is off; only the user can turn it on, with {}", tool.name, feature.option());
+        return Err(unknown_tool(&fault, &offered()));
+    }
     if !by_host {
         let identical_before = if approval.is_some() { 0 } else { ledger.identical_before(call) };
         policy.check_call(tool.name, identical_before)?;
@@ -68,8 +75,7 @@ pub fn admit(
     Ok(Admission::New(Admitted { tool, arguments: tool.normalise(&call.arguments)?, by_host, approval }))
 }
 
-fn unknown_tool(name: &str, offered: &[Definition]) -> Failure {
+fn unknown_tool(fault: &str, offered: &[Definition]) -> Failure {
     let tools = offered.iter().map(|tool| tool.name).collect::<Vec<_>>().join(", ");
-    let message = format!("there is no tool {:?}, and no OS shell. Use one of: {tools}.", clipped(name, 60));
-    Failure::new(Code::UnknownTool, message)
+    Failure::new(Code::UnknownTool, format!("{fault}. Use one of: {tools}."))
 }

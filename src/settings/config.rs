@@ -8,6 +8,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::commands::{SandboxSettings, TEST};
+use super::features::Enabled;
 use super::rules::Permission;
 use super::values::{Argv, Limit, OutputCap, Seconds};
 use crate::text;
@@ -18,6 +19,7 @@ pub const CONFIG_BYTES: usize = MIB;
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
+    pub enable: Vec<Enabled>,
     pub limits: LimitsTable,
     pub files: FilesTable,
     pub tools: BTreeMap<Spanned<String>, Permission>,

@@ -40,11 +40,13 @@ impl Settings {
         let tools = config.tools.into_iter().map(|(name, permission)| (name.into_inner(), permission));
         let tables = config.commands.into_iter().map(|(name, table)| (name.into_inner(), table));
         let state_mb = config.state.max_mb.map_or(defaults::STATE_MB, u64::from);
+        let features = options.enable.iter().chain(&config.enable).flat_map(|word| word.0.clone());
         Self {
             rules: Rules {
                 limits: limits(options, &config.limits, front),
                 files: files(options, config.files, locations),
                 tools: tools.collect(),
+                features: features.collect(),
             },
             commands: commands(options, tables.collect(), config.sandbox),
             index: !options.no_index && config.search.index.unwrap_or(true),

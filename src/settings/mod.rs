@@ -3,6 +3,7 @@
 pub mod commands;
 mod config;
 mod defaults;
+pub mod features;
 pub mod globs;
 mod merge;
 mod options;

@@ -4,6 +4,7 @@ use camino::Utf8PathBuf;
 use clap::Args;
 
 use super::commands::SandboxMode;
+use super::features::Enabled;
 use super::values::{Argv, Limit, OutputCap, Seconds};
 use crate::types::session_name::SessionName;
 
@@ -30,6 +31,9 @@ pub struct Options {
     /// Let no action or command change the workspace
     #[arg(long)]
     pub read_only: bool,
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    #[arg(help = format!("Turn on what is off by default: {}; repeatable", Enabled::choices()))]
+    pub enable: Vec<Enabled>,
     /// How commands are confined [default: auto]
     #[arg(long, value_name = "MODE")]
     pub sandbox: Option<SandboxMode>,

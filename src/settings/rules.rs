@@ -1,9 +1,10 @@
 //! The operator's rules as written. A journal stores them for replay, so their JSON form is part of its format.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::features::Feature;
 use crate::types::limits::DEFAULT_OUTPUT_BYTES;
 use crate::types::path::RelPath;
 
@@ -13,6 +14,8 @@ pub struct Rules {
     pub limits: Limits,
     pub files: FileSettings,
     pub tools: BTreeMap<String, Permission>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub features: BTreeSet<Feature>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
