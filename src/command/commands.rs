@@ -99,8 +99,8 @@ impl Commands {
         } else {
             ([&command.argv, select].concat(), None)
         };
-        let (name, permission, select) = (name.to_owned(), command.permission, select.to_vec());
-        Ok(Prepared::Ready(Invocation { name, argv, permission, select, detected }))
+        let (name, command, select) = (name.to_owned(), Box::new(command.clone()), select.to_vec());
+        Ok(Prepared::Ready(Invocation { name, argv, command, stdin: None, select, detected }))
     }
 
     pub fn probe(&mut self, permit: Permit<ImportProbe>) {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::detect::Runner;
 use crate::policy::{Effect, Subject};
-use crate::settings::rules::Permission;
+use crate::settings::commands::NamedCommand;
 use crate::types::digest::Digest;
 use crate::types::failure::{Failure, Result};
 use crate::types::reply::clipped;
@@ -16,15 +16,34 @@ const SELECT_WORD_BYTES: usize = 1024;
 pub struct Invocation {
     pub(super) name: String,
     pub(super) argv: Vec<String>,
-    pub(super) permission: Permission,
+    /// The settings that it runs under.
+    pub(super) command: Box<NamedCommand>,
+    /// Set for `exec` alone, though it may be empty.
+    pub(super) stdin: Option<String>,
     pub(super) select: Vec<String>,
     /// Set if the operator gave no words, so that they were detected.
     pub(super) detected: Option<Runner>,
 }
 
+impl Invocation {
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether what it changes is a numbered change.
+    pub fn edits(&self) -> bool {
+        self.command.edits
+    }
+
+    /// The names of the commands to run first.
+    pub fn needs(&self) -> &[String] {
+        &self.command.needs
+    }
+}
+
 impl Effect for Invocation {
     fn subject(&self) -> Subject<'_> {
-        Subject::Command { name: &self.name, permission: self.permission }
+        Subject::Command { name: &self.name, permission: self.command.permission }
     }
 
     fn fingerprint(&self) -> Digest {

@@ -62,17 +62,17 @@ impl Commands {
             self.learn(Memo::Runner(runner));
         }
         let RunContext { tree, cancel, time_left, max_output, log, log_name, keep_folder } = context;
-        let (command, mode) = (self.command(&invocation.name)?.clone(), self.mode()?);
+        let (command, mode) = (&*invocation.command, self.mode()?);
         let (jail, rules) = (self.jail.clone(), self.rules.clone());
         let report = command.junit.as_deref().map(|spelled| ReportFile::before_run(&jail, &rules, spelled));
         let report_path = report.as_ref().and_then(|report| report.path.as_ref());
-        let approved = invocation.permission == Permission::Ask;
+        let approved = command.permission == Permission::Ask;
         let state_folder = self.sandbox.grants().state_in_workspace();
         let input =
             SurveyInput { jail: &jail, rules: &rules, tree, cancel, approved, report: report_path, state_folder };
 
         let survey = if mode == EffectiveMode::None { Default::default() } else { self.survey(&input, None)? };
-        let mut job = self.job(&invocation, &command, mode);
+        let mut job = self.job(&invocation, command, mode);
         if mode == EffectiveMode::Namespaces {
             job.mount_rules = survey.mount_rules(&rules)?;
             job.collect = report_path.filter(|_| job.read_only).cloned();
@@ -165,7 +165,8 @@ impl Commands {
             env.entry("GOCACHE".to_owned()).or_insert_with(|| folder.join("go-build").into());
         }
         let read_only = self.rules.is_read_only();
-        Job { env, network: command.network, read_only, ..Job::new(Work::Run(invocation.argv.clone())) }
+        let (cwd, stdin) = (command.cwd.clone(), invocation.stdin.clone().unwrap_or_default());
+        Job { env, cwd, stdin, network: command.network, read_only, ..Job::new(Work::Run(invocation.argv.clone())) }
     }
 
     fn execute(

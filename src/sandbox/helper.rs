@@ -1,7 +1,7 @@
 //! The helper process: reads a `RunSpec`, sets up the sandbox for its mode, and starts the command.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Seek, Write};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 
@@ -40,7 +40,21 @@ fn receive() -> io::Result<(UnixStream, RunSpec)> {
     Ok((control, serde_json::from_str(&line)?))
 }
 
+/// A file with no name, in place of a pipe, so that nothing waits for a command that does not read it.
+fn give_input(spec: &RunSpec) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    let mut file = File::from(rustix::fs::memfd_create("stdin", rustix::fs::MemfdFlags::CLOEXEC)?);
+    #[cfg(not(target_os = "linux"))]
+    let mut file = File::create_new(PrivateFolder::new(&spec.temp)?.path().join("stdin"))?;
+    file.write_all(spec.job.stdin.as_bytes())?;
+    file.rewind()?;
+    Ok(rustix::stdio::dup2_stdin(file)?)
+}
+
 fn run_in_mode(spec: RunSpec, control: &UnixStream) -> Result<(), String> {
+    if !spec.job.stdin.is_empty() {
+        give_input(&spec).step("prepare the input")?;
+    }
     match spec.mode {
         EffectiveMode::None => run_unconfined(spec, control),
         #[cfg(target_os = "linux")]

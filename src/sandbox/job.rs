@@ -22,6 +22,9 @@ pub enum EffectiveMode {
 pub struct Job {
     pub work: Work,
     pub env: BTreeMap<String, String>,
+    /// The folder of the workspace that it starts in.
+    pub cwd: RelPath,
+    pub stdin: String,
     pub network: bool,
     /// Writes to the workspace are discarded, or else refused.
     pub read_only: bool,
@@ -81,7 +84,16 @@ pub enum Ending {
 
 impl Job {
     pub fn new(work: Work) -> Self {
-        Self { work, env: BTreeMap::new(), network: false, read_only: false, mount_rules: Vec::new(), collect: None }
+        Self {
+            work,
+            env: BTreeMap::new(),
+            cwd: RelPath::root(),
+            stdin: String::new(),
+            network: false,
+            read_only: false,
+            mount_rules: Vec::new(),
+            collect: None,
+        }
     }
 }
 

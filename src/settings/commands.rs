@@ -7,14 +7,18 @@ use camino::Utf8PathBuf;
 use serde::Deserialize;
 
 use super::rules::Permission;
+use crate::types::path::RelPath;
 
 /// The command that the `test` action runs.
 pub const TEST: &str = "test";
+/// Stands for every program in the list for `exec`.
+pub const ANY_PROGRAM: &str = "*";
 
 #[derive(Clone, Debug, Default)]
 pub struct CommandSettings {
     /// By name. Always has `TEST`, whose `argv` is empty when it is to be detected.
     pub commands: BTreeMap<String, NamedCommand>,
+    pub exec: ExecSettings,
     pub sandbox: SandboxSettings,
 }
 
@@ -25,12 +29,20 @@ impl CommandSettings {
         commands.map(|(name, command)| (name.as_str(), command))
     }
 
+    /// Each program that the operator named, in a command or for `exec`, with the settings that it runs under.
+    pub fn programs(&self) -> impl Iterator<Item = (&str, &NamedCommand)> {
+        let named = self.commands.values().filter_map(|command| Some((command.argv.first()?.as_str(), command)));
+        let listed = self.exec.programs.iter().filter(|program| *program != ANY_PROGRAM);
+        named.chain(listed.map(|program| (program.as_str(), &self.exec.command)))
+    }
+
     pub fn gates(&self) -> impl Iterator<Item = &str> {
         self.commands.iter().filter(|(_, command)| command.gate).map(|(name, _)| name.as_str())
     }
 
     pub fn longest_timeout(&self) -> Duration {
-        self.commands.values().map(|command| command.timeout).max().unwrap_or_default()
+        let exec = self.exec.is_on().then_some(&self.exec.command);
+        self.commands.values().chain(exec).map(|command| command.timeout).max().unwrap_or_default()
     }
 
     pub fn is_unconfined(&self) -> bool {
@@ -39,9 +51,36 @@ impl CommandSettings {
 }
 
 #[derive(Clone, Debug, Default)]
+pub struct ExecSettings {
+    /// Empty if `exec` is off.
+    pub programs: Vec<String>,
+    /// The settings that each of them runs under.
+    pub command: NamedCommand,
+}
+
+impl ExecSettings {
+    pub fn is_on(&self) -> bool {
+        !self.programs.is_empty()
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct NamedCommand {
     pub argv: Vec<String>,
+    pub description: Option<String>,
+    /// What it changes is a numbered change.
+    pub edits: bool,
+    /// A model may add words that are not options.
+    pub args: bool,
+    /// The options that a model may add.
+    pub flags: Vec<String>,
+    pub cwd: RelPath,
+    /// A success answers in a few lines.
+    pub quiet: bool,
+    /// Commands to run first. Each exists, and none leads back here.
+    pub needs: Vec<String>,
     pub timeout: Duration,
+    /// With what `[sandbox]` gives every command, as is `pass_env`.
     pub env: BTreeMap<String, String>,
     pub pass_env: Vec<String>,
     pub network: bool,
@@ -59,6 +98,10 @@ pub struct SandboxSettings {
     /// Absolute once the config is loaded, as is `write`.
     pub read: Vec<Utf8PathBuf>,
     pub write: Vec<Utf8PathBuf>,
+    /// Globs of hidden files that commands may read.
+    pub show: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    pub pass_env: Vec<String>,
     pub memory_mb: Option<std::num::NonZeroU64>,
     pub processes: Option<std::num::NonZeroU64>,
 }

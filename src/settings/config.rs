@@ -7,10 +7,11 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::commands::{SandboxSettings, TEST};
+use super::command_table::{CommandTables, check_variables};
+use super::commands::SandboxSettings;
 use super::features::Enabled;
 use super::rules::Permission;
-use super::values::{Argv, Limit, OutputCap, Seconds};
+use super::values::{Limit, OutputCap, Program, Seconds};
 use crate::text;
 use crate::types::limits::MIB;
 
@@ -23,7 +24,8 @@ pub struct Config {
     pub limits: LimitsTable,
     pub files: FilesTable,
     pub tools: BTreeMap<Spanned<String>, Permission>,
-    pub commands: BTreeMap<Spanned<String>, CommandTable>,
+    pub commands: CommandTables,
+    pub exec: ExecTable,
     pub sandbox: SandboxSettings,
     pub search: SearchTable,
     pub state: StateTable,
@@ -50,15 +52,8 @@ pub struct FilesTable {
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct CommandTable {
-    pub argv: Option<Argv>,
-    pub timeout_seconds: Option<Seconds>,
-    pub env: BTreeMap<String, String>,
-    pub pass_env: Vec<String>,
-    pub network: bool,
-    pub permission: Permission,
-    pub gate: Option<bool>,
-    pub junit: Option<String>,
+pub struct ExecTable {
+    pub programs: Vec<Program>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -96,15 +91,11 @@ impl Config {
             return at(name, format!("unknown tool `{name}` in [tools], expected one of {}", tools.join(", ")));
         }
         for (name, command) in &self.commands {
-            if command.argv.is_none() && name.get_ref() != TEST {
-                return at(name, format!("[commands.{name}] needs `argv`, such as argv = [\"make\", \"{name}\"]"));
-            }
-            let mut variables = command.env.keys().chain(&command.pass_env);
-            if let Some(variable) = variables.find(|variable| variable.is_empty() || variable.contains(['=', '\0'])) {
-                return at(name, format!("[commands.{name}] has {variable:?}, which cannot name a variable"));
+            if let Err(fault) = command.check(name.get_ref(), &self.commands) {
+                return at(name, format!("[commands.{name}] {fault}"));
             }
         }
-        Ok(())
+        check_variables(&self.sandbox.env, &self.sandbox.pass_env).map_err(|fault| format!("[sandbox] {fault}"))
     }
 }
 

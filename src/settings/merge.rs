@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use camino::Utf8PathBuf;
 
-use super::commands::{CommandSettings, NamedCommand, SandboxSettings, TEST};
-use super::config::{CommandTable, Config, FilesTable, LimitsTable};
+use super::command_table::CommandTable;
+use super::commands::{CommandSettings, ExecSettings, NamedCommand, SandboxSettings, TEST};
+use super::config::{Config, ExecTable, FilesTable, LimitsTable};
 use super::defaults;
 use super::globs::without_workspace;
 use super::options::Options;
@@ -48,7 +49,7 @@ impl Settings {
                 tools: tools.collect(),
                 features: features.collect(),
             },
-            commands: commands(options, tables.collect(), config.sandbox),
+            commands: commands(options, tables.collect(), config.exec, config.sandbox),
             index: !options.no_index && config.search.index.unwrap_or(true),
             state_cap_bytes: Some(state_mb.saturating_mul(MIB as u64)),
         }
@@ -85,24 +86,40 @@ fn files(options: &Options, table: FilesTable, locations: Locations) -> FileSett
 fn commands(
     options: &Options,
     mut tables: BTreeMap<String, CommandTable>,
+    exec: ExecTable,
     mut sandbox: SandboxSettings,
 ) -> CommandSettings {
     let test = tables.entry(TEST.to_owned()).or_default();
     test.argv = options.test.clone().or(test.argv.take());
     sandbox.mode = options.sandbox.unwrap_or(sandbox.mode);
     let commands = tables.into_iter().map(|(name, table)| {
-        let command = command(options, &name, table);
+        let command = command(options, &name, table, &sandbox);
         (name, command)
     });
-    CommandSettings { commands: commands.collect(), sandbox }
+    let programs = if options.exec.is_empty() { &exec.programs } else { &options.exec };
+    let exec = ExecSettings {
+        programs: programs.iter().map(|program| program.0.clone()).collect(),
+        command: command(options, "exec", CommandTable { edits: true, ..Default::default() }, &sandbox),
+    };
+    CommandSettings { commands: commands.collect(), exec, sandbox }
 }
 
-fn command(options: &Options, name: &str, table: CommandTable) -> NamedCommand {
+fn command(options: &Options, name: &str, table: CommandTable, sandbox: &SandboxSettings) -> NamedCommand {
+    // What a command says of a variable beats what is said for all, also when it only passes ours on.
+    let is_passed = |name: &String| table.pass_env.contains(name) && std::env::var_os(name).is_some();
+    let common = sandbox.env.clone().into_iter().filter(|(name, _)| !is_passed(name));
     NamedCommand {
         argv: table.argv.map(|argv| argv.0).unwrap_or_default(),
         timeout: options.timeout.or(table.timeout_seconds).map_or(defaults::TIMEOUT, |seconds| seconds.0),
-        env: table.env,
-        pass_env: table.pass_env,
+        description: table.description,
+        edits: table.edits,
+        args: table.args,
+        flags: table.flags,
+        cwd: table.cwd.0,
+        quiet: table.quiet,
+        needs: table.needs,
+        env: common.chain(table.env).collect(),
+        pass_env: [&sandbox.pass_env[..], &table.pass_env].concat(),
         network: table.network,
         permission: table.permission,
         gate: table.gate.unwrap_or(name == TEST),

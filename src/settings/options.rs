@@ -5,7 +5,7 @@ use clap::Args;
 
 use super::commands::SandboxMode;
 use super::features::Enabled;
-use super::values::{Argv, Limit, OutputCap, Seconds};
+use super::values::{Argv, Limit, OutputCap, Program, Seconds};
 use crate::types::session_name::SessionName;
 
 #[derive(Args, Default)]
@@ -22,6 +22,9 @@ pub struct Options {
     /// The test command, split into words by POSIX quoting and never given to a shell [default: detected]
     #[arg(long, value_name = "ARGV")]
     pub test: Option<Argv>,
+    /// Offer the `exec` action for this program, or with '*' for any; repeatable [default: none]
+    #[arg(long, value_name = "PROGRAM")]
+    pub exec: Vec<Program>,
     /// Time limit for each command [default: 120]
     #[arg(long, value_name = "SECONDS")]
     pub timeout: Option<Seconds>,

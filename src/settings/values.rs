@@ -109,6 +109,31 @@ impl TryFrom<Value> for Argv {
     }
 }
 
+/// A program that `exec` may start: a name, a path, or `*` for any.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Program(pub String);
+
+impl FromStr for Program {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let is_several = !text.contains('/') && text.contains([' ', ',']);
+        if text.is_empty() || text.contains('\0') || is_several || (text != "*" && text.contains('*')) {
+            return Err("expected one program's name or path, with no arguments, or `*` alone for any".into());
+        }
+        Ok(Self(text.to_owned()))
+    }
+}
+
+impl TryFrom<String> for Program {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
 fn as_option<T: FromStr<Err = String>>(value: Value) -> Result<T, String> {
     value.as_str().map_or_else(|| value.to_string().parse(), str::parse)
 }
