@@ -2,6 +2,7 @@
 //!
 //! Actions only read. They return a plan, and the session carries it out if policy permits.
 
+mod answer;
 mod apply_diff;
 mod arguments;
 mod command;
@@ -10,6 +11,7 @@ mod delete;
 mod diff;
 mod document;
 mod draft;
+mod inquiry;
 mod inspect;
 mod list;
 mod meta;
@@ -28,6 +30,7 @@ mod view;
 mod write;
 
 pub use self::context::Context;
+pub use self::inquiry::Inquiry;
 pub use self::plan::{Answer, Plan, Proposal};
 pub use self::schema::Definition;
 pub use self::table::{TOOLS, definitions, tool_named, undo_all};

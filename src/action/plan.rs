@@ -1,5 +1,7 @@
 //! What an action asks the session to do.
 
+pub use super::answer::Answer;
+use super::inquiry::Inquiry;
 use crate::command::{ImportProbe, Invocation, Prepared};
 use crate::history::seen::SeenPart;
 use crate::types::change::ChangeSet;
@@ -12,16 +14,9 @@ pub enum Plan {
     Command(Invocation),
     /// The action can be planned only after this has run.
     Probe(ImportProbe),
+    /// A program that only reads has the answer.
+    Inquiry(Inquiry),
     Quit,
-}
-
-#[derive(Default)]
-pub struct Answer {
-    pub reply: Reply,
-    /// The cursor of the next page, if the result was cut.
-    pub next: Option<String>,
-    /// The part of a file that the reply shows.
-    pub seen: Option<SeenPart>,
 }
 
 /// A planned change, from `Draft::finish`.

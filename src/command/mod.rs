@@ -11,6 +11,7 @@ mod junit;
 mod memo;
 mod mounts;
 mod probe;
+mod read_only;
 mod run;
 mod wording;
 
@@ -19,4 +20,5 @@ pub use self::doctor::doctor;
 pub use self::invocation::Invocation;
 pub use self::memo::Memo;
 pub use self::probe::ImportProbe;
+pub use self::read_only::{ReadOnlyAccess, ReadOnlySandbox};
 pub use self::run::RunContext;

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::admit::Admitted;
-use crate::action::{Answer, Context, Plan, Proposal, Tool};
+use crate::action::{Answer, Context, Inquiry, Plan, Proposal, Tool};
 use crate::command::{ImportProbe, Invocation};
 use crate::history::seen::SeenPart;
 use crate::policy::{Effect, Permit, Ruling, Subject, ToolKind, stale_approval};
@@ -30,6 +30,7 @@ pub enum Permitted {
     Change(Permit<ChangeSet>, Reply, Vec<SeenPart>),
     Command(Permit<Invocation>),
     Probe(Permit<ImportProbe>),
+    Inquiry(Permit<Inquiry>),
 }
 
 /// A call that only reads, by its arguments.
@@ -65,10 +66,8 @@ pub fn decide(call: &Admitted, context: &Context) -> Result<Decision> {
             Ruling::Go(permit) => Decision::Execute(Permitted::Command(permit)),
             Ruling::Ask { reason, effect } => hold(&reason, &effect, |_| effect.to_string(), context),
         }),
-        Plan::Probe(probe) => match context.policy.judge(None, probe, None)? {
-            Ruling::Go(permit) => Ok(Decision::Execute(Permitted::Probe(permit))),
-            Ruling::Ask { .. } => Err(Failure::new(Code::Internal, "a probe was held")),
-        },
+        Plan::Probe(probe) => Ok(Decision::Execute(Permitted::Probe(permit_to_read(probe, context)?))),
+        Plan::Inquiry(inquiry) => Ok(Decision::Execute(Permitted::Inquiry(permit_to_read(inquiry, context)?))),
         Plan::Quit => Ok(Decision::Conclude(Conclusion::Quit)),
     }
 }
@@ -94,7 +93,14 @@ fn judge<E: Effect>(call: &Admitted, effect: E, context: &Context) -> Result<Rul
     context.policy.judge(call.bound_tool(), effect, call.approval)
 }
 
-fn with_next_page(Answer { mut reply, next, seen }: Answer, arguments: &Value) -> Conclusion {
+fn permit_to_read<E: Effect>(effect: E, context: &Context) -> Result<Permit<E>> {
+    match context.policy.judge(None, effect, None)? {
+        Ruling::Go(permit) => Ok(permit),
+        Ruling::Ask { .. } => Err(Failure::new(Code::Internal, "an effect that only reads was held")),
+    }
+}
+
+pub fn with_next_page(Answer { mut reply, next, seen }: Answer, arguments: &Value) -> Conclusion {
     if let Some(cursor) = next {
         let hint = format!("Cut here. To continue, send the same call with \"cursor\": {}.", Value::from(&*cursor));
         reply.notes.insert(0, hint);

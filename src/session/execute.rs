@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::decide::Permitted;
 use super::recorder::{Recorder, Served};
+use crate::action::{Answer, Inquiry};
 use crate::command::{Commands, Invocation, RunContext};
 use crate::history::record::{Entry, Launch, Purpose, Record};
 use crate::history::seen::SeenPart;
@@ -45,6 +46,7 @@ pub enum Executed {
     /// A change and its entry are recorded together.
     Committed(Box<Served>),
     Ran(Reply),
+    Answered(Answer),
     /// The request can now be decided again, and go on to its next effect.
     DecideAgain,
 }
@@ -57,6 +59,10 @@ impl Executor {
             Permitted::Probe(permit) => {
                 self.commands.probe(permit);
                 Ok(Executed::DecideAgain)
+            }
+            Permitted::Inquiry(permit) => {
+                let access = self.commands.read_only_access(self.state.location());
+                access.and_then(|access| Inquiry::answer(permit, &access, scope.cancel)).map(Executed::Answered)
             }
         };
         scope.recorder.record_memos(self.commands.take_memos());

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread::JoinHandle;
 
 use super::admit::{Admission, Admitted, admit};
-use super::decide::{Conclusion, Decision, decide};
+use super::decide::{Conclusion, Decision, decide, with_next_page};
 use super::execute::{Executed, Executor, RequestScope};
 use super::recorder::{Recorder, Served};
 use crate::action::{Context, Definition, View, definitions};
@@ -86,6 +86,7 @@ impl Session {
             match self.executor.execute(permitted, scope)? {
                 Executed::Committed(served) => return Ok(Handled::Recorded(served)),
                 Executed::Ran(reply) => return Ok(Handled::Concluded(Conclusion::Answer(reply, None))),
+                Executed::Answered(answer) => return Ok(Handled::Concluded(with_next_page(answer, &call.arguments))),
                 Executed::DecideAgain => {}
             }
         }
