@@ -1,5 +1,6 @@
 //! A path inside the workspace.
 
+use std::cmp::Ordering;
 use std::fmt;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -7,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 /// Names from the workspace root, with no `.`, `..` or empty part. The root has no names.
 /// Paths sort name by name, which is the order of a walk.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct RelPath(Utf8PathBuf);
 
@@ -46,7 +47,8 @@ impl RelPath {
     }
 
     pub fn parent(&self) -> Option<Self> {
-        self.0.parent().map(|parent| Self(parent.to_owned()))
+        let parent = self.as_str().rsplit_once('/').map_or("", |(parent, _)| parent);
+        (!self.is_root()).then(|| Self(parent.into()))
     }
 
     pub fn names(&self) -> impl DoubleEndedIterator<Item = &str> {
@@ -60,12 +62,32 @@ impl RelPath {
 
     /// True for `folder` itself too.
     pub fn is_within(&self, folder: &Self) -> bool {
-        self.0.starts_with(&folder.0)
+        let rest = self.as_str().strip_prefix(folder.as_str());
+        folder.is_root() || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     }
 
     /// Where this path ends up when `from`, which holds it, moves to `to`.
     pub fn moved(&self, from: &Self, to: &Self) -> Self {
         self.names().skip(from.names().count()).fold(to.clone(), |path, name| path.join(name))
+    }
+}
+
+impl Ord for RelPath {
+    /// By bytes, with `/` before any other. To split deep paths into names for each comparison would be slow.
+    fn cmp(&self, other: &Self) -> Ordering {
+        let (ours, theirs) = (self.as_str().as_bytes(), other.as_str().as_bytes());
+        let shorter = ours.len().min(theirs.len());
+        if ours[..shorter] == theirs[..shorter] {
+            return ours.len().cmp(&theirs.len());
+        }
+        let rank = |&byte: &u8| if byte == b'/' { 0 } else { byte };
+        ours.iter().map(rank).cmp(theirs.iter().map(rank))
+    }
+}
+
+impl PartialOrd for RelPath {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 
@@ -102,6 +124,20 @@ impl fmt::Display for RelPath {
             "" => out.write_str("."),
             text if text.contains(char::is_control) => write!(out, "{}", serde_json::Value::from(text)),
             text => out.write_str(text),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_compare_name_by_name() {
+        let paths = ["", "a", "a/b", "a/b/c", "a/c", "a b", "a.b", "a.b/a", "ab", "é"].map(|path| RelPath(path.into()));
+        for (a, b) in paths.iter().flat_map(|a| paths.iter().map(move |b| (a, b))) {
+            assert_eq!((a.cmp(b), a.is_within(b)), (a.0.cmp(&b.0), a.0.starts_with(&b.0)), "{a} and {b}");
+            assert_eq!(a.parent().map(|parent| parent.0), a.0.parent().map(Utf8Path::to_owned));
         }
     }
 }
