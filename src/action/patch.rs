@@ -8,12 +8,12 @@ use serde::Deserialize;
 use super::apply_diff::apply_diff;
 use super::arguments::given;
 use super::context::Context;
-use super::document::{as_document, splice};
+use super::document::{as_document, splice, splice_series};
 use super::draft::Draft;
 use super::plan::{Plan, Proposal};
 use super::tool::Action;
 use super::view::check_editable;
-use crate::edit;
+use crate::edit::{self, Replacement};
 use crate::jail::FinalLink;
 use crate::types::failure::{Failure, Result};
 use crate::types::path::RelPath;
@@ -53,6 +53,12 @@ struct Edit {
     new: String,
     /// How many times old occurs (default 1)
     count: Option<NonZeroUsize>,
+}
+
+impl Edit {
+    fn count(&self) -> usize {
+        self.count.map_or(1, NonZeroUsize::get)
+    }
 }
 
 impl Action for Patch {
@@ -104,6 +110,7 @@ fn apply_edits(draft: &mut Draft, edits: &[Edit], outer_path: Option<&str>, cont
             }
         }
     };
+    let mut located: BTreeMap<String, RelPath> = BTreeMap::new();
     let locate = |(index, edit): (usize, &Edit)| {
         let spelled = edit.path.as_deref().filter(|path| !path.is_empty()).or(outer_path);
         match spelled {
@@ -111,24 +118,37 @@ fn apply_edits(draft: &mut Draft, edits: &[Edit], outer_path: Option<&str>, cont
             Some(_) if edit.old.is_empty() => Err(Failure::arguments(
                 "`old` is empty. To insert, put a nearby line in both `old` and `new`; to make a file, use `write`.",
             )),
-            Some(spelled) => draft.locate(spelled, FinalLink::Follow),
+            Some(spelled) => match located.entry(spelled.to_owned()) {
+                Entry::Occupied(known) => Ok(known.get().clone()),
+                Entry::Vacant(place) => draft.locate(spelled, FinalLink::Follow).map(|path| place.insert(path).clone()),
+            },
         }
         .map_err(in_edit(index))
     };
     let paths: Vec<RelPath> = edits.iter().enumerate().map(locate).collect::<Result<_>>()?;
 
+    let mut series: BTreeMap<&RelPath, Vec<Replacement>> = BTreeMap::new();
+    for (edit, path) in edits.iter().zip(&paths) {
+        series.entry(path).or_default().push(Replacement { old: &edit.old, new: &edit.new, count: edit.count() });
+    }
     let mut open = BTreeMap::new();
     for (index, (edit, path)) in edits.iter().zip(&paths).enumerate() {
         context.cancel.check()?;
         let unsaved = if open.contains_key(path) { UNSAVED } else { "" };
-        let (_, document) = match open.entry(path) {
+        let (_, document, made_ahead) = match open.entry(path) {
             Entry::Occupied(file) => file.into_mut(),
             Entry::Vacant(place) => {
                 let (file, bytes) = draft.read(path).map_err(in_edit(index))?;
-                place.insert((file, as_document(path, bytes).map_err(in_edit(index))?))
+                let mut document = as_document(path, bytes).map_err(in_edit(index))?;
+                let made_ahead = splice_series(&mut document, &series[path], context.cancel);
+                place.insert((file, document, made_ahead))
             }
         };
-        let count = edit.count.map_or(1, NonZeroUsize::get);
+        if *made_ahead > 0 {
+            *made_ahead -= 1;
+            continue;
+        }
+        let count = edit.count();
         let growth = edit.new.len().saturating_sub(edit.old.len()).saturating_mul(count.min(document.text().len()));
         // Checked first, or a short request could ask for terabytes.
         check_editable(path, growth as u64)
@@ -139,7 +159,7 @@ fn apply_edits(draft: &mut Draft, edits: &[Edit], outer_path: Option<&str>, cont
             .and_then(|splices| splice(path, document, &splices))
             .map_err(in_edit(index))?;
     }
-    for (path, (file, document)) in open {
+    for (path, (file, document, _)) in open {
         draft.notes.extend(document.notes().into_iter().map(|note| format!("{path}: {note}")));
         draft.put_file(path, document.into_bytes(), Some(file))?;
     }

@@ -12,6 +12,7 @@ mod place;
 mod quote;
 mod render;
 mod replace;
+mod series;
 #[cfg(test)]
 mod tests;
 mod wording;
@@ -23,3 +24,4 @@ pub use place::LineShifts;
 pub use place::{place, place_after};
 pub use render::{Side, git_diff, readable_diff};
 pub use replace::replace;
+pub use series::{Replacement, replace_series};

@@ -129,6 +129,13 @@ impl Document {
         Ok(notes)
     }
 
+    /// Whether edits that add only `added` may be spliced in as one new text, with the same bytes as a result.
+    pub fn takes_whole_text<'a>(&self, mut added: impl Iterator<Item = &'a str>) -> bool {
+        let is_unicode = self.charset.is_utf8() || self.charset.is_utf16();
+        let encodes_back = !self.has_undecodable_bytes() && !self.charset.is_legacy_multibyte();
+        encodes_back && (is_unicode || self.charset.encoding == WINDOWS_1252 || added.all(str::is_ascii))
+    }
+
     /// What a model should know about how the file was decoded.
     pub fn notes(&self) -> Vec<String> {
         let mut notes = Vec::from_iter(self.charset.guess_note());
