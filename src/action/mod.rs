@@ -17,6 +17,7 @@ mod list;
 mod meta;
 mod r#move;
 mod patch;
+mod path_slips;
 mod plan;
 mod read;
 mod schema;
