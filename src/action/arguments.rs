@@ -3,7 +3,13 @@
 use serde_json::{Map, Value};
 
 use crate::types::failure::{Failure, Result};
+use crate::types::json_size::check_values;
 use crate::types::reply::clipped;
+
+/// Some clients add this to every tool, to order calls. Calls always run in order here.
+const CLIENT_ARGUMENT: &str = "wait_for_previous";
+/// For these, an empty value is an instruction, so it never gives way to another spelling's value.
+const MEANT_WHEN_EMPTY: [&str; 2] = ["new", "content"];
 
 /// Another name for an argument, and its proper one.
 pub type Alias = (&'static str, &'static str);
@@ -21,13 +27,14 @@ impl<'a> Signature<'a> {
         let normalised = match arguments {
             Value::Null => self.object(&Map::new()),
             Value::String(text) if text.trim().is_empty() => self.object(&Map::new()),
-            Value::String(text) => match serde_json::from_str(text) {
-                Ok(Value::Object(arguments)) => self.object(&arguments),
-                Ok(other) => not_an_object(&other),
-                Err(error) if error.is_eof() => {
+            Value::String(text) => match parsed(text) {
+                Ok(Ok(Value::Object(arguments))) => self.object(&arguments),
+                Ok(Ok(other)) => not_an_object(&other),
+                Ok(Err(error)) if error.is_eof() => {
                     Err(format!("the arguments were cut off ({error}); send less at a time"))
                 }
-                Err(error) => Err(format!("the arguments are not valid JSON ({error})")),
+                Ok(Err(error)) => Err(format!("the arguments are not valid JSON ({error})")),
+                Err(too_large) => Err(format!("the text of the arguments {too_large}")),
             },
             Value::Object(arguments) => self.object(arguments),
             other => not_an_object(other),
@@ -45,7 +52,7 @@ impl<'a> Signature<'a> {
     }
 
     fn object(self, given: &Map<String, Value>) -> Result<Value, String> {
-        if let Some(unknown) = given.keys().find(|name| self.proper_name(name).is_none()) {
+        if let Some(unknown) = given.keys().find(|name| *name != CLIENT_ARGUMENT && self.proper_name(name).is_none()) {
             return Err(unknown_argument(self.schema, &clipped(unknown, 60)));
         }
         let mut normalised = Map::new();
@@ -61,12 +68,16 @@ impl<'a> Signature<'a> {
 
     /// The value that `given` has for `name`, under any of its spellings.
     fn property(self, name: &str, schema: &'a Value, given: &Map<String, Value>) -> Result<Option<Value>, String> {
+        let spellings = || given.iter().filter(|(key, value)| !value.is_null() && self.proper_name(key) == Some(name));
+        let is_optional = || !is_required(self.schema, name);
+        let is_given_too = || !MEANT_WHEN_EMPTY.contains(&name) && spellings().any(|(_, value)| !is_blank(value));
         let mut first: Option<(&str, Value)> = None;
-        for (spelling, value) in given {
-            if value.is_null() || self.proper_name(spelling) != Some(name) {
+        for (spelling, value) in spellings() {
+            let converted = self.part(schema).convert(value);
+            if is_blank(value) && is_optional() && (converted.is_err() || is_given_too()) {
                 continue;
             }
-            let value = self.part(schema).convert(value).map_err(|fault| format!("`{spelling}` {fault}"))?;
+            let value = converted.map_err(|fault| format!("`{spelling}` {fault}"))?;
             if let Some((other, _)) = first.filter(|(_, kept)| *kept != value) {
                 return Err(format!(
                     "`{other}` and `{spelling}` are the same argument, but they disagree; send `{name}` alone"
@@ -97,7 +108,7 @@ impl<'a> Signature<'a> {
                 (number, _) => number.map(Value::from).ok_or_else(|| wrong("a whole number")),
             },
             ("array", Value::Array(items)) => self.items(items),
-            ("array", Value::String(text)) => match serde_json::from_str(text) {
+            ("array", Value::String(text)) => match parsed(text)? {
                 Ok(Value::Array(items)) => self.items(&items),
                 _ if text.is_empty() => Ok(Value::Array(Vec::new())),
                 _ if type_of(&schema["items"]) == "string" => Ok(vec![value.clone()].into()),
@@ -116,6 +127,19 @@ impl<'a> Signature<'a> {
         let convert = |(index, item)| each.convert(item).map_err(|fault| format!("item {} {fault}", index + 1));
         items.iter().enumerate().map(convert).collect()
     }
+}
+
+/// What some clients send for every argument that a model left out.
+fn is_blank(value: &Value) -> bool {
+    value.as_f64() == Some(0.0) || *value == "" || value.as_array().is_some_and(Vec::is_empty)
+}
+
+/// JSON that came as a string, which the limit on a request's values has not seen yet.
+fn parsed(text: &str) -> Result<serde_json::Result<Value>, String> {
+    if text.trim_start().starts_with(['[', '{']) {
+        check_values(text.as_bytes()).map_err(|limit| format!("is too large: {limit}; send it in smaller parts"))?;
+    }
+    Ok(serde_json::from_str(text))
 }
 
 /// Models that must fill in every argument send `""` for one that they do not want.

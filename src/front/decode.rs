@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 use crate::action::tool_named;
 use crate::policy::ToolKind;
 use crate::types::failure::{Code, Failure, Result};
+use crate::types::json_size::check_values;
 use crate::types::limits::{MIB, REQUEST_BYTES};
 use crate::types::reply::clipped;
 use crate::types::request::{BadLine, Body, Call, Id, Incoming, Request};
@@ -25,6 +26,9 @@ pub enum Message {
 }
 
 pub fn decode(line: &[u8]) -> Message {
+    if let Some(bad) = too_many_values(line) {
+        return Message::Incoming(Err(bad));
+    }
     let message = match serde_json::from_slice(line) {
         Ok(Value::Object(fields)) => from_fields(fields, line),
         Ok(Value::Array(_)) => Err(invalid("this line is a JSON array, not a request")),
@@ -37,6 +41,12 @@ pub fn decode(line: &[u8]) -> Message {
 pub fn too_long(start: &[u8]) -> BadLine {
     let message = format!("a request may hold {} MiB. Send the change in smaller parts.", REQUEST_BYTES / MIB);
     bad_line(start, Failure::new(Code::RequestTooLarge, message))
+}
+
+/// Asked before a line is parsed, which is what would take the memory.
+pub fn too_many_values(line: &[u8]) -> Option<BadLine> {
+    let limit = check_values(line).err()?;
+    Some(bad_line(line, Failure::new(Code::RequestTooLarge, format!("{limit}. Send the change in smaller parts."))))
 }
 
 fn from_fields(mut fields: Map<String, Value>, line: &[u8]) -> Result<Message> {

@@ -5,6 +5,7 @@ use std::io;
 
 use super::lines::{Line, Splitter};
 use crate::host::stdio;
+use crate::types::json_size::count_values;
 
 /// How far ahead a cancel can be seen.
 const READ_AHEAD_BYTES: usize = 8 << 20;
@@ -58,8 +59,11 @@ impl<T> Inbox<T> {
 
     pub fn push(&mut self, message: T, line: &Line) {
         let (Line::Whole(bytes) | Line::TooLong(bytes)) = line;
-        self.queued_bytes += bytes.len() + MESSAGE_OVERHEAD;
-        self.queue.push_back((message, bytes.len() + MESSAGE_OVERHEAD));
+        // A line with too many values was refused unparsed.
+        let values = if bytes.len() > MESSAGE_OVERHEAD { count_values(bytes).unwrap_or(0) } else { 0 };
+        let weight = bytes.len() + MESSAGE_OVERHEAD.max(values * size_of::<serde_json::Value>());
+        self.queued_bytes += weight;
+        self.queue.push_back((message, weight));
     }
 
     pub fn pop(&mut self) -> Option<T> {

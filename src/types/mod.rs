@@ -6,6 +6,7 @@ pub mod data;
 pub mod digest;
 pub mod event;
 pub mod failure;
+pub mod json_size;
 pub mod limits;
 pub mod path;
 pub mod reply;

@@ -2,11 +2,12 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::types::failure::Failure;
+use crate::types::json_size::check_values;
 use crate::types::reply::clipped;
 
 const MAX_DEPTH: usize = 32;
@@ -53,7 +54,17 @@ impl fmt::Display for Id {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Call {
     pub tool: String,
+    #[serde(deserialize_with = "stored_arguments")]
     pub arguments: Value,
+}
+
+/// An old journal may hold arguments with too many values to parse. They stay text, in which form they are refused.
+fn stored_arguments<'de, D: Deserializer<'de>>(stored: D) -> Result<Value, D::Error> {
+    let json = Box::<RawValue>::deserialize(stored)?;
+    match check_values(json.get().as_bytes()) {
+        Ok(()) => serde_json::from_str(json.get()).map_err(serde::de::Error::custom),
+        Err(_) => Ok(Box::<str>::from(json).into_string().into()),
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

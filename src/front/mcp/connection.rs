@@ -7,10 +7,11 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::rpc::{RpcError, RpcMessage, RpcRequest, RpcResponse, pong};
-use crate::front::decode::too_long;
+use crate::front::decode::{too_long, too_many_values};
 use crate::front::inbox::Inbox;
 use crate::front::lines::Line;
 use crate::front::send;
+use crate::types::request::BadLine;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -115,23 +116,7 @@ impl Connection {
     }
 
     fn accept(&mut self, line: &Line) -> io::Result<()> {
-        let refused = |id, fault| (vec![RpcMessage::Invalid(RpcResponse::new(id, Err(fault)))], false);
-        let (messages, is_batch) = match line {
-            Line::TooLong(start) => {
-                let bad = too_long(start);
-                refused(
-                    bad.id.and_then(|id| serde_json::to_value(id).ok()),
-                    RpcError::invalid_request(bad.failure.to_string()),
-                )
-            }
-            Line::Whole(bytes) => match serde_json::from_slice(bytes) {
-                Ok(Value::Array(batch)) if !batch.is_empty() => {
-                    (batch.into_iter().map(RpcMessage::from).collect(), true)
-                }
-                Ok(message) => (vec![RpcMessage::from(message)], false),
-                Err(error) => refused(None, RpcError::new(-32700, format!("this line is not valid JSON: {error}"))),
-            },
-        };
+        let (messages, is_batch) = messages_in(line);
         let mut queued = Vec::new();
         for message in messages {
             match message {
@@ -163,5 +148,26 @@ impl Connection {
         }
         let queued = self.inbox.queued().flat_map(|queued| &mut queued.messages).chain(&mut self.line).flatten();
         queued.filter(|rpc| rpc.id == *id && rpc.method != "initialize").for_each(|rpc| rpc.cancelled = true);
+    }
+}
+
+/// A line's messages, and whether they came as a batch.
+fn messages_in(line: &Line) -> (Vec<RpcMessage>, bool) {
+    let refused = |id, fault| (vec![RpcMessage::Invalid(RpcResponse::new(id, Err(fault)))], false);
+    let too_large = |bad: BadLine| {
+        let id = bad.id.and_then(|id| serde_json::to_value(id).ok());
+        refused(id, RpcError::invalid_request(bad.failure.to_string()))
+    };
+    let bytes = match line {
+        Line::TooLong(start) => return too_large(too_long(start)),
+        Line::Whole(bytes) => bytes,
+    };
+    if let Some(bad) = too_many_values(bytes) {
+        return too_large(bad);
+    }
+    match serde_json::from_slice(bytes) {
+        Ok(Value::Array(batch)) if !batch.is_empty() => (batch.into_iter().map(RpcMessage::from).collect(), true),
+        Ok(message) => (vec![RpcMessage::from(message)], false),
+        Err(error) => refused(None, RpcError::new(-32700, format!("this line is not valid JSON: {error}"))),
     }
 }
