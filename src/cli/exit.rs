@@ -5,6 +5,8 @@ use std::io;
 
 use crate::host::stdio;
 use crate::session::OpenError;
+use crate::settings::globs::BadGlob;
+use crate::text::visible;
 
 pub enum EarlyExit {
     /// A bad option, workspace or config file.
@@ -23,6 +25,12 @@ impl From<io::Error> for EarlyExit {
     }
 }
 
+impl From<BadGlob> for EarlyExit {
+    fn from(error: BadGlob) -> Self {
+        Self::Usage(error.to_string())
+    }
+}
+
 impl From<OpenError> for EarlyExit {
     fn from(error: OpenError) -> Self {
         match error {
@@ -32,6 +40,7 @@ impl From<OpenError> for EarlyExit {
     }
 }
 
+/// For a person's eyes, so nothing in `text` can steer their terminal. JSON keeps its meaning.
 pub fn print(text: impl Display) -> Result<(), EarlyExit> {
-    Ok(stdio::write(format!("{text}\n").as_bytes())?)
+    Ok(stdio::write(visible(&format!("{text}\n")).as_bytes())?)
 }

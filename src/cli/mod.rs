@@ -1,6 +1,7 @@
 //! The command line.
 
 mod exit;
+mod file_rules;
 mod first_release;
 mod init;
 mod recorded;
@@ -172,9 +173,13 @@ fn doctor(options: &WorkspaceOptions, json: bool) -> Result<(), EarlyExit> {
     let setup = options.setup(Front::Jsonl)?;
     let (jail, rules) = (Arc::new(setup.jail), setup.policy.files);
     let mut commands = Commands::new(jail.clone(), rules.clone(), setup.commands, setup.state.location());
-    let findings = command::doctor(&mut commands, &Tree::new(jail, rules, false));
-    print(
-        if json { serde_json::to_string_pretty(&findings).map_err(io::Error::from)? } else { findings.to_string() }
-            .trim_end(),
-    )
+    let tree = Tree::new(jail, rules, false);
+    let findings = command::doctor(&mut commands, &tree);
+    let rules = file_rules::matches(&setup.policy.rules.files, &tree)?;
+    if !json {
+        return print(format!("{}\n\n{rules}", findings.to_string().trim_end()).trim_end());
+    }
+    let mut findings = serde_json::to_value(findings).map_err(io::Error::from)?;
+    findings["rules"] = serde_json::to_value(rules).map_err(io::Error::from)?;
+    print(format_args!("{findings:#}"))
 }

@@ -11,6 +11,7 @@ use crate::history::preview::preview;
 use crate::history::record::{Entry, Purpose, Record, Start};
 use crate::history::{ChangeLog, Store};
 use crate::host::state::StateFolder;
+use crate::text::visible;
 use crate::types::event::EventKind;
 use crate::types::reply::{clipped, counted};
 use crate::types::request::{Body, Call};
@@ -50,7 +51,7 @@ pub fn write(name: &SessionName, state: &StateFolder, out: &Utf8Path) -> Result<
         }
         Ok(())
     })?;
-    crate::host::save(out, &report.page(name).into_string())
+    crate::host::save(out, &visible(&report.page(name).into_string()))
         .map_err(|error| EarlyExit::Failed(format!("cannot write {out}: {error}")))?;
     print(format_args!("Wrote {out} ({}).", counted(report.requests, "request")))
 }

@@ -8,6 +8,8 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::io::Errno;
 use rustix::stdio::{stdin, stdout};
 
+use crate::text::visible;
+
 /// Waits for input. Zero bytes means its end.
 pub fn read(buffer: &mut [u8]) -> io::Result<usize> {
     patiently(stdin(), PollFlags::IN, || rustix::io::read(stdin(), &mut *buffer))
@@ -30,7 +32,7 @@ pub fn output_is_closed() -> bool {
 
 /// A line for the operator. Unlike `eprintln!`, it survives a closed stderr.
 pub fn tell(message: impl Display) {
-    let _ = writeln!(io::stderr(), "action-shell: {message}");
+    let _ = writeln!(io::stderr(), "action-shell: {}", visible(&message.to_string()));
 }
 
 fn patiently(

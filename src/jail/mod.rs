@@ -15,4 +15,4 @@ pub mod write;
 
 pub use self::folder::*;
 pub use self::resolve::{FinalLink, Resolved};
-pub use self::root::Jail;
+pub use self::root::{Jail, real_location};

@@ -84,6 +84,11 @@ impl Jail {
     }
 }
 
+/// Where a path that the operator named leads, if something is there.
+pub fn real_location(path: &Utf8Path) -> Option<Utf8PathBuf> {
+    path.canonicalize_utf8().ok()
+}
+
 fn without_dots(path: Utf8PathBuf) -> Utf8PathBuf {
     path.iter().fold(Utf8PathBuf::new(), |plain, name| match name {
         ".." => plain.parent().map_or(plain.clone(), Utf8Path::to_owned),

@@ -4,7 +4,7 @@ use camino::Utf8Path;
 use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::settings::globs::{normalise, split_sign, without_workspace};
+use crate::settings::globs::{Reach, normalise};
 use crate::types::failure::{Failure, Result};
 use crate::types::path::RelPath;
 use crate::types::reply::clipped;
@@ -31,7 +31,8 @@ impl Glob {
             return Err(bad(&format!("it may hold {GLOB_BYTES} bytes")));
         }
         let lines = written.lines().filter(|line| !line.trim().is_empty());
-        let lines = lines.map(|line| as_line(line, workspace)).collect::<Result<Vec<_>, _>>().map_err(bad)?;
+        let lines = lines.map(|line| normalise(line, &[workspace.to_owned()], Reach::Wide));
+        let lines = lines.collect::<Result<Vec<_>, _>>().map_err(bad)?.concat();
         if lines.is_empty() {
             return Ok(None);
         }
@@ -45,7 +46,7 @@ impl Glob {
             builder.add_line(None, line).map_err(explain)?;
         }
         let matcher = builder.build().map_err(explain)?;
-        let by_path = written.contains('/') || written == ".";
+        let by_path = written.contains('/') || written.trim() == ".";
         let mut lineage = top.folders_above().chain((!top.is_root()).then(|| top.clone()));
         let covers_top = lines.iter().all(|line| line.starts_with('!'))
             || by_path && lineage.any(|folder| matcher.matched(folder.as_str(), true).is_ignore());
@@ -72,9 +73,4 @@ impl Glob {
         };
         format!("The glob `{}` matched nothing. {advice}", clipped(&self.written, 100))
     }
-}
-
-fn as_line(glob: &str, workspace: &Utf8Path) -> Result<String, &'static str> {
-    let (sign, rest) = split_sign(glob);
-    normalise(sign, without_workspace(rest, &[workspace.to_owned()]))
 }

@@ -1,113 +1,13 @@
-//! A list of globs in .gitignore syntax.
+//! Globs in .gitignore syntax: from how they were spelled, to what they match.
 
-use camino::Utf8PathBuf;
-use ignore::Match;
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+mod braces;
+mod doubts;
+mod list;
+mod normalise;
+mod reading;
+mod site;
 
-use crate::types::path::RelPath;
-
-#[derive(Debug, thiserror::Error)]
-#[error("bad glob {glob:?}: {cause}")]
-pub struct BadGlob {
-    glob: String,
-    cause: String,
-}
-
-pub struct Globs {
-    written: Vec<String>,
-    matcher: Gitignore,
-}
-
-/// What the last glob that matches one path says of it.
-pub enum GlobMatch<'a> {
-    Matched(&'a str),
-    Excepted,
-    None,
-}
-
-impl Globs {
-    pub fn new(written: &[String]) -> Result<Self, BadGlob> {
-        let bad = |glob: &str, cause: String| BadGlob { glob: glob.to_owned(), cause };
-        let mut builder = GitignoreBuilder::new(".");
-        builder.allow_unclosed_class(false);
-        for glob in written {
-            let line = as_line(glob).map_err(|cause| bad(glob, cause.to_owned()))?;
-            builder.add_line(None, &line).map_err(|error| bad(glob, error.to_string()))?;
-        }
-        let matcher = match written {
-            [] => Gitignore::empty(),
-            _ => builder.build().map_err(|error| bad(&written.join(", "), error.to_string()))?,
-        };
-        Ok(Self { written: written.to_vec(), matcher })
-    }
-
-    pub fn written(&self) -> &[String] {
-        &self.written
-    }
-
-    pub fn last_match(&self, path: &RelPath, is_folder: bool) -> GlobMatch<'_> {
-        match self.matcher.matched(path.as_str(), is_folder) {
-            Match::Ignore(glob) => GlobMatch::Matched(glob.original()),
-            Match::Whitelist(_) => GlobMatch::Excepted,
-            Match::None => GlobMatch::None,
-        }
-    }
-
-    /// The glob that matches `path` or a folder above it. As in git, no `!` reaches into a matched folder.
-    pub fn covering(&self, path: &RelPath, is_folder: bool) -> Option<&str> {
-        self.matches_in_lineage(path, is_folder)
-            .find_map(|found| if let GlobMatch::Matched(glob) = found { Some(glob) } else { None })
-    }
-
-    /// For globs that grant: a `!` on the path or any folder above it wins.
-    pub fn grants(&self, path: &RelPath, is_folder: bool) -> bool {
-        self.covering(path, is_folder).is_some()
-            && !self.matches_in_lineage(path, is_folder).any(|found| matches!(found, GlobMatch::Excepted))
-    }
-
-    fn matches_in_lineage(&self, path: &RelPath, is_folder: bool) -> impl Iterator<Item = GlobMatch<'_>> {
-        let levels = (!self.written.is_empty()).then(|| lineage(path, is_folder));
-        levels.into_iter().flatten().map(|(path, is_folder)| self.last_match(&path, is_folder))
-    }
-}
-
-/// `path` and the folders above it, each with whether it is a folder.
-pub fn lineage(path: &RelPath, is_folder: bool) -> impl Iterator<Item = (RelPath, bool)> + use<> {
-    let own = (!path.is_root()).then(|| (path.clone(), is_folder));
-    own.into_iter().chain(path.folders_above().map(|folder| (folder, true)))
-}
-
-/// In .gitignore syntax a leading slash means the workspace root, so an absolute glob must lose the workspace's path.
-pub fn without_workspace<'a>(glob: &'a str, spellings: &[Utf8PathBuf]) -> &'a str {
-    let below = |root: &Utf8PathBuf| glob.strip_prefix(root.as_str()).filter(|rest| rest.starts_with('/'));
-    spellings.iter().find_map(below).unwrap_or(glob)
-}
-
-/// The `!`, if there is one, and the rest.
-pub fn split_sign(glob: &str) -> (&str, &str) {
-    glob.split_at(usize::from(glob.starts_with('!')))
-}
-
-/// The line of an ignore file that means what a person means by this glob.
-pub fn normalise(sign: &str, glob: &str) -> Result<String, &'static str> {
-    if glob.split('/').any(|name| name == "..") {
-        return Err("globs are relative to the workspace and cannot hold `..`");
-    }
-    Ok(match glob.trim_end() {
-        "" => return Err("it is empty"),
-        "." | "./" | "/" => format!("{sign}*"),
-        _ if glob.starts_with("./") => format!("{sign}{}", &glob[1..]),
-        _ if glob.starts_with('#') => format!("{sign}\\{glob}"),
-        _ => format!("{sign}{glob}"),
-    })
-}
-
-/// A rule that could never match would fail silently, so it is refused.
-fn as_line(rule: &str) -> Result<String, &'static str> {
-    let (sign, glob) = split_sign(rule);
-    let line = normalise(sign, glob)?;
-    if glob.contains("//") || glob.contains("/./") || glob.ends_with("/.") {
-        return Err("no path has an empty or `.` part");
-    }
-    Ok(line)
-}
+pub use self::list::{BadGlob, GlobMatch, Globs, lineage};
+pub use self::normalise::{Reach, normalise, split_sign};
+pub use self::reading::{RuleKind, read_rules};
+pub use self::site::Site;

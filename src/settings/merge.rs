@@ -2,13 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use camino::Utf8PathBuf;
-
 use super::command_table::CommandTable;
 use super::commands::{CommandSettings, ExecSettings, NamedCommand, SandboxSettings, TEST};
 use super::config::{Config, ExecTable, FilesTable, LimitsTable};
 use super::defaults;
-use super::globs::without_workspace;
+use super::globs::{BadGlob, RuleKind, Site, read_rules};
 use super::options::Options;
 use super::rules::{FileSettings, Limits, Rules};
 use crate::types::limits::{DEFAULT_OUTPUT_BYTES, MIB};
@@ -23,7 +21,7 @@ pub enum Front {
 
 /// Where the workspace is, and which of the operator's own files lie in it.
 pub struct Locations<'a> {
-    pub workspace: &'a [Utf8PathBuf],
+    pub site: &'a dyn Site,
     pub config_file: Vec<RelPath>,
     pub state_folder: Vec<RelPath>,
 }
@@ -37,22 +35,22 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub fn new(options: &Options, config: Config, front: Front, locations: Locations) -> Self {
+    pub fn new(options: &Options, config: Config, front: Front, locations: Locations) -> Result<Self, BadGlob> {
         let tools = config.tools.into_iter().map(|(name, permission)| (name.into_inner(), permission));
         let tables = config.commands.into_iter().map(|(name, table)| (name.into_inner(), table));
         let state_mb = config.state.max_mb.map_or(defaults::STATE_MB, u64::from);
         let features = options.enable.iter().chain(&config.enable).flat_map(|word| word.0.clone());
-        Self {
+        Ok(Self {
             rules: Rules {
                 limits: limits(options, &config.limits, front),
-                files: files(options, config.files, locations),
+                files: files(options, config.files, locations)?,
                 tools: tools.collect(),
                 features: features.collect(),
             },
             commands: commands(options, tables.collect(), config.exec, config.sandbox),
             index: !options.no_index && config.search.index.unwrap_or(true),
             state_cap_bytes: Some(state_mb.saturating_mul(MIB as u64)),
-        }
+        })
     }
 }
 
@@ -67,20 +65,18 @@ fn limits(options: &Options, table: &LimitsTable, front: Front) -> Limits {
     }
 }
 
-fn files(options: &Options, table: FilesTable, locations: Locations) -> FileSettings {
-    let from_root = |globs: Vec<String>| -> Vec<String> {
-        globs.iter().map(|glob| without_workspace(glob, locations.workspace).to_owned()).collect()
-    };
+fn files(options: &Options, table: FilesTable, locations: Locations) -> Result<FileSettings, BadGlob> {
+    let forbidding = |globs: &[String]| read_rules(globs, RuleKind::Forbids, locations.site);
     let write = if options.write.is_empty() { table.write } else { Some(options.write.clone()) };
-    FileSettings {
-        write: write.map(from_root),
-        protect: from_root(table.protect),
-        hide: from_root(table.hide),
-        ask: from_root(table.ask),
+    Ok(FileSettings {
+        write: write.map(|scope| read_rules(&scope, RuleKind::Grants, locations.site)).transpose()?,
+        protect: forbidding(&table.protect)?,
+        hide: forbidding(&table.hide)?,
+        ask: forbidding(&table.ask)?,
         read_only: options.read_only,
         config_file: locations.config_file,
         state_folder: locations.state_folder,
-    }
+    })
 }
 
 fn commands(

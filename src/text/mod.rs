@@ -19,8 +19,10 @@ mod reader;
 mod recode;
 #[cfg(test)]
 mod tests;
+mod visible;
 
 pub use charset::{BOM, Charset};
 pub use detect::{decode_versions, detect, detect_stream};
 pub use document::Document;
 pub use page::{PageRequest, TextPage, read_page};
+pub use visible::visible;

@@ -10,12 +10,14 @@ use super::versions::STATELESS;
 use crate::action::tool_named;
 use crate::front::poll::InputPoller;
 use crate::policy::{MAX_HELD, ToolKind};
+use crate::text::visible;
 use crate::types::event::{Event, EventKind};
 use crate::types::failure::Code;
 use crate::types::request::{Body, Call, Id, Request};
 use crate::types::token::random_token;
 
 const QUESTION_KEY: &str = "approval";
+const ANSWER_FIELD: &str = "approve";
 
 impl Server {
     pub(super) fn call(
@@ -81,7 +83,7 @@ impl Server {
     }
 
     fn settle(&mut self, held: Id, answer: &Value) -> Value {
-        event_result(&self.run(if answer["action"] == "accept" { Body::Approve(held) } else { Body::Decline(held) }))
+        event_result(&self.run(if approves(answer) { Body::Approve(held) } else { Body::Decline(held) }))
     }
 
     fn run(&mut self, body: Body) -> Event {
@@ -98,11 +100,19 @@ impl Server {
     }
 }
 
-/// A form without fields: to accept it is to approve.
+/// The form has a required field, since some clients accept one with no fields without asking anyone.
 fn elicitation(held: &Event) -> Value {
     let cut = if held.data.preview_is_whole == Some(false) { "\n[The rest is too long to show.]" } else { "" };
-    let message = format!("{}{cut}\nAccept to let it run.", held.output.trim_end());
-    json!({"method": "elicitation/create", "params": {"message": message, "requestedSchema": {"type": "object", "properties": {}}}})
+    let message = visible(&format!("{}{cut}\nApprove and accept to let it run.", held.output.trim_end_matches('\n')));
+    let field = json!({"type": "boolean", "title": "Approve", "description": "Let this request run"});
+    let form = json!({"type": "object", "properties": {ANSWER_FIELD: field}, "required": [ANSWER_FIELD]});
+    json!({"method": "elicitation/create", "params": {"message": message, "requestedSchema": form}})
+}
+
+/// A client that shows no fields accepts without the answer.
+fn approves(answer: &Value) -> bool {
+    let is_yes = |given: &Value| *given == true || *given == "true";
+    answer["action"] == "accept" && answer["content"].get(ANSWER_FIELD).is_none_or(is_yes)
 }
 
 fn event_result(event: &Event) -> Value {
