@@ -4,6 +4,7 @@
 //! docs/architecture.md has the map.
 
 mod action;
+mod capture;
 mod cli;
 mod command;
 mod edit;
@@ -25,5 +26,5 @@ mod verdict;
 
 /// Runs the command line and returns its exit status.
 pub fn main() -> u8 {
-    sandbox::enter().unwrap_or_else(cli::main)
+    host::pruner::Pruner::enter().or_else(sandbox::enter).unwrap_or_else(cli::main)
 }

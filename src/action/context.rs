@@ -1,5 +1,8 @@
 //! What an action may look at while it plans.
 
+use std::cell::Cell;
+
+use super::diff_pages::DiffPages;
 use super::schema::Definition;
 use super::view::View;
 use crate::command::Commands;
@@ -18,6 +21,7 @@ pub struct Context<'a> {
     pub seen: &'a SeenFiles,
     pub changes: &'a ChangeLog,
     pub store: &'a Store,
+    pub diff_pages: &'a Cell<Option<DiffPages>>,
     pub commands: &'a Commands,
     /// The tools that a model is offered. Only `help` pays for building them.
     pub offered: &'a dyn Fn() -> Vec<Definition>,

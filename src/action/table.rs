@@ -59,6 +59,7 @@ fn rows() -> Vec<Tool> {
             .governs(Operation::Delete),
         Tool::of::<super::diff::Diff>("diff", Reads).argument_aliases(&[FILE_PATH]).key_arguments(&["path"]),
         Tool::of::<super::undo::Undo>("undo", Changes).key_arguments(&["to"]),
+        Tool::of::<super::redo::Redo>("redo", Changes).host_only(),
         Tool::of::<super::command::Test>("test", Runs).key_arguments(&["select"]),
         Tool::of::<super::command::Run>("run", Runs).key_arguments(&["command"]),
         Tool::of::<super::meta::Help>("help", Meta),
@@ -72,8 +73,13 @@ pub fn tool_named(name: &str) -> Option<&'static Tool> {
 }
 
 /// The call behind `action-shell undo NAME`.
-pub fn undo_all() -> Call {
-    Call { tool: "undo".to_owned(), arguments: json!({"to": 0}) }
+pub fn undo_all(with_side_effects: bool) -> Call {
+    Call { tool: "undo".to_owned(), arguments: json!({"to": 0, "all": with_side_effects}) }
+}
+
+/// The call behind `action-shell undo NAME --redo`.
+pub fn redo_last() -> Call {
+    Call { tool: "redo".to_owned(), arguments: json!({}) }
 }
 
 /// The tools that can do something here: allowed by policy, and with what they need in the settings.

@@ -74,9 +74,15 @@ enum Command {
     },
     /// List recorded sessions, newest first
     Sessions(StateOption),
-    /// Take back all of a session's changes
+    /// Take back all of a session's numbered changes
     Undo {
         name: SessionName,
+        /// Also take back its commands' side effects
+        #[arg(long)]
+        all: bool,
+        /// Put back what the last undo took away
+        #[arg(long, conflicts_with = "all")]
+        redo: bool,
         #[command(flatten)]
         state: StateOption,
     },
@@ -148,7 +154,7 @@ fn run(cli: Cli) -> Result<(), EarlyExit> {
         Some(Command::Doctor { options, json }) => doctor(&options, json),
         Some(Command::Init { workspace, .. }) => print(init::config_for(&open_workspace(&workspace)?).trim_end()),
         Some(Command::Sessions(state)) => sessions::list(&open_state(&state)?),
-        Some(Command::Undo { name, state }) => undo::undo(&name, open_state(&state)?),
+        Some(Command::Undo { name, all, redo, state }) => undo::undo(&name, open_state(&state)?, all, redo),
         Some(Command::Replay { name, workspace, options }) => {
             replay::replay(&name, &WorkspaceOptions { workspace, options })
         }

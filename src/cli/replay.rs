@@ -6,10 +6,11 @@ use super::exit::{EarlyExit, print};
 use super::recorded::each_record;
 use super::setup::{WorkspaceOptions, open_state, policy};
 use crate::action::{Comparison, Tool, tool_named};
-use crate::history::record::{Commit, Entry, Record, Start};
+use crate::history::record::{Commit, Entry, Purpose, Record, Start};
 use crate::host::stdio;
 use crate::session::{Served, Session, Setup};
 use crate::settings::Front;
+use crate::types::caches::is_cache;
 use crate::types::cancel::Cancel;
 use crate::types::change::{Node, Step};
 use crate::types::data::Budget;
@@ -27,6 +28,8 @@ struct Replay<'a> {
     /// From each recorded cursor to the one that the same request got now.
     cursors: HashMap<String, String>,
     compared: usize,
+    /// What the recorded request in hand has changed.
+    commits: Vec<Commit>,
 }
 
 /// A request that was cancelled then is cancelled now.
@@ -46,10 +49,15 @@ pub fn replay(name: &SessionName, options: &WorkspaceOptions) -> Result<(), Earl
             "--session names the replay's own session, and {own_name} exists; choose a new name"
         )));
     }
-    let mut replay = Replay { options, name: own_name, session: None, cursors: HashMap::new(), compared: 0 };
+    let mut replay =
+        Replay { options, name: own_name, session: None, cursors: HashMap::new(), compared: 0, commits: Vec::new() };
     each_record(name, &state, |record| match record {
         Record::Start(start) => replay.start(*start),
         Record::Launch(_) | Record::Memo(_) => Ok(()),
+        Record::Ran(ran) => {
+            replay.commits.extend(ran.commits);
+            Ok(())
+        }
         Record::Entry(entry) => replay.step(*entry),
     })?;
     print(format_args!(
@@ -85,6 +93,7 @@ impl Replay<'_> {
     }
 
     fn step(&mut self, mut recorded: Entry) -> Result<(), EarlyExit> {
+        let commits: Vec<Commit> = self.commits.drain(..).chain(recorded.commit.take()).collect();
         let then = &recorded.event;
         let ran_out = matches!(then.data.budget, Some(Budget::Output | Budget::Time));
         let (Some(session), false) = (&mut self.session, then.repeat || ran_out) else { return Ok(()) };
@@ -108,7 +117,7 @@ impl Replay<'_> {
             self.cursors.insert(old.to_owned(), new.to_owned());
         }
         let comparison = valid_call.map_or(Comparison::Outcome, |(_, comparison)| comparison);
-        let Some(difference) = difference(&recorded, &now, comparison) else { return Ok(()) };
+        let Some(difference) = difference(then, &commits, &now, comparison) else { return Ok(()) };
         let id = then.request_id.as_ref().map_or("without an id".to_owned(), ToString::to_string);
         let tool = valid_call.map(|(tool, _)| format!(" ({})", tool.name)).unwrap_or_default();
         print(format_args!("Request {id}{tool}, number {} of the replay, differs: {difference}", self.compared))?;
@@ -131,8 +140,8 @@ fn next_cursor(event: &Event) -> Option<&str> {
     Tool::cursor(event.data.next.as_ref()?)
 }
 
-fn difference(recorded: &Entry, now: &Served, comparison: Comparison) -> Option<String> {
-    let (then, event) = (&recorded.event, &now.event);
+fn difference(then: &Event, commits: &[Commit], now: &Served, comparison: Comparison) -> Option<String> {
+    let event = &now.event;
     if comparison == Comparison::Nothing {
         return None;
     }
@@ -148,7 +157,7 @@ fn difference(recorded: &Entry, now: &Served, comparison: Comparison) -> Option<
     if comparison == Comparison::Output && then.code.is_none() && then.output != event.output {
         return Some("the files' text is not the same".to_owned());
     }
-    let (old, new) = (files(recorded.commit.as_ref()), files(now.commit.as_ref()));
+    let (old, new) = (files(commits), files(&now.commits));
     let same = |a: &Node, b: &Node| a.same_content(b) || !(a.has_content() || b.has_content());
     let matches = |a: &Step, b: &Step| a.path == b.path && same(&a.before, &b.before) && same(&a.after, &b.after);
     let changed = old.iter().zip(&new).find(|(a, b)| !matches(a, b)).map(|(a, b)| (&a.path).min(&b.path));
@@ -156,6 +165,8 @@ fn difference(recorded: &Entry, now: &Served, comparison: Comparison) -> Option<
     changed.or(extra).map(|path| format!("the content of {path} is not the same"))
 }
 
-fn files(commit: Option<&Commit>) -> Vec<&Step> {
-    commit.iter().flat_map(|commit| &commit.steps).filter(|step| step.has_content()).collect()
+/// Side effects and caches are left out, since they often hold times and paths.
+fn files(commits: &[Commit]) -> Vec<&Step> {
+    let steps = commits.iter().filter(|commit| commit.purpose != Purpose::SideEffect).flat_map(|commit| &commit.steps);
+    steps.filter(|step| step.has_content() && !is_cache(&step.path)).collect()
 }

@@ -8,10 +8,11 @@ use super::exit::{EarlyExit, print};
 use super::recorded::{each_record, timestamp};
 use crate::action::tool_named;
 use crate::history::preview::preview;
-use crate::history::record::{Entry, Purpose, Record, Start};
-use crate::history::{ChangeLog, Store};
+use crate::history::record::{Commit, Entry, Purpose, Record, Start};
+use crate::history::{ChangeLog, Store, net};
 use crate::host::state::StateFolder;
 use crate::text::visible;
+use crate::types::caches::is_cache;
 use crate::types::event::EventKind;
 use crate::types::reply::{clipped, counted};
 use crate::types::request::{Body, Call};
@@ -36,6 +37,8 @@ struct Report {
     changes: ChangeLog,
     /// A command whose entry has not come yet.
     running: Option<String>,
+    /// What that command, and those before it in its request, changed.
+    by_commands: Vec<Commit>,
 }
 
 pub fn write(name: &SessionName, state: &StateFolder, out: &Utf8Path) -> Result<(), EarlyExit> {
@@ -47,6 +50,10 @@ pub fn write(name: &SessionName, state: &StateFolder, out: &Utf8Path) -> Result<
             Record::Start(start) => report.rows.push(html! { p.resumed { "Resumed at " (timestamp(start.time_ms)) } }),
             Record::Launch(launch) => report.running = Some(launch.command),
             Record::Entry(entry) => report.add(*entry, &store),
+            Record::Ran(ran) => {
+                report.changes.absorb_ran(&ran);
+                report.by_commands.extend(ran.commits);
+            }
             Record::Memo(_) => {}
         }
         Ok(())
@@ -66,17 +73,18 @@ impl Report {
         if event.data.counts.is_some() {
             self.last_verdict = status;
         }
-        let command = self.running.take();
+        let (command, by_commands) = (self.running.take(), std::mem::take(&mut self.by_commands));
         let is_notable = event.kind != EventKind::Ok || status.is_some() || entry.commit.is_some();
         if !is_notable && self.rows.len() >= FULL_ROWS {
             self.left_out += 1;
             return;
         }
 
-        let (badge, tone) = match (entry.commit.as_ref().map(|commit| commit.purpose), status, event.kind) {
+        let (badge, tone) = match (entry.commit.as_ref().map(|commit| &commit.purpose), status, event.kind) {
             _ if event.repeat => ("repeat".to_owned(), "plain"),
             (Some(Purpose::Change(number)), ..) => (format!("change {number}"), "change"),
-            (Some(Purpose::UndoTo(_)), ..) => ("undone".to_owned(), "change"),
+            (Some(Purpose::UndoTo(_) | Purpose::Undo(_)), ..) => ("undone".to_owned(), "change"),
+            (Some(Purpose::Redo), ..) => ("redone".to_owned(), "change"),
             (_, Some(status), _) => (status.to_string(), if status == Status::Passed { "good" } else { "bad" }),
             (.., EventKind::Ok) => (event.outcome(), "plain"),
             (.., EventKind::Error) => (event.outcome(), "bad"),
@@ -98,10 +106,11 @@ impl Report {
                 }
                 @if let Some(command) = command { p.note { "$ " (command) } }
                 @if let Some(diff) = diff {
-                    pre { @for line in clipped(&diff, DIFF_BYTES).lines() { span class=(line_class(line)) { (line) "\n" } } }
+                    (coloured(&diff))
                 } @else if !event.output.is_empty() {
                     pre { (clipped(&event.output, TEXT_BYTES)) }
                 }
+                @for commit in &by_commands { (command_changes(commit, store)) }
                 @if !event.note.is_empty() { p.note { (event.note) } }
                 details.request {
                     summary { "request " (event.request_id.as_ref().map(ToString::to_string).unwrap_or_default()) }
@@ -115,7 +124,7 @@ impl Report {
     fn page(&self, name: &SessionName) -> Markup {
         let figures = [
             (self.requests.to_string(), "requests"),
-            (self.changes.net().len().to_string(), "files changed"),
+            (net(self.changes.steps(false)).len().to_string(), "files changed"),
             (self.errors.to_string(), "errors"),
             (self.rejected.to_string(), "rejected"),
             (self.last_verdict.map_or("none".to_owned(), |status| status.to_string()), "last test run"),
@@ -143,6 +152,22 @@ impl Report {
             }
         }
     }
+}
+
+fn command_changes(commit: &Commit, store: &Store) -> Markup {
+    let steps: Vec<_> = commit.steps.iter().filter(|step| !is_cache(&step.path)).cloned().collect();
+    html! {
+        @if !steps.is_empty() {
+            p.note {
+                @if let Purpose::CommandChange(number) = commit.purpose { "Change " (number) ":" } @else { "Side effects:" }
+            }
+            (coloured(&preview(&steps, &|_, content| store.read(content).ok(), DIFF_BYTES)))
+        }
+    }
+}
+
+fn coloured(diff: &str) -> Markup {
+    html! { pre { @for line in clipped(diff, DIFF_BYTES).lines() { span class=(line_class(line)) { (line) "\n" } } } }
 }
 
 fn describe(entry: &Entry) -> (String, Value) {

@@ -35,7 +35,7 @@ pub fn list(state: &StateFolder) -> Result<(), EarlyExit> {
     print(format_args!("{:width$}  {:20}  STATE  REQUESTS  CHANGES  WORKSPACE", "NAME", "LAST USED"))?;
     for (name, Summary { last_used_ms, requests, changes, workspace }) in sessions {
         let status = if state.session(&name).is_live() { "live" } else { "ended" };
-        let (last_used, changes) = (timestamp(last_used_ms), changes.standing().len());
+        let (last_used, changes) = (timestamp(last_used_ms), changes.numbers().count());
         print(format_args!("{name:width$}  {last_used}  {status:5}  {requests:8}  {changes:7}  {workspace}"))?;
     }
     Ok(())
@@ -50,6 +50,7 @@ fn summarise(name: &SessionName, state: &StateFolder) -> Result<Summary, EarlyEx
                 summary.workspace = start.workspace.first().map(ToString::to_string).unwrap_or_default();
             }
             Record::Launch(_) | Record::Memo(_) => {}
+            Record::Ran(ran) => summary.changes.absorb_ran(&ran),
             Record::Entry(entry) => {
                 summary.last_used_ms = entry.time_ms;
                 summary.requests += 1;

@@ -1,9 +1,9 @@
-//! `undo NAME`: a person takes back a whole session.
+//! `undo NAME`: a person takes back a whole session, or puts back what an undo took away.
 
 use super::exit::{EarlyExit, print};
 use super::recorded::each_record;
 use super::setup::{WorkspaceOptions, policy};
-use crate::action::undo_all;
+use crate::action::{redo_last, undo_all};
 use crate::history::record::Record;
 use crate::host::state::StateFolder;
 use crate::session::{Session, Setup};
@@ -14,7 +14,7 @@ use crate::types::request::{Body, Id, Request};
 use crate::types::session_name::SessionName;
 use crate::types::token::random_token;
 
-pub fn undo(name: &SessionName, state: StateFolder) -> Result<(), EarlyExit> {
+pub fn undo(name: &SessionName, state: StateFolder, all: bool, redo: bool) -> Result<(), EarlyExit> {
     let (mut workspace, mut exceptions) = (None, Vec::new());
     each_record(name, &state, |record| {
         if let Record::Start(start) = record {
@@ -23,7 +23,8 @@ pub fn undo(name: &SessionName, state: StateFolder) -> Result<(), EarlyExit> {
         }
         Ok(())
     })?;
-    let nothing = || print(format_args!("Session {name} has no changes to take back."));
+    let what = if redo { "no undo to put back" } else { "no changes to take back" };
+    let nothing = || print(format_args!("Session {name} has {what}."));
     let Some(workspace) = workspace else { return nothing() };
 
     let state = StateOption { state_dir: Some(state.location().to_owned()) };
@@ -34,12 +35,17 @@ pub fn undo(name: &SessionName, state: StateFolder) -> Result<(), EarlyExit> {
     rules.files.hide = exceptions;
     let mut session = Session::open(Setup { policy: policy(rules)?, state_cap_bytes: None, ..setup })?;
 
-    let body = Body::Host(undo_all());
+    let body = Body::Host(if redo { redo_last() } else { undo_all(all) });
     let request = Request { id: Id::text(&format!("undo-{}", random_token::<4>())), body };
     let event = session.serve(Ok(request), &Never).event;
     match event.code {
-        None => print(event.text()),
-        Some(Code::NothingToUndo) => nothing(),
+        None => print(for_people(&event.text())),
+        Some(Code::NothingToUndo) if event.note.is_empty() => nothing(),
+        Some(Code::NothingToUndo) => nothing().and_then(|()| print(for_people(&event.note))),
         Some(_) => Err(EarlyExit::Failed(event.text())),
     }
+}
+
+fn for_people(text: &str) -> String {
+    text.replace("`all`: true", "--all")
 }

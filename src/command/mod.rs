@@ -1,6 +1,8 @@
 //! Running the operator's commands: which words, under which rules, and what to say of the result.
 
+mod breaches;
 mod commands;
+mod conclude;
 mod detect;
 mod doctor;
 mod environment;
@@ -10,6 +12,7 @@ mod judge;
 mod junit;
 mod memo;
 mod mounts;
+mod needs;
 mod probe;
 mod read_only;
 mod run;
@@ -19,6 +22,7 @@ pub use self::commands::{Commands, Prepared, detected_test};
 pub use self::doctor::doctor;
 pub use self::invocation::Invocation;
 pub use self::memo::Memo;
+pub use self::needs::Sequence;
 pub use self::probe::ImportProbe;
 pub use self::read_only::{ReadOnlyAccess, ReadOnlySandbox};
 pub use self::run::RunContext;

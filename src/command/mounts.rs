@@ -8,6 +8,8 @@ use crate::jail::{FileKind, Jail};
 use crate::policy::{Access, CONFIG_FILE_RULE, FileRules, is_git};
 use crate::sandbox::MountRule;
 use crate::search::{SurveyEntry, Tree};
+use crate::settings::globs::Globs;
+use crate::types::caches::is_cache_name;
 use crate::types::cancel::{Cancel, Never};
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::path::RelPath;
@@ -16,8 +18,6 @@ use crate::types::path::RelPath;
 const SINGLE_FILES: usize = 2000;
 /// Half of what the kernel allows a namespace by default, which leaves room for the folders above them.
 const MAX_MOUNTS: usize = 50_000;
-/// Tools rewrite these on every run, whether or not an ignore file says so.
-const CACHES: [&str; 6] = ["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".coverage"];
 /// A name that only a rule for everything in a folder would match.
 const ANY_NAME: &str = "\u{1}";
 /// What git runs or obeys, in a git folder.
@@ -43,12 +43,18 @@ pub struct SurveyInput<'a> {
     /// The command's report, which it may write even outside the scope.
     pub report: Option<&'a RelPath>,
     pub state_folder: Option<RelPath>,
+    /// Hidden from actions, but readable by commands.
+    pub shown: Option<&'a Globs>,
 }
 
 impl<'a> SurveyInput<'a> {
+    fn shows(&self, path: &RelPath, is_folder: bool) -> bool {
+        self.shown.is_some_and(|globs| globs.grants(path, is_folder))
+    }
+
     /// For a survey that no command follows.
     pub fn plain(jail: &'a Jail, rules: &'a FileRules, tree: &'a Tree) -> Self {
-        Self { jail, rules, tree, cancel: &Never, approved: false, report: None, state_folder: None }
+        Self { jail, rules, tree, cancel: &Never, approved: false, report: None, state_folder: None, shown: None }
     }
 }
 
@@ -111,14 +117,14 @@ impl ScopeFacts {
         Ok(survey)
     }
 
-    /// What `survey` adds to these facts. Given the survey from before a run, that includes the files that it made.
-    pub fn news(&self, survey: &Survey, before: Option<&Survey>) -> Option<Self> {
+    /// What `survey` adds to these facts. `is_made` tells which paths a command has just made.
+    pub fn news(&self, survey: &Survey, is_made: impl Fn(&RelPath) -> bool) -> Option<Self> {
         let mut news = Self::default();
         for (path, kind) in survey.out_of_scope() {
             if kind == FileKind::Folder && !self.held_folders.contains(path) {
                 news.held_folders.insert(path.clone());
             }
-            if before.is_some_and(|before| !before.protections.contains_key(path)) {
+            if is_made(path) {
                 news.made.insert(path.clone());
             }
         }
@@ -135,8 +141,9 @@ impl ScopeFacts {
         let is_locked =
             |access| matches!(access, Access::Protected(_)) || (matches!(access, Access::Ask(_)) && !input.approved);
         match input.rules.access(path, is_folder) {
-            Access::Hidden(_) => Protection::Hidden,
             _ if input.state_folder.as_ref() == Some(path) => Protection::Hidden,
+            Access::Hidden(_) if input.shows(path, is_folder) => Protection::Locked,
+            Access::Hidden(_) => Protection::Hidden,
             access if is_locked(access) => Protection::Locked,
             // A symlink may stand for the folder that a rule such as `secrets/` or `tests/**` means.
             _ if is_link && input.rules.hides_entry(path, true) => Protection::Hidden,
@@ -155,7 +162,7 @@ impl ScopeFacts {
             || path.name() == "target" && matches!(input.jail.stat(&path.join("CACHEDIR.TAG")), Ok(Some(_)));
         let is_build_folder =
             *kind == FileKind::Folder && (*ignored || is_cargo_output()) && !self.held_folders.contains(path);
-        is_build_folder || is_cache(path.name()) || self.made.contains(path) || input.report == Some(path)
+        is_build_folder || is_cache_name(path.name()) || self.made.contains(path) || input.report == Some(path)
     }
 }
 
@@ -169,6 +176,14 @@ impl Survey {
         nearest.is_some_and(|(protection, at)| {
             protection == Protection::Locked || (protection == Protection::OutOfScope && at == *path)
         })
+    }
+
+    pub fn singles_out(&self, path: &RelPath) -> bool {
+        self.protections.contains_key(path)
+    }
+
+    pub fn hidden(&self) -> impl Iterator<Item = &RelPath> {
+        self.protections.iter().filter(|(_, (protection, _))| *protection == Protection::Hidden).map(|(path, _)| path)
     }
 
     pub fn mount_rules(&self, rules: &FileRules) -> Result<Vec<(RelPath, MountRule)>> {
@@ -247,7 +262,8 @@ impl Survey {
         let folders: HashSet<RelPath> = hidden.filter_map(|(path, _)| path.folders_above().next()).collect();
         for folder in folders.into_iter().filter(|folder| input.rules.hides_entry(&folder.join(ANY_NAME), false)) {
             let is_hidden = |(name, kind): &(String, FileKind)| {
-                input.rules.hides_entry(&folder.join(name), *kind == FileKind::Folder)
+                let (path, is_folder) = (folder.join(name), *kind == FileKind::Folder);
+                input.rules.hides_entry(&path, is_folder) && !input.shows(&path, is_folder)
             };
             if input.jail.folder(&folder).and_then(|it| it.list()).is_ok_and(|it| it.entries.iter().all(is_hidden)) {
                 self.protections.insert(folder, (Protection::Hidden, FileKind::Folder));
@@ -275,10 +291,6 @@ impl Survey {
             _ => {}
         }
     }
-}
-
-pub fn is_cache(name: &str) -> bool {
-    CACHES.contains(&name)
 }
 
 /// Large, locked with the rest of `.git`, and holding no name that a rule would single out.

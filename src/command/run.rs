@@ -5,20 +5,23 @@ use std::time::{Duration, Instant};
 
 use camino::Utf8Path;
 
+use super::breaches::RuleWatch;
 use super::commands::Commands;
+use super::conclude::Finished;
 use super::hints::HintContext;
 use super::invocation::Invocation;
 use super::judge::Ended;
 use super::junit::ReportFile;
 use super::memo::Memo;
-use super::mounts::{Survey, SurveyInput};
+use super::mounts::SurveyInput;
 use super::{environment, wording};
 use crate::policy::Permit;
 use crate::sandbox::{CappedLog, EffectiveMode, Ending, Job, JobResult, MountRule, TrustedFileSnapshot, Work};
 use crate::search::Tree;
 use crate::settings::commands::NamedCommand;
+use crate::settings::globs::Globs;
 use crate::settings::rules::Permission;
-use crate::types::cancel::{Cancel, Never};
+use crate::types::cancel::Cancel;
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::limits::{DATA_ITEMS, LOG_BYTES};
 use crate::types::path::RelPath;
@@ -56,7 +59,7 @@ struct Execution {
 }
 
 impl Commands {
-    pub fn run(&mut self, permit: Permit<Invocation>, context: RunContext) -> Result<Reply> {
+    pub fn run(&mut self, permit: Permit<Invocation>, context: RunContext) -> Result<Finished> {
         let invocation = permit.into_effect();
         if let Some(runner) = invocation.detected.clone().filter(|_| self.runner.is_none()) {
             self.learn(Memo::Runner(runner));
@@ -68,10 +71,19 @@ impl Commands {
         let report_path = report.as_ref().and_then(|report| report.path.as_ref());
         let approved = command.permission == Permission::Ask;
         let state_folder = self.sandbox.grants().state_in_workspace();
-        let input =
-            SurveyInput { jail: &jail, rules: &rules, tree, cancel, approved, report: report_path, state_folder };
+        let shown = Globs::new(&self.settings.sandbox.show).ok();
+        let input = SurveyInput {
+            jail: &jail,
+            rules: &rules,
+            tree,
+            cancel,
+            approved,
+            report: report_path,
+            state_folder,
+            shown: shown.as_ref(),
+        };
 
-        let survey = if mode == EffectiveMode::None { Default::default() } else { self.survey(&input, None)? };
+        let survey = if mode == EffectiveMode::None { Default::default() } else { self.survey(&input, |_| false)? };
         let mut job = self.job(&invocation, command, mode);
         if mode == EffectiveMode::Namespaces {
             job.mount_rules = survey.mount_rules(&rules)?;
@@ -83,14 +95,10 @@ impl Commands {
             (mode == EffectiveMode::Landlock).then(|| TrustedFileSnapshot::take(jail.location(), &survey.trusted));
         let snapshot = snapshot.transpose().map_err(|error| Failure::io("record git's settings and hooks", error))?;
 
-        let before = tree.snapshot();
+        let watch = RuleWatch::new(mode, survey, &jail);
         let time = time_left.map_or(command.timeout, |left| left.min(command.timeout));
         let mut run = self.execute(mode, job, time, cancel, CappedLog::new(log, LOG_BYTES));
         let restored = snapshot.map(|snapshot| snapshot.restore(keep_folder)).unwrap_or_default();
-        let changed = tree.changed_since(before);
-        if mode == EffectiveMode::Namespaces && !rules.is_read_only() && rules.write_scope().is_some() {
-            let _ = self.survey(&SurveyInput { cancel: &Never, ..input }, Some(&survey));
-        }
 
         let (code, mut reply) = match (wording::violation(&restored, keep_folder), run.exit()) {
             (None, Some(exit)) => {
@@ -125,30 +133,9 @@ impl Commands {
             reply.notes.extend(context.hints(&shown));
         }
         reply.notes.extend(run.log_note(&log_name, failed, reply.output.len()));
-        let reply = wording::with_changes(reply, changed, mode, &rules, &survey);
         let reply =
             reply.data("sandbox", mode).data("duration_ms", run.duration.as_millis() as u64).data("log", log_name);
-        match code {
-            None => Ok(reply),
-            Some(code) => Err(Failure::with_reply(code, reply)),
-        }
-    }
-
-    /// Call before an ignore file changes, or its new lines could pass existing folders off as build output.
-    pub fn note_scope(&mut self, tree: &Tree) {
-        if self.rules.write_scope().is_some() {
-            let (jail, rules) = (self.jail.clone(), self.rules.clone());
-            let _ = self.survey(&SurveyInput::plain(&jail, &rules, tree), None);
-        }
-    }
-
-    /// Surveys the workspace, and learns from what it finds. `before` is the survey from before a run.
-    fn survey(&mut self, input: &SurveyInput, before: Option<&Survey>) -> Result<Survey> {
-        let survey = self.scope.survey(input)?;
-        if let Some(news) = self.scope.news(&survey, before) {
-            self.learn(Memo::Scope(news));
-        }
-        Ok(survey)
+        Ok(Finished { code, reply, watch })
     }
 
     fn job(&self, invocation: &Invocation, command: &NamedCommand, mode: EffectiveMode) -> Job {

@@ -6,15 +6,13 @@ use std::time::Duration;
 use camino::Utf8Path;
 
 use super::invocation::Invocation;
-use super::mounts::{Survey, is_cache};
-use crate::policy::{Access, FileRules};
-use crate::sandbox::{EffectiveMode, Ending, ResourceLimits, Restored};
+use crate::sandbox::{Ending, ResourceLimits, Restored};
 use crate::settings::commands::TEST;
 use crate::types::cancel::cancelled;
 use crate::types::failure::Code;
-use crate::types::limits::{DATA_ITEMS, MIB};
-use crate::types::path::RelPath;
-use crate::types::reply::{Reply, clipped, counted};
+use crate::types::limits::MIB;
+use crate::types::path::listed;
+use crate::types::reply::clipped;
 
 /// For a command that did not run to its end. `by_session` says that its `time` was what the session had left.
 pub fn cut_short(
@@ -71,39 +69,18 @@ pub fn cut_short(
     (code, format!("{what}. {advice}."))
 }
 
-pub fn with_changes(
-    mut reply: Reply,
-    mut changed: Vec<RelPath>,
-    mode: EffectiveMode,
-    rules: &FileRules,
-    survey: &Survey,
-) -> Reply {
-    // If the list must be cut, it loses the least telling paths.
-    changed.sort_by_key(|path| path.names().any(is_cache));
-    // The weaker modes cannot prevent these, so they must at least not pass in silence.
-    let is_breach = |path: &&RelPath| {
-        let is_protected = rules.is_read_only() || matches!(rules.access(path, false), Access::Protected(_));
-        (is_protected || survey.guards(path)) && !path.names().any(is_cache)
-    };
-    let breaches: Vec<&RelPath> = changed.iter().filter(is_breach).collect();
-    if let Some(first) = breaches.first().filter(|_| mode != EffectiveMode::Namespaces) {
-        let (count, first) = (counted(breaches.len(), "protected file"), clipped(&first.to_string(), 150));
-        let note = format!("The command changed {count} ({first}), which sandbox `{mode}` allows. Tell the user.");
-        reply.notes.insert(0, note);
-    }
-    let count = changed.len();
-    changed.truncate(DATA_ITEMS);
-    reply.data.changed = Some(changed);
-    if count > DATA_ITEMS { reply.data("changed_count", count) } else { reply }
-}
-
+/// For trusted files that changed during a run, in the mode that can only put them back afterwards.
 pub fn violation(Restored { paths, errors }: &Restored, keep_folder: &Utf8Path) -> Option<String> {
     let mut sentences = Vec::new();
-    if !paths.is_empty() {
-        let names = clipped(&paths.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "), 200);
-        sentences.push(format!("the command changed what is protected: {names}."));
-        sentences.push(format!("That was put back, and the changed copy is in {keep_folder}."));
+    if let Some(first) = paths.first() {
+        sentences.push(format!("what is protected changed while the command ran: {}.", listed(paths)));
+        sentences
+            .push("This sandbox cannot tell whether the command or someone else did that, so it was put back.".into());
+        sentences.push(format!(
+            "Tell the user: if the change was theirs, they get it back by copying it from {keep_folder}, as in \
+             `cp {keep_folder}/{first} {first}`."
+        ));
     }
     sentences.extend(errors.first().map(|error| format!("Tell the user at once: {error}.")));
-    (!sentences.is_empty()).then(|| sentences.join(" ") + " Remove the code that makes this change.")
+    (!sentences.is_empty()).then(|| sentences.join(" ") + " If your code makes this change, remove that code.")
 }

@@ -1,37 +1,63 @@
 //! The changes of a session that have not been undone.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeSet, HashSet};
 
-use super::record::{Commit, Purpose};
-use crate::types::change::{Node, Step};
+use super::record::{Commit, Purpose, Ran};
+use crate::types::change::{Step, UndoScope};
 use crate::types::path::RelPath;
 
 #[derive(Default)]
 pub struct ChangeLog {
-    /// Oldest first, each with its number.
-    standing: Vec<(u64, Vec<Step>)>,
+    /// Oldest first.
+    standing: Vec<Standing>,
+    /// The undos that can be redone, oldest first.
+    undone: Vec<Undone>,
+    uncovered: BTreeSet<RelPath>,
     last_number: u64,
     commits: u64,
 }
 
-/// What the session did to one file, all changes taken together. `None` is no file.
-pub struct NetStep<'a> {
-    pub old: Option<(&'a RelPath, &'a Node)>,
-    pub new: Option<(&'a RelPath, &'a Node)>,
-    /// Someone else changed the file between two of ours, so this starts from their version.
-    pub follows_outside_change: bool,
+/// A change that is in effect, or a part of one.
+#[derive(Clone)]
+pub struct Standing {
+    /// Its place among all commits.
+    order: u64,
+    /// `None` for a side effect.
+    pub number: Option<u64>,
+    pub by_command: bool,
+    pub steps: Vec<Step>,
+}
+
+pub struct Undone {
+    /// What the undo did to the files.
+    pub steps: Vec<Step>,
+    /// The changes that it touched, as they stood before it.
+    changes: Vec<Standing>,
 }
 
 impl ChangeLog {
-    pub fn absorb(&mut self, commit: Commit) {
+    pub fn absorb(&mut self, Commit { purpose, steps, .. }: Commit) {
         self.commits += 1;
-        match commit.purpose {
-            Purpose::Change(number) => {
-                self.last_number = number;
-                self.standing.push((number, commit.steps));
-            }
-            Purpose::UndoTo(last) => self.standing.retain(|(number, _)| *number <= last),
-        }
+        let (number, by_command) = match purpose {
+            Purpose::Change(number) => (Some(number), false),
+            Purpose::CommandChange(number) => (Some(number), true),
+            Purpose::SideEffect => (None, true),
+            Purpose::UndoTo(to) => return self.undo(&UndoScope { to, ..UndoScope::default() }, steps),
+            Purpose::Undo(scope) => return self.undo(&scope, steps),
+            Purpose::Redo => return self.redo(),
+        };
+        self.last_number = number.unwrap_or(self.last_number);
+        self.standing.push(Standing { order: self.commits, number, by_command, steps });
+    }
+
+    pub fn absorb_ran(&mut self, ran: &Ran) {
+        ran.commits.iter().for_each(|commit| self.absorb(commit.clone()));
+        self.uncovered.extend(ran.uncovered.iter().cloned());
+    }
+
+    /// The files that a command changed, but that could not be recorded.
+    pub fn uncovered(&self) -> &BTreeSet<RelPath> {
+        &self.uncovered
     }
 
     pub fn next_number(&self) -> u64 {
@@ -43,63 +69,64 @@ impl ChangeLog {
         self.commits
     }
 
-    pub fn standing(&self) -> &[(u64, Vec<Step>)] {
-        &self.standing
+    /// The numbers of the changes in effect, in rising order.
+    pub fn numbers(&self) -> impl DoubleEndedIterator<Item = u64> {
+        self.standing.iter().filter_map(|change| change.number)
     }
 
-    /// In an order that `git apply` can follow: removals come first, since a file may give way to a folder.
-    pub fn net(&self) -> Vec<NetStep<'_>> {
-        let mut spans: BTreeMap<&RelPath, Vec<(&Node, &Node)>> = BTreeMap::new();
-        let mut origins: HashMap<&RelPath, &RelPath> = HashMap::new();
-        for step in self.standing.iter().flat_map(|(_, steps)| steps).filter(|step| step.has_content()) {
-            let (before, after) = (content(&step.before), content(&step.after));
-            let spans = spans.entry(&step.path).or_default();
-            match spans.last_mut() {
-                Some((_, end)) if end.same_state(before) => *end = after,
-                _ => spans.push((before, after)),
-            }
-            if let Some(from) = &step.moved_from {
-                origins.insert(&step.path, origins.get(from).copied().unwrap_or(from));
-            }
-        }
+    pub fn last_undone(&self) -> Option<&Undone> {
+        self.undone.last()
+    }
 
-        let mut renames = Vec::new();
-        for path in spans.keys().copied().collect::<Vec<_>>() {
-            let span_of = |path| spans.get(path).map(Vec::as_slice);
-            if let Some(&from) = origins.get(path)
-                && let (Some(&[(old, Node::Absent)]), Some(&[(Node::Absent, new)])) = (span_of(from), span_of(path))
-                && old.file().is_some()
-                && new.file().is_some()
-            {
-                renames.push(NetStep { old: Some((from, old)), new: Some((path, new)), follows_outside_change: false });
-                spans.remove(from);
-                spans.remove(path);
-            }
-        }
+    /// Every step in effect, oldest first. Side effects count only with `all`, or in a file that a numbered change
+    /// touched.
+    pub fn steps(&self, all: bool) -> impl Iterator<Item = &Step> {
+        let numbered = self.standing.iter().filter(|change| change.number.is_some());
+        let touched: HashSet<&RelPath> = numbered.flat_map(|change| &change.steps).map(|step| &step.path).collect();
+        self.standing.iter().flat_map(|change| &change.steps).filter(move |step| all || touched.contains(&step.path))
+    }
 
-        let mut net = renames;
-        for (path, spans) in spans {
-            for (index, (old, new)) in spans.into_iter().enumerate().filter(|(_, (old, new))| !old.same_state(new)) {
-                let side = |node| Some((path, node)).filter(|(_, node): &(_, &Node)| node.has_content());
-                net.push(NetStep { old: side(old), new: side(new), follows_outside_change: index > 0 });
+    /// The steps that an undo takes back, by change, oldest first.
+    pub fn to_undo(&self, scope: &UndoScope) -> Vec<Standing> {
+        let is_kept = |change: &Standing| change.number.is_some_and(|number| number <= scope.to);
+        let first = self.standing.iter().rposition(is_kept).map_or(0, |last_kept| last_kept + 1);
+        let mut touched = HashSet::new();
+        let mut parts = Vec::new();
+        for change in &self.standing[first..] {
+            if change.number.is_some() {
+                touched.extend(change.steps.iter().map(|step| &step.path));
+            }
+            let is_taken =
+                |step: &&Step| (scope.all || touched.contains(&step.path)) && !scope.left.contains(&step.path);
+            let steps: Vec<Step> = change.steps.iter().filter(is_taken).cloned().collect();
+            if change.number.is_some() || !steps.is_empty() {
+                parts.push(Standing { steps, ..*change });
             }
         }
-        net.sort_by_key(|step| (step.new.is_some() || step.follows_outside_change, step.path()));
-        net
-    }
-}
-
-impl<'a> NetStep<'a> {
-    pub fn path(&self) -> Option<&'a RelPath> {
-        self.new.or(self.old).map(|(path, _)| path)
+        parts
     }
 
-    pub fn sides(&self) -> impl Iterator<Item = (&'a RelPath, &'a Node)> + use<'a> {
-        self.old.into_iter().chain(self.new)
+    /// What an undo leaves of a numbered change stays on as a side effect.
+    fn undo(&mut self, scope: &UndoScope, steps: Vec<Step>) {
+        let mut changes = Vec::new();
+        for taken in self.to_undo(scope) {
+            let place = self.standing.partition_point(|change| change.order < taken.order);
+            let change = &mut self.standing[place];
+            changes.push(change.clone());
+            let paths: HashSet<&RelPath> = taken.steps.iter().map(|step| &step.path).collect();
+            change.steps.retain(|step| !paths.contains(&step.path));
+            change.number = None;
+        }
+        self.standing.retain(|change| !change.steps.is_empty());
+        self.undone.push(Undone { steps, changes });
     }
-}
 
-/// Diffs know nothing of folders.
-fn content(node: &Node) -> &Node {
-    if node.has_content() { node } else { &Node::Absent }
+    fn redo(&mut self) {
+        for change in self.undone.pop().into_iter().flat_map(|undone| undone.changes) {
+            match self.standing.binary_search_by_key(&change.order, |standing| standing.order) {
+                Ok(place) => self.standing[place] = change,
+                Err(place) => self.standing.insert(place, change),
+            }
+        }
+    }
 }

@@ -24,15 +24,12 @@ pub struct Committer {
     pub store: Store,
     jail: Arc<Jail>,
     session: SessionName,
-    folder: SessionFolder,
-    folder_is_durable: bool,
     removed: RemovedAt,
 }
 
 impl Committer {
     pub fn new(jail: Arc<Jail>, session: SessionName, folder: SessionFolder) -> Self {
-        let store = Store::new(folder.clone());
-        Self { store, jail, session, folder, folder_is_durable: false, removed: RemovedAt::new() }
+        Self { store: Store::new(folder), jail, session, removed: RemovedAt::new() }
     }
 
     /// Makes the change and records `entry` with it, or does neither.
@@ -100,7 +97,10 @@ impl Committer {
     fn store_contents(&mut self, commit: &Commit, contents: &HashMap<Digest, Vec<u8>>) -> Result<()> {
         let old = commit.steps.iter().filter_map(|step| Some((&step.path, step.before.file()?)));
         let new = commit.steps.iter().filter_map(|step| Some((&step.path, step.after.file()?)));
-        for (path, content) in old.chain(new).filter(|(_, content)| !self.store.has(content)) {
+        for (path, content) in old.chain(new) {
+            if self.store.has(content) {
+                continue;
+            }
             let added = match contents.get(&content.digest) {
                 Some(bytes) => self.store.add(content, bytes.as_slice()),
                 None => self.jail.file(path).and_then(|(file, _)| self.store.add(content, file)),
@@ -109,13 +109,7 @@ impl Committer {
                 return Err(changed_meanwhile(path));
             }
         }
-        let unsynced = |error| Failure::io("sync the state folder", error);
-        self.store.sync().map_err(unsynced)?;
-        if !self.folder_is_durable {
-            self.folder.sync().map_err(unsynced)?;
-            self.folder_is_durable = true;
-        }
-        Ok(())
+        self.store.sync().map_err(|error| Failure::io("sync the state folder", error))
     }
 
     fn note_removals(&mut self, commit: &Commit) {

@@ -62,6 +62,10 @@ impl Journal {
         self.file.sync_data().inspect_err(|_| self.cut_back(before))
     }
 
+    pub fn sync(&self) -> io::Result<()> {
+        self.file.sync_data()
+    }
+
     fn append_line(&mut self, record: &impl Serialize) -> io::Result<()> {
         self.line.clear();
         self.line.shrink_to(1 << 16);

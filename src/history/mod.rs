@@ -3,7 +3,9 @@
 mod changes;
 mod commit;
 pub mod journal;
+mod net;
 pub mod observe;
+mod pack;
 pub mod preview;
 pub mod record;
 mod recover;
@@ -13,7 +15,9 @@ mod store;
 mod swap;
 mod transaction;
 
-pub use self::changes::{ChangeLog, NetStep};
+pub use self::changes::{ChangeLog, Standing};
 pub use self::commit::Committer;
+pub use self::net::{NetStep, net};
+pub use self::pack::Pack;
 pub use self::recover::recover;
 pub use self::store::Store;

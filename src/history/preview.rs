@@ -18,6 +18,8 @@ pub fn preview(steps: &[Step], fetch: Fetch, max_bytes: usize) -> String {
         let holds_more = steps.get(index + 1).is_some_and(|next| next.path.is_within(&step.path));
         if shown.len() > max_bytes {
             break;
+        } else if let (true, Some(old), Some(new)) = (step.keeps_folder(), step.before.mode(), step.after.mode()) {
+            shown += &format!("mode of {}/: {old:o} to {new:o}\n", step.path);
         } else if !step.has_content() && !holds_more {
             shown +=
                 &format!("{} empty folder {}/\n", if step.after.is_folder() { "new" } else { "deleted" }, step.path);

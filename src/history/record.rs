@@ -6,9 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::seen::SeenPart;
 use crate::settings::rules::Rules;
-use crate::types::change::Step;
+use crate::types::change::{Step, UndoScope};
 use crate::types::digest::Digest;
 use crate::types::event::Event;
+use crate::types::path::RelPath;
 use crate::types::request::Request;
 use crate::types::session_name::SessionName;
 
@@ -38,6 +39,7 @@ impl Header {
 pub enum Record {
     Start(Box<Start>),
     Launch(Box<Launch>),
+    Ran(Box<Ran>),
     Entry(Box<Entry>),
     /// What the session learned of the project for its commands, as a `command::Memo`.
     Memo(serde_json::Value),
@@ -59,6 +61,18 @@ pub struct Launch {
     pub request: Request,
     pub command: String,
     pub log: u64,
+}
+
+/// What the command of the last launch changed. A command that changed nothing has none.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Ran {
+    /// Its numbered change, its side effects, or both.
+    pub commits: Vec<Commit>,
+    /// Changed, but not recorded.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub uncovered: Vec<RelPath>,
+    /// Whether it changed more than caches and its own reports.
+    pub is_progress: bool,
 }
 
 /// A request with its event and all that it did, on one line, so that they are recorded together or not at all.
@@ -84,19 +98,26 @@ pub struct Entry {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Commit {
-    /// Names this commit's staging files.
+    /// Names this commit's staging files. Empty for what a command did.
     pub token: String,
     pub purpose: Purpose,
     pub steps: Vec<Step>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Purpose {
     /// Makes the change with this number.
     Change(u64),
-    /// Takes back every change with a higher number.
+    /// A command made the change with this number.
+    CommandChange(u64),
+    /// A command made it, and it has no number.
+    SideEffect,
+    Undo(UndoScope),
+    /// An undo in format 1, which takes back every change with a higher number.
     UndoTo(u64),
+    /// Puts back what the last undo took away.
+    Redo,
 }
 
 /// What a commit is about to do, durable before it touches the workspace.

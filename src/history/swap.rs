@@ -101,7 +101,7 @@ impl Transaction<'_> {
     }
 
     fn clear(&self, step: &Step) -> io::Result<()> {
-        if step.before.is_folder() {
+        if step.before.is_folder() && !step.keeps_folder() {
             self.jail.remove_folder(&step.path)
         } else if step.before.has_content() && !step.after.has_content() {
             self.jail.remove_file(&step.path)
@@ -112,6 +112,7 @@ impl Transaction<'_> {
 
     fn fill(&self, step: &Step, direction: Direction) -> io::Result<()> {
         match &step.after {
+            _ if step.keeps_folder() => Ok(()),
             Node::Folder { mode, .. } => self.jail.make_folder(&step.path, mode.map_or(0o777, |mode| mode | 0o700)),
             after if after.has_content() => {
                 self.jail.rename(&self.staging_path(step, direction), &step.path, step.before.has_content())

@@ -1,16 +1,17 @@
-//! One file for each workspace. A shell locks it to change that workspace. Its content, if any, is the intent of
-//! a change that has not ended.
+//! One file for each workspace. A shell locks it to change that workspace. Its content, if any, is the intent of a
+//! change that has not ended.
+//!
+//! A shell also takes a shared lock on the file of each folder above, so that it takes turns with shells there.
 
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io::{self, Read, Seek};
 use std::os::unix::fs::FileExt;
 use std::time::{Duration, Instant};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::state::{StateFolder, private_file, try_lock_file};
+use super::state::{StateFolder, is_locked, private_file, workspace_key};
 use crate::types::cancel::Cancel;
-use crate::types::digest::Digest;
 use crate::types::failure::{Code, Failure, Result};
 
 const SWAPPING: &[u8] = b"\nswapping";
@@ -19,6 +20,7 @@ const PATIENCE: Duration = Duration::from_secs(120);
 pub struct WorkspaceLock {
     file: File,
     path: Utf8PathBuf,
+    _above: Vec<File>,
 }
 
 impl StateFolder {
@@ -27,23 +29,30 @@ impl StateFolder {
     }
 
     pub fn lock_workspace(&self, workspace: &Utf8Path, cancel: &dyn Cancel) -> Result<WorkspaceLock> {
-        let path = self.lock_path(workspace);
-        let unusable = |error| Failure::io("lock the workspace in the state folder", error);
         let deadline = Instant::now() + PATIENCE;
-        while Instant::now() < deadline {
-            let file = private_file().write(true).create(true).open(&path).map_err(unusable)?;
-            if try_lock_file(&file, &path).map_err(unusable)? {
-                return Ok(WorkspaceLock { file, path });
+        let wait_for = |folder: &Utf8Path, try_lock: fn(&File) -> Result<(), TryLockError>| {
+            let path = self.lock_path(folder);
+            let unusable = |error| Failure::io("lock the workspace in the state folder", error);
+            while Instant::now() < deadline {
+                let file = private_file().write(true).create(true).open(&path).map_err(unusable)?;
+                if is_locked(try_lock(&file), &file, &path).map_err(unusable)? {
+                    return Ok(file);
+                }
+                cancel.check()?;
+                std::thread::sleep(Duration::from_millis(1));
             }
-            cancel.check()?;
-            std::thread::sleep(Duration::from_millis(1));
-        }
-        let message = format!("another shell has been changing this workspace for {PATIENCE:?}. Try again later.");
-        Err(Failure::new(Code::Io, message))
+            let message = format!("another shell has been changing this workspace for {PATIENCE:?}. Try again later.");
+            Err(Failure::new(Code::Io, message))
+        };
+        // From the top down, so that no two shells can wait for each other.
+        let above: Vec<&Utf8Path> = workspace.ancestors().skip(1).collect();
+        let above = above.into_iter().rev().map(|folder| wait_for(folder, File::try_lock_shared));
+        let _above = above.collect::<Result<_>>()?;
+        Ok(WorkspaceLock { file: wait_for(workspace, File::try_lock)?, path: self.lock_path(workspace), _above })
     }
 
     fn lock_path(&self, workspace: &Utf8Path) -> Utf8PathBuf {
-        self.location().join(format!("workspaces/{}.intent", Digest::of(workspace.as_str().as_bytes())))
+        self.intent_path(&workspace_key(workspace))
     }
 }
 

@@ -2,13 +2,16 @@
 
 #![allow(clippy::disallowed_methods, clippy::disallowed_types)]
 
+pub mod baselines;
 pub mod lock;
-mod prune;
+pub mod markers;
+pub mod prune;
+pub mod pruner;
 pub mod state;
 pub mod stdio;
 
 use std::io::{self, Read};
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -48,6 +51,19 @@ pub fn read_start(path: &Utf8Path, limit: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     std::fs::File::open(path)?.take(limit as u64).read_to_end(&mut bytes)?;
     Ok(bytes)
+}
+
+/// Writes a private file in the state folder, with the folders above it, and makes its content durable.
+pub fn save_copy(mut content: impl Read, to: &Utf8Path) -> io::Result<()> {
+    to.parent().map_or(Ok(()), state::make_private)?;
+    let mut file = state::private_file().write(true).create(true).truncate(true).open(to)?;
+    io::copy(&mut content, &mut file)?;
+    file.sync_all()
+}
+
+/// Whether `location` still leads to the folder with this device and inode.
+pub fn is_same_folder(location: &Utf8Path, identity: (u64, u64)) -> bool {
+    location.symlink_metadata().is_ok_and(|found| (found.dev(), found.ino()) == identity)
 }
 
 /// Writes a file that the operator named. It is as private as the journal that it comes from.

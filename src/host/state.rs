@@ -3,17 +3,21 @@
 use std::fs::{self, DirBuilder, OpenOptions, TryLockError};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use cap_std::fs::File;
 use rustix::fs::Access;
 
 use super::stdio;
+use crate::types::digest::Digest;
 use crate::types::session_name::SessionName;
 use crate::types::token::random_token;
 
 pub(super) const JOURNAL: &str = "journal.jsonl";
+pub(super) const REMOVED_PREFIX: &str = ".removed-";
+/// Enough for a session's folders and files.
+const SESSION_INODES: u64 = 16;
 const CONTENTS: &str = "contents.pack";
 /// With a number after it, names a command's log.
 pub const LOG_SCHEME: &str = "log://";
@@ -69,12 +73,25 @@ impl StateFolder {
         &self.location
     }
 
+    /// True if that cannot be told.
+    pub fn has_room_for(&self, bytes: u64) -> bool {
+        rustix::fs::statvfs(self.location.as_str()).map_or(true, |disk| {
+            // Some file systems count no blocks or no inodes at all.
+            let has_blocks = disk.f_blocks == 0 || disk.f_bavail.saturating_mul(disk.f_frsize) >= bytes;
+            has_blocks && (disk.f_files == 0 || disk.f_favail >= SESSION_INODES)
+        })
+    }
+
     pub fn as_named(&self) -> &Utf8Path {
         &self.named
     }
 
     pub fn session(&self, name: &SessionName) -> SessionFolder {
         SessionFolder { location: self.location.join("sessions").join(name.as_str()) }
+    }
+
+    pub(super) fn intent_path(&self, workspace_key: &str) -> Utf8PathBuf {
+        self.location.join(format!("workspaces/{workspace_key}.intent"))
     }
 
     pub fn session_names(&self) -> io::Result<Vec<SessionName>> {
@@ -144,14 +161,23 @@ impl SessionFolder {
         fs::File::open(self.log_path(number)).map(File::from_std)
     }
 
-    /// For what a command changed and the sandbox put back.
+    /// Dates a running command's log, so that after a crash it shows how long the shell lived.
+    pub fn touch_log(&self, number: u64) {
+        let _ = fs::File::open(self.log_path(number)).and_then(|log| log.set_modified(SystemTime::now()));
+    }
+
+    pub fn log_time(&self, number: u64) -> io::Result<SystemTime> {
+        self.log_path(number).metadata()?.modified()
+    }
+
+    /// For what a command changed or made, and was not allowed to leave.
     pub fn keep_folder(&self, log_number: u64) -> Utf8PathBuf {
         self.location.join(format!("kept/{log_number}"))
     }
 
     /// The folder first loses its name, so that no shell can resume half of a session.
     pub fn remove(&self) -> io::Result<()> {
-        let doomed = self.location.with_file_name(format!(".removed-{}", random_token::<8>()));
+        let doomed = self.location.with_file_name(format!("{REMOVED_PREFIX}{}", random_token::<8>()));
         fs::rename(&self.location, &doomed)?;
         fs::remove_dir_all(doomed)
     }
@@ -163,7 +189,11 @@ impl SessionFolder {
 
 /// False if someone else holds the lock, or pruned the file before we got it.
 pub(super) fn try_lock_file(file: &fs::File, path: &Utf8Path) -> io::Result<bool> {
-    match file.try_lock() {
+    is_locked(file.try_lock(), file, path)
+}
+
+pub(super) fn is_locked(attempt: Result<(), TryLockError>, file: &fs::File, path: &Utf8Path) -> io::Result<bool> {
+    match attempt {
         Ok(()) => Ok(path.metadata().ok().map(|named| named.ino()) == Some(file.metadata()?.ino())),
         Err(TryLockError::WouldBlock) => Ok(false),
         Err(TryLockError::Error(error)) => Err(error),
@@ -176,6 +206,11 @@ pub(super) fn private_file() -> OpenOptions {
     options
 }
 
-fn make_private(folder: &Utf8Path) -> io::Result<()> {
+/// Names a workspace among the files of the state folder.
+pub(super) fn workspace_key(workspace: &Utf8Path) -> String {
+    Digest::of(workspace.as_str().as_bytes()).to_string()
+}
+
+pub(super) fn make_private(folder: &Utf8Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)
 }

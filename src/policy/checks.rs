@@ -43,6 +43,12 @@ impl<E> Permit<E> {
     }
 }
 
+impl<E> Permit<Vec<E>> {
+    pub fn into_each(self) -> impl Iterator<Item = Permit<E>> {
+        self.0.into_iter().map(Permit)
+    }
+}
+
 #[derive(Debug)]
 pub enum Ruling<E> {
     Go(Permit<E>),

@@ -27,6 +27,27 @@ impl Effect for ChangeSet {
     }
 
     fn fingerprint(&self) -> Digest {
-        Digest::of_json(&(&self.steps, self.undo_to))
+        Digest::of_json(&(&self.steps, self.undo_to()))
+    }
+}
+
+/// An effect whose subject is always a command.
+pub trait CommandEffect: Effect {}
+
+/// Several commands are judged, and approved, as one.
+impl<E: CommandEffect> Effect for Vec<E> {
+    fn subject(&self) -> Subject<'_> {
+        let permission = |subject: &Subject| match subject {
+            Subject::Command { permission, .. } => *permission,
+            Subject::Read | Subject::Change(_) => Permission::Allow,
+        };
+        self.iter().map(E::subject).max_by_key(permission).unwrap_or(Subject::Read)
+    }
+
+    fn fingerprint(&self) -> Digest {
+        match &self[..] {
+            [only] => only.fingerprint(),
+            several => Digest::of_json(&several.iter().map(E::fingerprint).collect::<Vec<_>>()),
+        }
     }
 }

@@ -11,7 +11,7 @@ mod tools;
 
 pub use self::approvals::{Approval, Approvals, MAX_HELD, stale_approval};
 pub use self::checks::{Permit, Policy, Ruling, Spent};
-pub use self::effect::{Effect, Subject};
+pub use self::effect::{CommandEffect, Effect, Subject};
 pub use self::files::{Access, CONFIG_FILE_RULE, FileRules, is_git};
 pub use self::paths::{check_change, check_visible};
 pub use self::tools::{Audience, ToolKind, ToolProfile};

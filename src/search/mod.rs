@@ -10,6 +10,7 @@ mod glob;
 mod hits;
 mod ignores;
 mod index;
+mod inventory;
 mod lines;
 mod list;
 mod node;
@@ -20,7 +21,6 @@ mod query;
 mod scan;
 mod similar;
 mod skipped;
-mod snapshot;
 mod stamp;
 mod survey;
 mod syntax;
@@ -30,18 +30,18 @@ mod threads;
 mod walk;
 
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use self::cursor::Cursors;
 use self::disk::Disk;
 use self::glob::Glob;
 pub use self::hits::search_file;
 use self::index::{Catalog, GramQuery, Index, IndexSettings};
+pub use self::inventory::{Inventory, InventoryEntry};
 use self::node::FolderNode;
 pub use self::page::ResultPage;
 use self::pattern::Pattern;
 pub use self::query::{ListQuery, SearchQuery};
-pub use self::snapshot::TreeSnapshot;
+pub use self::stamp::Stamp;
 pub use self::survey::SurveyEntry;
 use self::walk::{FolderSource, Scope};
 use crate::jail::{FileKind, Jail};
@@ -98,15 +98,10 @@ impl Tree {
     }
 
     /// The tree as it is now, for a later `changed_since`.
-    pub fn snapshot(&self) -> TreeSnapshot {
-        TreeSnapshot::new(&self.disk, self.stamped_nodes(), SystemTime::now())
-    }
-
-    /// The files that were made, changed or removed since `snapshot`, sorted, less what walks leave out.
-    pub fn changed_since(&self, snapshot: TreeSnapshot) -> Vec<RelPath> {
-        let changed = snapshot.changes(&self.disk, &self.stamped_nodes());
+    pub fn inventory(&self) -> Inventory {
+        let inventory = Inventory::new(self.stamped_nodes());
         self.index.start_background_work();
-        changed
+        inventory
     }
 
     /// Visits everything, even what is hidden or ignored, in walk order. A folder is entered if `visit` returns true.

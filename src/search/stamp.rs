@@ -2,6 +2,8 @@
 
 use std::time::{Duration, SystemTime};
 
+use serde::{Deserialize, Serialize};
+
 use crate::jail::Stat;
 
 /// A write within the same tick of the file system's clock leaves the times as they were.
@@ -10,7 +12,7 @@ pub const COARSE_TICK: Duration = Duration::from_millis(2050);
 const NANOS: i64 = 1_000_000_000;
 
 /// Any write to a file gives it a new stamp, provided that its last change is at least one clock tick old.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp {
     pub inode: u64,
     size: u64,
@@ -22,6 +24,11 @@ impl Stamp {
     pub fn new(stat: &Stat) -> Self {
         let nanos = |(seconds, nanos): (i64, i64)| seconds.wrapping_mul(NANOS).wrapping_add(nanos);
         Self { inode: stat.inode, size: stat.size, modified: nanos(stat.modified), changed: nanos(stat.changed) }
+    }
+
+    /// When the inode last changed, which no program can set back.
+    pub fn changed_ns(&self) -> i64 {
+        self.changed
     }
 
     pub fn is_within(&self, tick: Duration, now: SystemTime) -> bool {

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::admit::Admitted;
 use crate::action::{Answer, Context, Inquiry, Plan, Proposal, Tool};
-use crate::command::{ImportProbe, Invocation};
+use crate::command::{ImportProbe, Invocation, Sequence};
 use crate::history::seen::SeenPart;
 use crate::policy::{Effect, Permit, Ruling, Subject, ToolKind, stale_approval};
 use crate::types::change::ChangeSet;
@@ -28,7 +28,8 @@ pub enum Conclusion {
 pub enum Permitted {
     /// With what to say once it is done, and the new contents that the session then knows whole.
     Change(Permit<ChangeSet>, Reply, Vec<SeenPart>),
-    Command(Permit<Invocation>),
+    /// In the order in which they run.
+    Commands(Permit<Vec<Invocation>>),
     Probe(Permit<ImportProbe>),
     Inquiry(Permit<Inquiry>),
 }
@@ -62,19 +63,30 @@ pub fn decide(call: &Admitted, context: &Context) -> Result<Decision> {
     match plan {
         Plan::Answer(answer) => Ok(Decision::Conclude(with_next_page(answer, arguments))),
         Plan::Change(proposal) => decide_change(call, proposal, context),
-        Plan::Command(invocation) => Ok(match judge(call, invocation, context)? {
-            Ruling::Go(permit) => Decision::Execute(Permitted::Command(permit)),
-            Ruling::Ask { reason, effect } => hold(&reason, &effect, |_| effect.to_string(), context),
-        }),
+        Plan::Command(invocation) => decide_commands(call, invocation, context),
         Plan::Probe(probe) => Ok(Decision::Execute(Permitted::Probe(permit_to_read(probe, context)?))),
         Plan::Inquiry(inquiry) => Ok(Decision::Execute(Permitted::Inquiry(permit_to_read(inquiry, context)?))),
         Plan::Quit => Ok(Decision::Conclude(Conclusion::Quit)),
     }
 }
 
+fn decide_commands(call: &Admitted, wanted: Invocation, context: &Context) -> Result<Decision> {
+    let invocations = match context.commands.with_needs(wanted)? {
+        Sequence::Ready(invocations) => invocations,
+        Sequence::NeedsProbe(probe) => return Ok(Decision::Execute(Permitted::Probe(permit_to_read(probe, context)?))),
+    };
+    Ok(match judge(call, invocations, context)? {
+        Ruling::Go(permit) => Decision::Execute(Permitted::Commands(permit)),
+        Ruling::Ask { reason, effect } => {
+            let lines = |_| effect.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n");
+            hold(&reason, &effect, lines, context)
+        }
+    })
+}
+
 fn decide_change(call: &Admitted, proposal: Proposal, context: &Context) -> Result<Decision> {
     let Proposal { change, reply, seen, dry_run } = proposal;
-    let is_empty = change.steps.is_empty() && change.undo_to.is_none();
+    let is_empty = change.steps.is_empty() && change.reversal.is_none();
     let answer = |reply| Decision::Conclude(Conclusion::Answer(reply, None));
     Ok(match judge(call, change, context)? {
         _ if is_empty => answer(reply.note("Nothing changed: the result is the same as what was there.")),

@@ -6,24 +6,31 @@ use std::time::Duration;
 use super::decide::Permitted;
 use super::recorder::{Recorder, Served};
 use crate::action::{Answer, Inquiry};
-use crate::command::{Commands, Invocation, RunContext};
-use crate::history::record::{Entry, Launch, Purpose, Record};
+use crate::capture::{Tracker, announce};
+use crate::command::Commands;
+use crate::history::record::{Entry, Purpose};
 use crate::history::seen::SeenPart;
 use crate::history::{Committer, recover};
+use crate::host::is_same_folder;
 use crate::host::lock::WorkspaceLock;
-use crate::host::state::{LOG_SCHEME, SessionFolder, StateFolder};
+use crate::host::state::{SessionFolder, StateFolder};
 use crate::jail::Jail;
-use crate::policy::Permit;
+use crate::policy::{FileRules, Permit};
 use crate::search::Tree;
 use crate::types::cancel::{Cancel, Never};
-use crate::types::change::ChangeSet;
+use crate::types::change::{ChangeSet, Reversal};
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::limits::DATA_ITEMS;
+use crate::types::path::RelPath;
 use crate::types::reply::Reply;
 use crate::types::request::Request;
+use crate::types::session_name::SessionName;
 
 pub struct Executor {
     pub jail: Arc<Jail>,
+    pub rules: Arc<FileRules>,
+    pub session: SessionName,
+    pub tracker: Tracker,
     pub tree: Tree,
     pub commands: Commands,
     pub committer: Committer,
@@ -55,7 +62,7 @@ impl Executor {
     pub fn execute(&mut self, permitted: Permitted, mut scope: RequestScope) -> Result<Executed> {
         let executed = match permitted {
             Permitted::Change(permit, reply, seen) => self.commit(permit, reply, seen, &mut scope),
-            Permitted::Command(permit) => self.run(permit, &mut scope).map(Executed::Ran),
+            Permitted::Commands(permits) => self.run_in_order(permits, &mut scope).map(Executed::Ran),
             Permitted::Probe(permit) => {
                 self.commands.probe(permit);
                 Ok(Executed::DecideAgain)
@@ -74,6 +81,20 @@ impl Executor {
         let lock = self.state.lock_workspace(self.jail.location(), cancel)?;
         recover(&self.jail, &self.state, &lock)?;
         Ok(lock)
+    }
+
+    /// Edits reach the workspace through its handle, and commands by its name, so the two must be one folder.
+    pub fn check_workspace(&self) -> Result<()> {
+        let handle = self.jail.stat(&RelPath::root()).ok().flatten();
+        if handle.is_some_and(|root| is_same_folder(self.jail.location(), (root.device, root.inode))) {
+            return Ok(());
+        }
+        let message = format!(
+            "the workspace {} has been moved, removed or replaced since this shell started, so the shell cannot go on. \
+             Ask the user to put it back, or to start the shell again.",
+            self.jail.location()
+        );
+        Err(Failure::new(Code::Stale, message))
     }
 
     /// Finishes or rolls back a change that was cut short, if there is one.
@@ -98,7 +119,11 @@ impl Executor {
 
         let files = change.steps.iter().filter(|step| step.has_content()).map(|step| &step.path);
         reply = reply.data("files", files.take(DATA_ITEMS).collect::<Vec<_>>());
-        let purpose = change.undo_to.map_or(Purpose::Change(recorder.ledger.changes.next_number()), Purpose::UndoTo);
+        let purpose = match &change.reversal {
+            None => Purpose::Change(recorder.ledger.changes.next_number()),
+            Some(Reversal::Undo(scope)) => Purpose::Undo(scope.clone()),
+            Some(Reversal::Redo) => Purpose::Redo,
+        };
         if let Purpose::Change(number) = purpose {
             reply.notes.insert(0, format!("This is change {number}."));
             reply = reply.data("change", number);
@@ -107,26 +132,12 @@ impl Executor {
         let mut entry = Entry { seen, ..recorder.entry_for(scope.request.clone(), Ok(reply)) };
         let offset = recorder.journal.length();
         self.committer.commit(permit, purpose, &lock, &mut recorder.journal, &mut entry)?;
+        announce(
+            &self.state,
+            self.jail.location(),
+            &self.session,
+            entry.commit.iter().flat_map(|commit| &commit.steps),
+        );
         Ok(Executed::Committed(Box::new(recorder.absorb(entry, Some(offset)))))
-    }
-
-    fn run(&mut self, permit: Permit<Invocation>, scope: &mut RequestScope) -> Result<Reply> {
-        let recorder = &mut *scope.recorder;
-        let number = recorder.ledger.last_log() + 1;
-        let unrecorded = |error| Failure::io("record the command in the state folder", error);
-        let log = self.folder.create_log(number).map_err(unrecorded)?;
-        let launch = Launch { request: scope.request.clone(), command: permit.effect().to_string(), log: number };
-        recorder.ledger.absorb_launch(&launch);
-        recorder.journal.append(&Record::Launch(Box::new(launch))).map_err(unrecorded)?;
-        let context = RunContext {
-            tree: &self.tree,
-            cancel: scope.cancel,
-            time_left: scope.time_left,
-            max_output: recorder.max_output,
-            log,
-            log_name: format!("{LOG_SCHEME}{number}"),
-            keep_folder: &self.folder.keep_folder(number),
-        };
-        self.commands.run(permit, context)
     }
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use crate::action::tool_named;
 use crate::history::ChangeLog;
 use crate::history::journal::Journal;
-use crate::history::record::{Entry, Launch};
+use crate::history::record::{Entry, Launch, Ran};
 use crate::history::seen::SeenFiles;
 use crate::policy::{Approvals, Spent};
 use crate::types::event::Event;
@@ -32,6 +32,8 @@ pub struct Ledger {
     unrecorded: VecDeque<(Request, Event)>,
     /// The last call, and how many times in a row it has come without changing a file.
     streak: Option<(Call, u64)>,
+    /// Since the last entry.
+    command_made_progress: bool,
 }
 
 impl Ledger {
@@ -49,6 +51,7 @@ impl Ledger {
             hasher: RandomState::new(),
             unrecorded: VecDeque::new(),
             streak: None,
+            command_made_progress: false,
         }
     }
 
@@ -66,6 +69,11 @@ impl Ledger {
 
     pub fn absorb_launch(&mut self, launch: &Launch) {
         self.last_log = launch.log;
+    }
+
+    pub fn absorb_ran(&mut self, ran: &Ran) {
+        self.changes.absorb_ran(ran);
+        self.command_made_progress |= ran.is_progress;
     }
 
     /// For an entry of an earlier process.
@@ -97,7 +105,7 @@ impl Ledger {
                 self.streak = Some((call.clone(), self.identical_before(call) + 1));
             }
         }
-        if commit.is_some() || event.data.changed.as_ref().is_some_and(|files| !files.is_empty()) {
+        if std::mem::take(&mut self.command_made_progress) || commit.is_some() {
             self.streak = None;
         }
     }

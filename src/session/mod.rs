@@ -4,8 +4,10 @@
 //! permit. `execute` carries out what is permitted. `recorder` journals the result, and `ledger` remembers it.
 
 mod admit;
+mod command_changes;
 mod decide;
 mod execute;
+mod execute_command;
 mod ledger;
 mod open;
 mod recorder;

@@ -9,10 +9,13 @@ use super::execute::Executor;
 use super::ledger::Ledger;
 use super::recorder::Recorder;
 use super::serve::Session;
+use crate::capture::Tracker;
 use crate::command::{Commands, Memo};
 use crate::history::Committer;
 use crate::history::journal::Journal;
 use crate::history::record::{Launch, Record, Start};
+use crate::host::prune::PruneGoal;
+use crate::host::pruner::Pruner;
 use crate::host::state::{LOG_SCHEME, StateFolder};
 use crate::host::{stdio, unix_milliseconds};
 use crate::jail::Jail;
@@ -20,6 +23,7 @@ use crate::policy::Policy;
 use crate::search::Tree;
 use crate::settings::commands::CommandSettings;
 use crate::types::failure::{Code, Failure};
+use crate::types::limits::MIB;
 use crate::types::session_name::SessionName;
 
 pub struct Setup {
@@ -39,8 +43,26 @@ pub struct Setup {
 pub enum OpenError {
     #[error("session {name} belongs to the workspace {workspace}; resume it there, or choose another name")]
     OtherWorkspace { name: SessionName, workspace: Utf8PathBuf },
-    #[error("cannot open session {name}: {error}")]
+    #[error("cannot open session {name}: {error}{}", advice(error))]
     Unusable { name: SessionName, error: io::Error },
+}
+
+fn advice(error: &io::Error) -> &'static str {
+    match error.kind() {
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+            ". The state folder's disk is full, even after pruning. Free some space, or choose another with --state-dir"
+        }
+        _ => "",
+    }
+}
+
+/// On a full disk no session could start, so pruning cannot wait for one, nor for the cap to be reached.
+fn make_room(state: &StateFolder, may_prune: bool) {
+    const NEEDED: u64 = MIB as u64;
+    const TO_FREE: u64 = 64 * MIB as u64;
+    if may_prune && !state.has_room_for(NEEDED) {
+        let _ = state.prune(PruneGoal::Free(TO_FREE));
+    }
 }
 
 /// What a journal says of the processes before this one, beyond the ledger.
@@ -49,6 +71,8 @@ struct Past {
     last_start: Option<Start>,
     /// A command that was running when its shell died.
     unfinished: Option<Launch>,
+    /// Whether the last command lived to have its changes recorded.
+    changes_are_recorded: bool,
     memos: Vec<serde_json::Value>,
 }
 
@@ -58,7 +82,11 @@ impl Past {
             Record::Start(start) => self.last_start = Some(*start),
             Record::Launch(launch) => {
                 ledger.absorb_launch(&launch);
-                self.unfinished = Some(*launch);
+                (self.unfinished, self.changes_are_recorded) = (Some(*launch), false);
+            }
+            Record::Ran(ran) => {
+                self.changes_are_recorded = true;
+                ledger.absorb_ran(&ran);
             }
             Record::Entry(entry) => {
                 self.unfinished = None;
@@ -80,6 +108,9 @@ impl Session {
             tree: Tree::new(jail.clone(), policy.files.clone(), index),
             commands: Commands::new(jail.clone(), policy.files.clone(), commands, state.location()),
             committer: Committer::new(jail.clone(), name.clone(), folder.clone()),
+            rules: policy.files.clone(),
+            session: name.clone(),
+            tracker: Tracker::default(),
             jail,
             state,
             folder,
@@ -90,6 +121,7 @@ impl Session {
         }
 
         let (mut ledger, mut past) = (Ledger::new(ids_may_repeat), Past::default());
+        make_room(&executor.state, state_cap_bytes.is_some());
         let file = executor.folder.lock().map_err(unusable)?;
         let journal =
             Journal::resume(&executor.folder, file, |offset, record| past.recall(record, offset, &mut ledger));
@@ -105,23 +137,32 @@ impl Session {
         let rules = &policy.rules;
         let has_new_rules =
             past.last_start.is_some_and(|last| last.rules.files != rules.files || last.rules.tools != rules.tools);
-        let pruning = state_cap_bytes.and_then(|cap| executor.state.prune(cap));
-        let mut session = Self { name: name.clone(), policy, executor, recorder, has_new_rules, is_unnamed, pruning };
+        let _pruner = state_cap_bytes.and_then(|cap| Pruner::start_if_due(&executor.state, cap));
+        let diff_pages = Default::default();
+        let mut session =
+            Self { name: name.clone(), policy, executor, recorder, has_new_rules, is_unnamed, diff_pages, _pruner };
         if let Some(launch) = past.unfinished {
-            session.record_interruption(launch).map_err(unusable)?;
+            session.record_interruption(launch, past.changes_are_recorded).map_err(unusable)?;
         }
         session.record_start().map_err(unusable)?;
         Ok(session)
     }
 
     /// An id runs once, even if its command did not get to its end.
-    fn record_interruption(&mut self, Launch { request, command, log }: Launch) -> io::Result<()> {
+    fn record_interruption(&mut self, launch: Launch, changes_are_recorded: bool) -> io::Result<()> {
+        let (Launch { command, log, .. }, recorder) = (&launch, &mut self.recorder);
         let message = format!(
             "the shell died while `{command}` ran, so it may have done part of its work; {LOG_SCHEME}{log} has its \
              output so far. To run it again, send the call with a new id."
         );
-        let recorder = &mut self.recorder;
-        let entry = recorder.entry_for(request, Err(Failure::new(Code::Cancelled, message)));
+        let mut failure = Failure::new(Code::Cancelled, message);
+        if !changes_are_recorded {
+            match self.executor.record_interrupted(&launch, recorder) {
+                Some(changes) => changes.add_to(&mut failure.reply),
+                None => failure.reply.notes.push("What it changed, if anything, is not recorded.".to_owned()),
+            }
+        }
+        let entry = recorder.entry_for(launch.request, Err(failure));
         let offset = recorder.journal.length();
         recorder.journal.append_entry(&entry)?;
         recorder.absorb(entry, Some(offset));

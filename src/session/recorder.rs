@@ -1,9 +1,11 @@
 //! Turns results into journal entries, and keeps the ledger in step with the journal.
 
+use std::io;
+
 use super::ledger::Ledger;
 use crate::command::Memo;
 use crate::history::journal::Journal;
-use crate::history::record::{Commit, Entry, Record};
+use crate::history::record::{Commit, Entry, Ran, Record};
 use crate::host::{stdio, unix_milliseconds};
 use crate::types::event::Event;
 use crate::types::failure::Result;
@@ -19,16 +21,19 @@ pub struct Recorder {
     /// Where no id can be resent, a read need not wait for its journal entry.
     defers_reads: bool,
     deferred: Option<Entry>,
+    /// What commands have changed for the request in hand.
+    by_commands: Vec<Commit>,
 }
 
 pub struct Served {
     pub event: Event,
-    pub commit: Option<Commit>,
+    /// What the request changed, itself or through commands.
+    pub commits: Vec<Commit>,
 }
 
 impl Recorder {
     pub fn new(journal: Journal, ledger: Ledger, max_output: usize, defers_reads: bool) -> Self {
-        Self { journal, ledger, max_output, seq: 0, defers_reads, deferred: None }
+        Self { journal, ledger, max_output, seq: 0, defers_reads, deferred: None, by_commands: Vec::new() }
     }
 
     pub fn record(&mut self, entry: Entry) -> Served {
@@ -36,7 +41,7 @@ impl Recorder {
         if is_read && self.defers_reads {
             let event = entry.event.clone();
             self.deferred = Some(entry);
-            return Served { event, commit: None };
+            return Served { event, commits: Vec::new() };
         }
         self.append(entry)
     }
@@ -56,10 +61,18 @@ impl Recorder {
         }
     }
 
+    /// The ledger takes it in even if the journal does not.
+    pub fn record_ran(&mut self, ran: Ran) -> io::Result<()> {
+        self.ledger.absorb_ran(&ran);
+        self.by_commands.extend(ran.commits.iter().cloned());
+        self.journal.append(&Record::Ran(Box::new(ran)))?;
+        self.journal.sync()
+    }
+
     /// `offset` is where the journal has the entry, if it does.
     pub fn absorb(&mut self, entry: Entry, offset: Option<u64>) -> Served {
         self.ledger.absorb(&entry, offset);
-        Served { event: entry.event, commit: entry.commit }
+        Served { event: entry.event, commits: self.by_commands.drain(..).chain(entry.commit).collect() }
     }
 
     pub fn repeating(&self, request: Request, earlier: Event) -> Entry {

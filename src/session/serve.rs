@@ -1,15 +1,16 @@
 //! A session, and the way of one request through it.
 
 use std::any::Any;
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::thread::JoinHandle;
 
 use super::admit::{Admission, Admitted, admit};
 use super::decide::{Conclusion, Decision, decide, with_next_page};
 use super::execute::{Executed, Executor, RequestScope};
 use super::recorder::{Recorder, Served};
-use crate::action::{Context, Definition, View, definitions};
+use crate::action::{Context, Definition, DiffPages, View, definitions};
 use crate::history::record::Entry;
+use crate::host::pruner::Pruner;
 use crate::policy::{Policy, ToolKind};
 use crate::types::cancel::Cancel;
 use crate::types::event::Event;
@@ -27,7 +28,8 @@ pub struct Session {
     pub has_new_rules: bool,
     /// Nobody could resume it, so it is not kept unless something happens.
     pub(super) is_unnamed: bool,
-    pub(super) pruning: Option<JoinHandle<()>>,
+    pub(super) diff_pages: Cell<Option<DiffPages>>,
+    pub(super) _pruner: Option<Pruner>,
 }
 
 enum Handled {
@@ -72,6 +74,9 @@ impl Session {
             Admission::Repeat(event) => return Ok(Handled::Repeat(event)),
             Admission::New(call) => call,
         };
+        if call.tool.kind != ToolKind::Meta {
+            self.executor.check_workspace()?;
+        }
         loop {
             // A change is planned under the lock, or another shell's change could be lost.
             let lock =
@@ -101,6 +106,7 @@ impl Session {
             seen: &self.recorder.ledger.seen,
             changes: &self.recorder.ledger.changes,
             store: &committer.store,
+            diff_pages: &self.diff_pages,
             commands,
             offered: &|| self.tools(),
             cancel,
@@ -120,9 +126,6 @@ impl Drop for Session {
         self.record_deferred();
         if self.is_unnamed && self.recorder.seq == 0 {
             let _ = self.executor.folder.remove();
-        }
-        if let Some(pruning) = self.pruning.take() {
-            let _ = pruning.join();
         }
     }
 }

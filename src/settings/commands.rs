@@ -40,9 +40,30 @@ impl CommandSettings {
         self.commands.iter().filter(|(_, command)| command.gate).map(|(name, _)| name.as_str())
     }
 
+    /// `needs` and all that those need, each after its own needs, and each once.
+    pub fn needed_before<'a>(&'a self, needs: &'a [String]) -> Vec<&'a str> {
+        let mut order = Vec::new();
+        self.add_needs(needs, &mut order);
+        order
+    }
+
+    fn add_needs<'a>(&'a self, needs: &'a [String], order: &mut Vec<&'a str>) {
+        for name in needs {
+            if let Some(command) = self.commands.get(name).filter(|_| !order.contains(&name.as_str())) {
+                self.add_needs(&command.needs, order);
+                order.push(name);
+            }
+        }
+    }
+
+    /// The longest that one request's commands may take.
     pub fn longest_timeout(&self) -> Duration {
+        let with_needs = |command: &NamedCommand| {
+            let needs = self.needed_before(&command.needs).into_iter().map(|name| self.commands[name].timeout);
+            command.timeout + needs.sum()
+        };
         let exec = self.exec.is_on().then_some(&self.exec.command);
-        self.commands.values().chain(exec).map(|command| command.timeout).max().unwrap_or_default()
+        self.commands.values().chain(exec).map(with_needs).max().unwrap_or_default()
     }
 
     pub fn is_unconfined(&self) -> bool {

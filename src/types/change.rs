@@ -63,9 +63,17 @@ impl Node {
         }
     }
 
-    /// The same content and, for a file, the same mode.
+    /// The same content, and the same mode where both have one.
     pub fn same_state(&self, other: &Self) -> bool {
-        self.same_content(other) && self.file().map(|file| file.mode) == other.file().map(|file| file.mode)
+        self.same_content(other) && self.mode().zip(other.mode()).is_none_or(|(own, other)| own == other)
+    }
+
+    pub fn mode(&self) -> Option<u32> {
+        match self {
+            Self::File(file) => Some(file.mode),
+            Self::Folder { mode, .. } => *mode,
+            _ => None,
+        }
     }
 }
 
@@ -81,6 +89,11 @@ pub struct Step {
 impl Step {
     pub fn new(path: RelPath, before: Node, after: Node) -> Self {
         Self { path, before, after, moved_from: None }
+    }
+
+    /// Whether a folder stands here both before and after, so that only its mode changes.
+    pub fn keeps_folder(&self) -> bool {
+        self.before.is_folder() && self.after.is_folder()
     }
 
     pub fn has_content(&self) -> bool {
@@ -103,8 +116,31 @@ pub struct ChangeSet {
     pub aliases: Vec<(RelPath, RelPath)>,
     /// What it does beyond editing, as when a diff deletes a file.
     pub operations: BTreeSet<Operation>,
-    /// Set if it takes back every change with a higher number.
-    pub undo_to: Option<u64>,
+    /// Set if it is no new change, but takes earlier ones back or puts them back.
+    pub reversal: Option<Reversal>,
+}
+
+impl ChangeSet {
+    pub fn undo_to(&self) -> Option<u64> {
+        if let Some(Reversal::Undo(scope)) = &self.reversal { Some(scope.to) } else { None }
+    }
+}
+
+#[derive(Debug)]
+pub enum Reversal {
+    Undo(UndoScope),
+    Redo,
+}
+
+/// What an undo takes back.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct UndoScope {
+    /// Every change with a higher number.
+    pub to: u64,
+    /// Every side effect since then too, not only those in the files of these changes.
+    pub all: bool,
+    /// Paths that stay as they are.
+    pub left: BTreeSet<RelPath>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

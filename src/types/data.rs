@@ -5,7 +5,6 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::path::RelPath;
 use super::status::{Counts, Status};
 
 /// What the shell itself reads back has a typed field. The rest is only written, through `Reply::data`.
@@ -19,9 +18,6 @@ pub struct Data {
     pub counts: Option<Counts>,
     #[serde(flatten)]
     details: Map<String, Value>,
-    /// The files that a command changed.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub changed: Option<Vec<RelPath>>,
     /// The arguments that fetch the next page.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next: Option<Value>,

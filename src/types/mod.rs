@@ -1,5 +1,6 @@
 //! The plain types that every layer shares.
 
+pub mod caches;
 pub mod cancel;
 pub mod change;
 pub mod data;

@@ -6,6 +6,8 @@ use std::fmt;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
+use super::reply::clipped;
+
 /// Names from the workspace root, with no `.`, `..` or empty part. The root has no names.
 /// Paths sort name by name, which is the order of a walk.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -89,6 +91,23 @@ impl PartialOrd for RelPath {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
+}
+
+/// The first few paths for a message, as in "a.py, b.py and 3 more".
+pub fn listed<'a>(paths: impl IntoIterator<Item = &'a RelPath>) -> String {
+    const BYTES: usize = 200;
+    let (mut text, mut more) = (String::new(), 0);
+    for path in paths {
+        let name = path.to_string();
+        if text.is_empty() {
+            text = clipped(&name, BYTES);
+        } else if more == 0 && text.len() + name.len() < BYTES {
+            text = format!("{text}, {name}");
+        } else {
+            more += 1;
+        }
+    }
+    if more == 0 { text } else { format!("{text} and {more} more") }
 }
 
 fn is_name(name: &str) -> bool {

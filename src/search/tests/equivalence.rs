@@ -95,7 +95,7 @@ proptest! {
         let indexed = workspace.indexed(IndexSettings { watches, ..IndexSettings::default() });
         prop_assert_eq!(indexed.index.settle(), Some(0));
         for (steps, query) in rounds {
-            let marks = (indexed.snapshot(), plain.snapshot());
+            indexed.inventory();
             steps.iter().for_each(|step| drop(take(step, &workspace, &indexed)));
             let stat = plain.disk.jail.stat(&query.path).unwrap();
             if stat.is_some_and(|stat| stat.kind == crate::jail::FileKind::Folder) {
@@ -103,7 +103,13 @@ proptest! {
                 let listing = ListQuery { path: query.path, glob: query.glob, max_bytes: 40, ..list("") };
                 prop_assert_eq!(indexed.list_pages(&listing), plain.list_pages(&listing));
             }
-            prop_assert_eq!(indexed.changed_since(marks.0), plain.changed_since(marks.1));
+            let inventories = [indexed.inventory(), plain.inventory()];
+            let [by_index, by_walk] = inventories.each_ref().map(|inventory| {
+                let mut entries = Vec::from_iter(inventory.entries());
+                entries.sort_by_key(|entry| entry.path);
+                entries
+            });
+            prop_assert_eq!(by_index, by_walk);
         }
     }
 }

@@ -1,6 +1,5 @@
 #![allow(clippy::disallowed_methods, clippy::disallowed_types)]
 
-mod changes;
 #[cfg(target_os = "linux")]
 mod equivalence;
 #[cfg(target_os = "linux")]

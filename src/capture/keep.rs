@@ -1,0 +1,82 @@
+//! From differences to steps whose old and new contents are in the session's store.
+
+use std::collections::HashSet;
+use std::io;
+
+use super::compare::Difference;
+use super::read::read_node;
+use crate::history::Store;
+use crate::jail::{FileKind, Jail};
+use crate::types::caches::is_cache;
+use crate::types::change::{FileNode, Node, Step};
+use crate::types::limits::{CAPTURE_BYTES, CAPTURE_PATHS};
+use crate::types::path::RelPath;
+
+/// Finds the old content of a path.
+pub type OldContent<'a> = &'a mut dyn FnMut(&RelPath, &FileNode) -> io::Result<Vec<u8>>;
+
+#[derive(Default)]
+pub struct Kept {
+    /// Sorted by path.
+    pub steps: Vec<Step>,
+    /// Changed, but past a limit or unreadable, so that no step can be made.
+    pub uncovered: Vec<RelPath>,
+}
+
+pub fn keep(mut differences: Vec<Difference>, jail: &Jail, store: &mut Store, old_content: OldContent) -> Kept {
+    drop_ignored(&mut differences);
+    // If not everything fits, files that existed come first, and caches last.
+    differences.sort_by_cached_key(|it| (is_cache(&it.path), it.before == Some(Node::Absent), size(it)));
+    let (mut kept, mut room) = (Kept::default(), CAPTURE_BYTES);
+    for difference in differences {
+        let fits = size(&difference) <= room && kept.steps.len() < CAPTURE_PATHS;
+        let step = if fits { step_for(&difference, jail, store, old_content) } else { None };
+        match step {
+            Some(step) if step.before.same_state(&step.after) => {}
+            Some(step) => {
+                room -= size(&difference);
+                kept.steps.push(step);
+            }
+            None => kept.uncovered.push(difference.path),
+        }
+    }
+    kept.steps.sort_by(|a, b| a.path.cmp(&b.path));
+    kept.uncovered.sort();
+    kept
+}
+
+/// Also drops each new folder that holds nothing else, such as a virtual environment that ignores itself.
+fn drop_ignored(differences: &mut Vec<Difference>) {
+    let is_new_folder =
+        |it: &Difference| it.before == Some(Node::Absent) && it.now.is_some_and(|stat| stat.kind == FileKind::Folder);
+    let folders_above = |is_ignored: bool| -> HashSet<RelPath> {
+        let chosen = differences.iter().filter(|it| it.is_ignored == is_ignored && (is_ignored || !is_new_folder(it)));
+        chosen.flat_map(|it| it.path.folders_above()).collect()
+    };
+    let (holds_ignored, holds_others) = (folders_above(true), folders_above(false));
+    let holds_only_ignored = |it: &Difference| holds_ignored.contains(&it.path) && !holds_others.contains(&it.path);
+    differences.retain(|it| !(it.is_ignored || (is_new_folder(it) && holds_only_ignored(it))));
+}
+
+fn size(difference: &Difference) -> u64 {
+    let old = difference.before.as_ref().and_then(Node::file).map_or(0, |file| file.size);
+    old + difference.now.filter(|stat| stat.kind == FileKind::File).map_or(0, |stat| stat.size)
+}
+
+fn step_for(difference: &Difference, jail: &Jail, store: &mut Store, old_content: OldContent) -> Option<Step> {
+    let Difference { path, before, now, .. } = difference;
+    let before = before.clone()?;
+    let (after, bytes) = match now {
+        Some(stat) => read_node(jail, path, stat).ok()??,
+        None => (Node::Absent, Vec::new()),
+    };
+    if !before.same_state(&after) {
+        if let Some(old) = before.file().filter(|old| !store.has(old)) {
+            store.add(old, &old_content(path, old).ok()?[..]).ok().filter(|&added| added)?;
+        }
+        if let Some(new) = after.file() {
+            store.add(new, &bytes[..]).ok().filter(|&added| added)?;
+        }
+    }
+    Some(Step::new(path.clone(), before, after))
+}

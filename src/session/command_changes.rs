@@ -1,0 +1,94 @@
+//! Tells a model what the commands of one request changed.
+
+use std::collections::BTreeSet;
+
+use camino::Utf8Path;
+
+use crate::capture::CapturedChanges;
+use crate::types::caches::is_cache;
+use crate::types::failure::Failure;
+use crate::types::limits::DATA_ITEMS;
+use crate::types::path::{RelPath, listed};
+use crate::types::reply::Reply;
+
+#[derive(Default)]
+pub struct CommandChanges {
+    has_run: bool,
+    notes: Vec<String>,
+    files: BTreeSet<RelPath>,
+    uncovered: Vec<RelPath>,
+    set_aside: Vec<RelPath>,
+    last_number: Option<u64>,
+}
+
+impl CommandChanges {
+    pub fn note_run(&mut self) {
+        self.has_run = true;
+    }
+
+    pub fn note_failure(&mut self, failure: &Failure) {
+        self.notes.push(format!("What the command changed may not be recorded, so do not count on `undo`: {failure}"));
+    }
+
+    /// `number` is that of the change that it made, if it made one.
+    pub fn add(&mut self, captured: &CapturedChanges, number: Option<u64>, keep_folder: &Utf8Path) {
+        self.has_run = true;
+        self.files.extend(captured.files().cloned());
+        self.uncovered.extend(captured.uncovered.iter().cloned());
+        self.last_number = number.or(self.last_number);
+
+        let recorded = captured.steps.iter().filter(|step| !is_cache(&step.path));
+        let (files, folders): (Vec<_>, Vec<_>) = recorded.partition(|step| step.has_content());
+        let named = if files.is_empty() { folders } else { files };
+        let names = listed(named.iter().map(|step| &step.path));
+        match number {
+            Some(number) => self.notes.push(format!("This is change {number}: the command changed {names}.")),
+            None if !named.is_empty() => self.notes.push(format!("As a side effect, the command changed {names}.")),
+            None => {}
+        }
+        if let Some(session) = captured.running_beside.as_ref().filter(|_| !named.is_empty()) {
+            self.notes
+                .push(format!("Session {session} is running a command here too, so some of that may be its work."));
+        }
+
+        let aside = &captured.set_aside;
+        for (paths, why) in
+            [(&aside.protected, "a `protect` rule matches"), (&aside.out_of_scope, "outside the write scope")]
+        {
+            if !paths.is_empty() {
+                let names = listed(paths);
+                self.notes
+                    .push(format!("Set aside in {keep_folder}, since a command may not leave them: {names} ({why})."));
+                self.set_aside.extend(paths.iter().cloned());
+            }
+        }
+        let uncovered: Vec<_> = captured.uncovered.iter().filter(|path| !is_cache(path)).collect();
+        if !uncovered.is_empty() {
+            let names = listed(uncovered);
+            let why = "too large, too many, unreadable, ignored until now, or since changed by another shell";
+            self.notes.push(format!("The command changed {names}, but `diff` and `undo` do not cover that ({why})."));
+        }
+    }
+
+    pub fn add_to(self, reply: &mut Reply) {
+        reply.notes.splice(0..0, self.notes);
+        if !self.has_run {
+            return;
+        }
+        // If the list must be cut, it loses the least telling paths.
+        let mut files = Vec::from_iter(self.files);
+        files.sort_by_key(is_cache);
+        if files.len() > DATA_ITEMS {
+            reply.data.add_detail("changed_count", files.len());
+        }
+        for (key, mut paths) in [("changed", files), ("uncovered", self.uncovered), ("set_aside", self.set_aside)] {
+            paths.truncate(DATA_ITEMS);
+            if key == "changed" || !paths.is_empty() {
+                reply.data.add_detail(key, paths);
+            }
+        }
+        if let Some(number) = self.last_number {
+            reply.data.add_detail("change", number);
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! Runs permitted commands, and records what each of them changes.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+
+use super::command_changes::CommandChanges;
+use super::execute::{Executor, RequestScope};
+use super::recorder::Recorder;
+use crate::capture::{Capture, CapturedChanges, Workplace, announce};
+use crate::command::{Invocation, RunContext};
+use crate::history::record::{Commit, Launch, Purpose, Ran, Record};
+use crate::host::state::{LOG_SCHEME, SessionFolder};
+use crate::host::stdio;
+use crate::policy::Permit;
+use crate::types::caches::is_cache;
+use crate::types::cancel::{Cancel, Never};
+use crate::types::change::Step;
+use crate::types::failure::{Failure, Result};
+use crate::types::path::RelPath;
+use crate::types::reply::Reply;
+use crate::types::status::Status;
+
+/// A `Workplace` that borrows only the executor's fields that it needs.
+macro_rules! workplace {
+    ($executor:ident, $lock:expr) => {
+        Workplace {
+            jail: &$executor.jail,
+            rules: &$executor.rules,
+            tree: &$executor.tree,
+            state: &$executor.state,
+            session: &$executor.session,
+            _lock: $lock,
+        }
+    };
+}
+
+impl Executor {
+    /// Runs each in turn. The last is the one that was asked for, and the first that fails is the result.
+    pub(super) fn run_in_order(&mut self, permits: Permit<Vec<Invocation>>, scope: &mut RequestScope) -> Result<Reply> {
+        let wanted = permits.effect().last().map(|last| last.name().to_owned()).unwrap_or_default();
+        let mut changes = CommandChanges::default();
+        let mut result = Ok(Reply::default());
+        for permit in permits.into_each() {
+            let (name, started) = (permit.effect().name().to_owned(), Instant::now());
+            result = self.run(permit, scope, &mut changes);
+            scope.time_left = scope.time_left.map(|left| left.saturating_sub(started.elapsed()));
+            let has_passed = result.as_ref().is_ok_and(|reply| reply.data.status == Some(Status::Passed));
+            if name != wanted && !has_passed {
+                let note = format!("`{wanted}` did not run: it needs `{name}`, and this is the result of that.");
+                reply_of(&mut result).notes.insert(0, note);
+                break;
+            }
+        }
+        changes.add_to(reply_of(&mut result));
+        result
+    }
+
+    /// Records what a command had done when its shell died. `None` if that cannot be known.
+    pub(super) fn record_interrupted(&mut self, launch: &Launch, recorder: &mut Recorder) -> Option<CommandChanges> {
+        let last_alive = self.folder.log_time(launch.log).ok()?;
+        let lock = self.lock_workspace(&Never).ok()?;
+        let capture = self.tracker.resume(&workplace!(self, &lock), launch.log, last_alive)?;
+        drop(lock);
+        let mut changes = CommandChanges::default();
+        self.record_changes(&capture, recorder, &mut changes).ok()?;
+        Some(changes)
+    }
+
+    fn run(
+        &mut self,
+        permit: Permit<Invocation>,
+        scope: &mut RequestScope,
+        changes: &mut CommandChanges,
+    ) -> Result<Reply> {
+        let (recorder, invocation) = (&mut *scope.recorder, permit.effect());
+        let number = recorder.ledger.last_log() + 1;
+        let capture = if self.commands.can_write()? {
+            let lock = self.lock_workspace(scope.cancel)?;
+            let reports = self.commands.report_files(invocation);
+            Some(self.tracker.begin(&workplace!(self, &lock), number, invocation.edits(), reports, scope.cancel)?)
+        } else {
+            None
+        };
+
+        let unrecorded = |error| Failure::io("record the command in the state folder", error);
+        let log = self.folder.create_log(number).map_err(unrecorded)?;
+        let launch = Launch { request: scope.request.clone(), command: invocation.to_string(), log: number };
+        recorder.ledger.absorb_launch(&launch);
+        recorder.journal.append(&Record::Launch(Box::new(launch))).map_err(unrecorded)?;
+        let context = RunContext {
+            tree: &self.tree,
+            cancel: &Heartbeat::new(scope.cancel, &self.folder, number),
+            time_left: scope.time_left,
+            max_output: recorder.max_output,
+            log,
+            log_name: format!("{LOG_SCHEME}{number}"),
+            keep_folder: &self.folder.keep_folder(number),
+        };
+        let finished = self.commands.run(permit, context)?;
+
+        let captured = capture.map(|capture| self.record_changes(&capture, recorder, changes)).transpose();
+        let captured = captured.unwrap_or_else(|failure| {
+            changes.note_failure(&failure);
+            None
+        });
+        changes.note_run();
+        self.commands.conclude(finished, &captured.unwrap_or_default(), &self.tree)
+    }
+
+    fn record_changes(
+        &mut self,
+        capture: &Capture,
+        recorder: &mut Recorder,
+        changes: &mut CommandChanges,
+    ) -> Result<CapturedChanges> {
+        let lock = self.lock_workspace(&Never)?;
+        self.check_workspace()?;
+        let captured = self.tracker.finish(capture, &workplace!(self, &lock), &mut self.committer.store);
+        let is_by_product = |path: &RelPath| is_cache(path) || capture.reports().contains(path);
+        let (edits, side_effects): (Vec<Step>, Vec<Step>) =
+            captured.steps.iter().cloned().partition(|step| capture.edits() && !is_by_product(&step.path));
+        let number = (!edits.is_empty()).then(|| recorder.ledger.changes.next_number());
+
+        let numbered = number.map(|number| (Purpose::CommandChange(number), edits));
+        let commits = numbered.into_iter().chain([(Purpose::SideEffect, side_effects)]);
+        let commits = commits.filter(|(_, steps)| !steps.is_empty());
+        let ran = Ran {
+            commits: commits.map(|(purpose, steps)| Commit { token: String::new(), purpose, steps }).collect(),
+            uncovered: captured.uncovered.clone(),
+            is_progress: captured.files().any(|path| !is_by_product(path)),
+        };
+        if !ran.commits.is_empty() || !ran.uncovered.is_empty() {
+            let synced = self.committer.store.sync();
+            if let Err(error) = recorder.record_ran(ran).and(synced) {
+                stdio::tell(format_args!("what a command changed is not safely in the journal: {error}"));
+                changes.note_failure(&Failure::io("record it in the state folder", error));
+            }
+            announce(&self.state, self.jail.location(), &self.session, captured.steps.iter());
+        }
+        changes.add(&captured, number, &self.folder.keep_folder(capture.log()));
+        Ok(captured)
+    }
+}
+
+fn reply_of(result: &mut Result<Reply>) -> &mut Reply {
+    match result {
+        Ok(reply) => reply,
+        Err(failure) => &mut failure.reply,
+    }
+}
+
+/// Dates the log once a second while the command runs. After a crash, later changes are then not blamed on it.
+struct Heartbeat<'a> {
+    cancel: &'a dyn Cancel,
+    folder: &'a SessionFolder,
+    log: u64,
+    started: Instant,
+    last_second: AtomicU64,
+}
+
+impl<'a> Heartbeat<'a> {
+    fn new(cancel: &'a dyn Cancel, folder: &'a SessionFolder, log: u64) -> Self {
+        Self { cancel, folder, log, started: Instant::now(), last_second: AtomicU64::new(0) }
+    }
+}
+
+impl Cancel for Heartbeat<'_> {
+    fn requested(&self) -> bool {
+        let second = self.started.elapsed().as_secs();
+        if self.last_second.swap(second, Relaxed) != second {
+            self.folder.touch_log(self.log);
+        }
+        self.cancel.requested()
+    }
+}
