@@ -7,6 +7,7 @@
 mod support;
 
 mod approvals;
+mod command_changes;
 mod crashes;
 mod diffs;
 mod files;
@@ -18,6 +19,8 @@ mod policy;
 mod protocol;
 mod random;
 mod read;
+mod resuming;
+mod sharing;
 mod subcommands;
 mod transcripts;
 mod undo;
