@@ -8,7 +8,7 @@ use camino::Utf8Path;
 use super::breaches::RuleWatch;
 use super::commands::Commands;
 use super::conclude::Finished;
-use super::hints::HintContext;
+use super::hints::FailedRun;
 use super::invocation::Invocation;
 use super::judge::Ended;
 use super::junit::ReportFile;
@@ -118,19 +118,15 @@ impl Commands {
             }
         };
         let failed = code.is_some() || reply.data.status.is_some_and(|status| status != Status::Passed);
-        if failed && mode != EffectiveMode::None && code != Some(Code::Cancelled) {
-            let (workspace, grants, read_only) = (jail.location(), self.sandbox.grants(), rules.is_read_only());
-            let context = HintContext {
-                mode,
-                command: &invocation.name,
-                network: command.network,
-                read_only,
-                workspace,
-                grants,
-                hidden: &hidden,
-            };
+        if failed && code != Some(Code::Cancelled) {
             let shown = format!("{}\n{}", reply.output, verdict::log_ends(&run.findings, HINT_BYTES));
-            reply.notes.extend(context.hints(&shown));
+            reply.notes.extend(self.hints(FailedRun {
+                invocation: &invocation,
+                mode,
+                hidden: &hidden,
+                tree,
+                log: &shown,
+            }));
         }
         reply.notes.extend(run.log_note(&log_name, failed, reply.output.len()));
         let reply =
@@ -153,7 +149,16 @@ impl Commands {
         }
         let read_only = self.rules.is_read_only();
         let (cwd, stdin) = (command.cwd.clone(), invocation.stdin.clone().unwrap_or_default());
-        Job { env, cwd, stdin, network: command.network, read_only, ..Job::new(Work::Run(invocation.argv.clone())) }
+        let mut job = Job {
+            env,
+            cwd,
+            stdin,
+            network: command.network,
+            read_only,
+            ..Job::new(Work::Run(invocation.argv.clone()))
+        };
+        self.sandbox.adapt(&mut job, mode);
+        job
     }
 
     fn execute(

@@ -1,11 +1,13 @@
 //! Which paths outside the workspace a command can read or write.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::files::entries;
+use super::private_folder::PrivateFolder;
 use crate::settings::commands::CommandSettings;
 use crate::types::path::RelPath;
 
@@ -47,6 +49,10 @@ pub struct GrantTable {
     configured: Vec<Utf8PathBuf>,
     /// The operator's grants that are missing, or lie in the workspace or the state folder.
     pub unused: Vec<Utf8PathBuf>,
+    /// What tools must be told to find the granted paths.
+    pub(super) variables: BTreeMap<&'static str, String>,
+    /// Made for the grants, and removed with them.
+    pub(super) made_folders: Vec<Arc<PrivateFolder>>,
 }
 
 /// Where a path really is, and the symlinks on the way there.
@@ -65,6 +71,8 @@ impl GrantTable {
             state_folder: real_location(state_folder),
             configured: Vec::new(),
             unused: Vec::new(),
+            variables: BTreeMap::new(),
+            made_folders: Vec::new(),
         };
         settings.sandbox.write.iter().for_each(|path| table.grant_configured(path, Grant::Write));
         settings.sandbox.read.iter().for_each(|path| table.grant_configured(path, Grant::Read));

@@ -2,14 +2,18 @@
 //!
 //! A model can write those files, so `toolchains` checks each hint before it grants anything.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::files::head;
-use crate::jail::Jail;
+use crate::jail::{FileKind, Jail};
 use crate::settings::commands::CommandSettings;
+use crate::types::path::RelPath;
+
+/// Where a project keeps programs of its own.
+const PROGRAM_FOLDERS: [&str; 2] = [".venv/bin", "node_modules/.bin"];
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct ToolchainHints {
@@ -17,6 +21,9 @@ pub struct ToolchainHints {
     venvs: BTreeMap<Utf8PathBuf, Option<Utf8PathBuf>>,
     /// Where the `.git` file of a worktree or submodule points.
     pub git_folder: Option<Utf8PathBuf>,
+    /// Each folder where the project's own programs were looked for, and their names.
+    #[serde(default)]
+    programs: BTreeMap<RelPath, BTreeSet<String>>,
 }
 
 impl ToolchainHints {
@@ -28,6 +35,17 @@ impl ToolchainHints {
     pub fn keep_earlier(&mut self, earlier: Self) {
         self.venvs.extend(earlier.venvs);
         self.git_folder = earlier.git_folder;
+        if earlier.programs.is_empty() {
+            // The release that began this session kept no list, so any of them may be a model's.
+            self.programs.values_mut().for_each(BTreeSet::clear);
+        }
+        self.programs.extend(earlier.programs);
+    }
+
+    /// The project's own program of this name that is nearest to `cwd`.
+    pub fn own_program(&self, cwd: &RelPath, name: &str) -> Option<RelPath> {
+        let has_it = |folder: &RelPath| self.programs.get(folder).is_some_and(|names| names.contains(name));
+        program_folders(cwd).find(has_it).map(|folder| folder.join(name))
     }
 
     pub fn read(jail: &Jail, settings: &CommandSettings) -> Self {
@@ -37,12 +55,31 @@ impl ToolchainHints {
         let programs = settings.commands.values().filter_map(|command| command.argv.first());
         let named_venvs = programs.filter_map(|program| Utf8Path::new(program).ancestors().nth(2));
         let venvs = usual_venvs.chain(named_venvs);
+        let root = RelPath::root();
+        let starts: BTreeSet<&RelPath> =
+            settings.commands.values().map(|command| &command.cwd).chain([&root]).collect();
+        let venvs_below = starts.iter().filter(|cwd| !cwd.is_root()).map(|cwd| cwd.join(".venv").as_str().into());
+        let venvs = venvs.map(Utf8Path::to_owned).chain(venvs_below);
+        let folders: BTreeSet<RelPath> = starts.iter().flat_map(|cwd| program_folders(cwd)).collect();
         let home_of = |venv: &Utf8Path| python_home(&head_in_workspace(jail, &venv.join("pyvenv.cfg"))?);
         Self {
-            venvs: venvs.map(|venv| (venv.to_owned(), home_of(venv))).collect(),
+            venvs: venvs.map(|venv| (venv.clone(), home_of(&venv))).collect(),
+            programs: folders.into_iter().map(|folder| (folder.clone(), names_in(jail, &folder))).collect(),
             git_folder: head_in_workspace(jail, ".git".into()).and_then(|text| git_folder(&text)),
         }
     }
+}
+
+/// Nearest first.
+fn program_folders(cwd: &RelPath) -> impl Iterator<Item = RelPath> + use<> {
+    let upwards = std::iter::successors(Some(cwd.clone()), RelPath::parent);
+    upwards
+        .flat_map(|above| PROGRAM_FOLDERS.map(|folder| folder.split('/').fold(above.clone(), |at, name| at.join(name))))
+}
+
+fn names_in(jail: &Jail, folder: &RelPath) -> BTreeSet<String> {
+    let entries = jail.folder(folder).and_then(|folder| folder.list()).unwrap_or_default().entries;
+    entries.into_iter().filter(|(_, kind)| *kind != FileKind::Folder).map(|(name, _)| name).collect()
 }
 
 fn head_in_workspace(jail: &Jail, path: &Utf8Path) -> Option<String> {

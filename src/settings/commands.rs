@@ -104,6 +104,8 @@ pub struct NamedCommand {
     /// With what `[sandbox]` gives every command, as is `pass_env`.
     pub env: BTreeMap<String, String>,
     pub pass_env: Vec<String>,
+    /// It gets the whole of our environment, and nothing else. Only `doctor --compare` sets this.
+    pub inherits_env: bool,
     pub network: bool,
     pub permission: Permission,
     /// Must pass before a task is done.

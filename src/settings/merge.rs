@@ -116,6 +116,7 @@ fn command(options: &Options, name: &str, table: CommandTable, sandbox: &Sandbox
         needs: table.needs,
         env: common.chain(table.env).collect(),
         pass_env: [&sandbox.pass_env[..], &table.pass_env].concat(),
+        inherits_env: false,
         network: table.network,
         permission: table.permission,
         gate: table.gate.unwrap_or(name == TEST),

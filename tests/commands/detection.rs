@@ -114,7 +114,7 @@ fn the_environment_is_minimal() {
         let mut command = bench.command(&["--config", &config, "--sandbox", mode]);
         command.envs([("DECOY_TOKEN", "secret"), ("PASSED", "a"), ("LC_TIME", "C")]);
         let output = Shell::spawn(command).output("test", json!({}));
-        assert_shows(&output, &["PASSED=a", "SET=b", "CI=no", "LC_TIME=C", "NO_COLOR=1", "PATH=", "HOME="]);
+        assert_shows(&output, &["PASSED=a", "SET=b", "CI=no", "LC_TIME=C", "PATH=", "HOME="]);
         assert!(!output.contains("DECOY") && !output.contains("UNSET") && !output.contains("CARGO_PKG"), "{output}");
     }
 }

@@ -1,21 +1,27 @@
 //! Finds the compilers, interpreters and package caches that commands need, and no more of the user's files.
 
-use std::fs::{self, File};
+use std::fs;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::files::{entries, head};
-use super::grants::{Grant, GrantTable, SymlinkTrace};
-use super::toolchain_hints::{ToolchainHints, python_home, setting};
+use super::caches::{CACHES, PackageCache, poetry_environments};
+use super::git_identity;
+use super::host::{trusted_file, variable};
+use crate::sandbox::files::{entries, head};
+use crate::sandbox::grants::{Grant, GrantTable, SymlinkTrace};
+use crate::sandbox::toolchain_hints::{ToolchainHints, python_home, setting};
 use crate::settings::commands::CommandSettings;
 
 /// Version managers and package caches, which hold no credentials.
-const IN_HOME: &str = ".rustup .pyenv .local/share/uv/python .nvm .volta .local/share/fnm .cache/node/corepack .asdf \
-    .tool-versions .local/share/mise/installs .rbenv .sdkman/candidates go/pkg/mod .m2/repository";
+const IN_HOME: &str = ".rustup .pyenv .nvm .volta .local/share/fnm .asdf .tool-versions .local/share/mise/installs \
+    .rbenv .sdkman/candidates go/pkg/mod";
 /// Variables that name a toolchain's folder.
 const HOMES: &str = "RUSTUP_HOME PYENV_ROOT VIRTUAL_ENV CONDA_PREFIX NVM_DIR VOLTA_HOME GOROOT GOMODCACHE JAVA_HOME";
 /// Programs that a command is likely to start, and that may be symlinks to somewhere outside PATH's folders.
 const USUAL_PROGRAMS: [&str; 8] = ["python3", "python", "node", "npm", "cargo", "go", "java", "cc"];
+/// Package managers and build tools. Their installations may hold settings, so only `TOOL_PARTS` of those are shown.
+const TOOLS: [&str; 10] = ["uv", "poetry", "pnpm", "yarn", "bun", "mvn", "gradle", "make", "cmake", "ctest"];
+const TOOL_PARTS: [&str; 8] = ["bin", "lib", "lib64", "libexec", "boot", "share", "conf/logging", "pyvenv.cfg"];
 /// One of these beside `bin` marks an installation. `~/.docker/bin` and the like have credentials there instead.
 const INSTALLATION_SIGNS: [&str; 7] = ["lib", "libexec", "share", "shims", "versions", "pkg/tool", "pyvenv.cfg"];
 /// No toolchain's grant may include all of one of these folders, or of those in HOME that follow.
@@ -33,6 +39,8 @@ struct ToolchainFinder<'a> {
 enum ProgramOrigin {
     /// It is on PATH, and a command may start it.
     OnPath,
+    /// It is one of `TOOLS`.
+    Tool,
     /// The operator named it.
     Configured,
     /// A script's `#!` line names it.
@@ -50,11 +58,21 @@ pub fn add(grants: &mut GrantTable, settings: &CommandSettings, hints: &Toolchai
     if let Some(folder) = variable("PWD") {
         finder.grants.link_to_workspace(&folder);
     }
+    for cache in &CACHES {
+        finder.add_cache(cache);
+    }
     finder.add_well_known();
+    finder.add_python_environments();
     let our_path = std::env::var("PATH").unwrap_or_default();
     finder.add_search_path(&our_path);
     for program in USUAL_PROGRAMS {
         finder.add_program(program, &our_path, ProgramOrigin::OnPath);
+    }
+    for program in TOOLS {
+        finder.add_program(program, &our_path, ProgramOrigin::Tool);
+    }
+    for program in &settings.exec.programs {
+        finder.add_program(program, &our_path, ProgramOrigin::Configured);
     }
     for command in settings.commands.values() {
         let own_path = command.env.get("PATH");
@@ -72,6 +90,7 @@ pub fn add(grants: &mut GrantTable, settings: &CommandSettings, hints: &Toolchai
         finder.add_git_folder(folder);
     }
     finder.hide_cargo_secrets();
+    git_identity::add(grants);
 }
 
 impl ToolchainFinder<'_> {
@@ -102,7 +121,48 @@ impl ToolchainFinder<'_> {
         }
     }
 
+    fn add_cache(&mut self, cache: &PackageCache) {
+        let Some(folder) = cache.folder() else { return };
+        let grant = if cache.is_written { Grant::Overlay } else { Grant::Read };
+        let mut is_shown = cache.parts.is_empty() && self.add_folder_as(&folder, grant.clone()).is_some();
+        for part in cache.parts {
+            is_shown |= self.add_folder_as(&folder.join(part), grant.clone()).is_some();
+        }
+        if Some(&folder) == cache.usual_folder().as_ref() {
+            return;
+        }
+        // The tool makes files of its own beside the parts, as it can in the private HOME.
+        let is_granted = |real: &Utf8Path| matches!(self.grants.grant_at(real), Some(Grant::Read | Grant::Overlay));
+        if is_shown && cache.is_written && self.grants.trace(&folder).is_some_and(|trace| !is_granted(&trace.real)) {
+            self.grants.make_private(&folder);
+        }
+        if is_shown || folder.is_relative() || self.grants.is_writable(&folder) {
+            self.grants.variables.insert(cache.variable, folder.into());
+        }
+    }
+
+    /// Those that uv and Poetry keep outside the workspace, with the Pythons that they were made from.
+    fn add_python_environments(&mut self) {
+        if let Some(folder) = variable("POETRY_VIRTUALENVS_PATH") {
+            self.add_folder_as(&folder, Grant::Overlay);
+        }
+        let of_uv = variable("UV_PROJECT_ENVIRONMENT").and_then(|folder| self.add_folder_as(&folder, Grant::Overlay));
+        for venv in poetry_environments().chain(of_uv) {
+            self.add_base_of(&venv);
+        }
+    }
+
+    fn add_base_of(&mut self, venv: &Utf8Path) {
+        if let Some(home) = self.head_of(&venv.join("pyvenv.cfg")).as_deref().and_then(python_home) {
+            self.add_python(&home);
+        }
+    }
+
     fn add_well_known(&mut self) {
+        if let Some(home) = self.home.clone() {
+            // Maven notes each look-up in its repository.
+            self.add_folder_as(&home.join(".m2/repository"), Grant::Overlay);
+        }
         let mut folders: Vec<Utf8PathBuf> = HOMES.split(' ').filter_map(variable).collect();
         let go_paths = std::env::var("GOPATH").unwrap_or_default();
         folders.extend(go_paths.split(':').map(|folder| Utf8Path::new(folder).join("pkg/mod")));
@@ -131,13 +191,15 @@ impl ToolchainFinder<'_> {
         let prefix = real.parent().filter(|_| is_bin_folder(&real));
         let has_sign = |prefix: &Utf8Path| INSTALLATION_SIGNS.iter().any(|sign| prefix.join(sign).exists());
         let installation = prefix.filter(|prefix| origin == ProgramOrigin::Configured || has_sign(prefix));
-        if let Some(prefix) = in_package.or(installation) {
+        let Some(prefix) = in_package.or(installation) else { return };
+        if origin != ProgramOrigin::Tool || in_package.is_some() {
             self.add_folder(prefix);
-            let venv = self.head_of(&prefix.join("pyvenv.cfg"));
-            if let Some(home) = venv.as_deref().and_then(python_home) {
-                self.add_python(&home);
+        } else if !self.is_too_wide(prefix) {
+            for part in TOOL_PARTS {
+                self.add_folder(&prefix.join(part));
             }
         }
+        self.add_base_of(prefix);
     }
 
     fn add_program(&mut self, program: &str, path: &str, origin: ProgramOrigin) {
@@ -158,7 +220,11 @@ impl ToolchainFinder<'_> {
         }
         let script = self.head_of(&trace.real).filter(|_| origin != ProgramOrigin::Shebang).unwrap_or_default();
         if let Some(interpreter) = interpreter_of(&script) {
-            self.add_program(interpreter, path, ProgramOrigin::Shebang);
+            // A tool's own interpreter lies in its installation, which must not be shown whole on that account.
+            let is_own = origin == ProgramOrigin::Tool && Utf8Path::new(interpreter).parent() == trace.real.parent();
+            if !is_own {
+                self.add_program(interpreter, path, ProgramOrigin::Shebang);
+            }
         }
     }
 
@@ -204,8 +270,12 @@ impl ToolchainFinder<'_> {
 
     /// Grants `folder` for reading, unless it is so wide that it would show the user's own files.
     fn add_folder(&mut self, folder: &Utf8Path) -> Option<Utf8PathBuf> {
+        self.add_folder_as(folder, Grant::Read)
+    }
+
+    fn add_folder_as(&mut self, folder: &Utf8Path, grant: Grant) -> Option<Utf8PathBuf> {
         let real = self.grants.trace(folder)?.real;
-        if self.is_too_wide(&real) { None } else { self.grants.grant(folder, Grant::Read) }
+        if self.is_too_wide(&real) { None } else { self.grants.grant(folder, grant) }
     }
 
     fn is_too_wide(&self, folder: &Utf8Path) -> bool {
@@ -219,11 +289,7 @@ impl ToolchainFinder<'_> {
 
     /// The start of a regular file that no command can write.
     fn head_of(&self, path: &Utf8Path) -> Option<String> {
-        let real = self.grants.trace(path)?.real;
-        if !real.is_file() || self.grants.is_writable(&real) {
-            return None;
-        }
-        File::open(real).ok().map(head)
+        trusted_file(self.grants, path).map(head)
     }
 }
 
@@ -235,10 +301,6 @@ fn is_bin_folder(folder: &Utf8Path) -> bool {
 fn interpreter_of(script: &str) -> Option<&str> {
     let shebang = script.strip_prefix("#!")?.lines().next()?;
     shebang.split_whitespace().find(|word| !word.ends_with("/env") && !word.starts_with('-'))
-}
-
-fn variable(name: &str) -> Option<Utf8PathBuf> {
-    std::env::var(name).ok().filter(|value| !value.is_empty()).map(Into::into)
 }
 
 fn may_hold_secret(config: &str) -> bool {
