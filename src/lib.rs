@@ -12,10 +12,12 @@ mod front;
 #[cfg(fuzzing)]
 #[doc(hidden)]
 pub mod fuzzing;
+mod git;
 mod history;
 mod host;
 mod jail;
 mod policy;
+mod repository;
 mod sandbox;
 mod search;
 mod session;

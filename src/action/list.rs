@@ -5,6 +5,7 @@ use serde::Deserialize;
 
 use super::arguments::given;
 use super::context::Context;
+use super::dependency::Dependency;
 use super::plan::Plan;
 use super::tool::Action;
 use crate::jail::FileKind;
@@ -30,11 +31,14 @@ pub struct List {
 
 impl Action for List {
     fn plan(self, context: &Context) -> Result<Plan> {
-        let (found, stat) = context.view.find(&self.path)?;
+        let dependency = Dependency::holding(&self.path, context)?;
+        let outside = dependency.as_ref().map(|dependency| dependency.view(context));
+        let view = outside.as_ref().unwrap_or(&context.view);
+        let (found, stat) = view.find(&self.path)?;
         if stat.kind != FileKind::Folder {
             return Err(Failure::new(
                 Code::NotADirectory,
-                format!("{} is not a folder. Use `read` for a file.", found.path),
+                format!("{} is not a folder. Use `read` for a file.", view.spelled(&found.path)),
             ));
         }
         let glob = given(self.glob);
@@ -43,10 +47,15 @@ impl Action for List {
             aliases: found.aliases,
             depth: self.depth.map(NonZeroUsize::get).or(glob.is_none().then_some(1)),
             glob,
-            ignored: self.ignored,
+            ignored: self.ignored || dependency.as_ref().is_some_and(Dependency::ignores_everything),
             cursor: given(self.cursor),
             max_bytes: context.max_output(),
         };
-        Ok(context.view.tree.list(&query, context.cancel)?.into())
+        let page_of = |max_bytes| view.tree.list(&ListQuery { max_bytes, ..query.clone() }, context.cancel);
+        let page = match &dependency {
+            Some(dependency) => dependency.absolute_page(query.max_bytes, page_of),
+            None => page_of(query.max_bytes),
+        };
+        Ok(page?.into())
     }
 }

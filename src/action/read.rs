@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::arguments::given;
 use super::context::Context;
+use super::dependency::Dependency;
 use super::plan::{Answer, Plan};
 use super::tool::Action;
 use super::view::is_log;
@@ -40,15 +41,18 @@ pub struct Read {
 impl Action for Read {
     fn plan(mut self, context: &Context) -> Result<Plan> {
         self.cursor = given(self.cursor);
-        let (path, file) = match context.view.log(&self.path) {
+        let dependency = Dependency::holding(&self.path, context)?;
+        let outside = dependency.as_ref().map(|dependency| dependency.view(context));
+        let view = outside.as_ref().unwrap_or(&context.view);
+        let (path, file) = match view.log(&self.path) {
             Some(log) => (None, log?),
             None => {
-                let (found, stat) = context.view.find(&self.path)?;
-                let (file, _) = context.view.open(&found.path, stat)?;
+                let (found, stat) = view.find(&self.path)?;
+                let (file, _) = view.open(&found.path, stat)?;
                 (Some(found.path), file)
             }
         };
-        let name = || path.as_ref().map_or(self.path.clone(), ToString::to_string);
+        let name = || path.as_ref().map_or(self.path.clone(), |path| view.spelled(path));
         let unreadable = |error| Failure::io(format_args!("read {}", name()), error);
         let source = Source::new(file).map_err(unreadable)?;
         let page = self.page(&source, path.is_none(), context).map_err(|failure| failure.within(name()))?;
@@ -62,7 +66,7 @@ impl Action for Read {
         if let (Some(first), Some(last), Some(_)) = (page.first_line, page.last_line, &next) {
             reply = reply.note(format!("This page has lines {first} to {last} of a file of {} bytes.", source.size()));
         }
-        let seen = path.zip(part).map(|(path, part)| SeenPart { path, part });
+        let seen = path.filter(|_| dependency.is_none()).zip(part).map(|(path, part)| SeenPart { path, part });
         Ok(Plan::Answer(Answer { reply, next, seen }))
     }
 

@@ -5,6 +5,7 @@ use serde::Deserialize;
 
 use super::arguments::given;
 use super::context::Context;
+use super::dependency::Dependency;
 use super::plan::Plan;
 use super::tool::Action;
 use super::view::{is_log, not_a_file};
@@ -65,12 +66,22 @@ impl Action for Search {
         if let Some(log) = context.view.log(&self.path) {
             return Ok(search_file(log?, &query, context.cancel)?.into());
         }
-        let (found, stat) = context.view.find(&self.path)?;
+        let dependency = Dependency::holding(&self.path, context)?;
+        let outside = dependency.as_ref().map(|dependency| dependency.view(context));
+        let view = outside.as_ref().unwrap_or(&context.view);
+        let (found, stat) = view.find(&self.path)?;
         if stat.kind == FileKind::Special {
             return Err(not_a_file(&found.path, stat.kind));
         }
         (query.path, query.aliases) = (found.path, found.aliases);
-        Ok(context.view.tree.search(&query, context.cancel)?.into())
+        query.ignored |= dependency.as_ref().is_some_and(Dependency::ignores_everything);
+        let page_of = |max_bytes| view.tree.search(&SearchQuery { max_bytes, ..query.clone() }, context.cancel);
+        let shows_paths = stat.kind == FileKind::Folder || query.files_only;
+        let page = match &dependency {
+            Some(dependency) if shows_paths => dependency.absolute_page(query.max_bytes, page_of),
+            _ => page_of(query.max_bytes),
+        };
+        Ok(page?.into())
     }
 
     fn is_repeatable(&self) -> bool {

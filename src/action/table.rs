@@ -10,6 +10,7 @@ use super::tool::Tool;
 use crate::policy::Policy;
 use crate::policy::ToolKind::{Changes, Meta, Reads, Runs};
 use crate::settings::commands::CommandSettings;
+use crate::settings::features::Feature;
 use crate::types::change::Operation;
 use crate::types::request::Call;
 
@@ -62,6 +63,10 @@ fn rows() -> Vec<Tool> {
         Tool::of::<super::redo::Redo>("redo", Changes).host_only(),
         Tool::of::<super::command::Test>("test", Runs).key_arguments(&["select"]),
         Tool::of::<super::command::Run>("run", Runs).key_arguments(&["command"]),
+        Tool::of::<super::git::Git>("git", Reads)
+            .argument_aliases(&[FILE_PATH, ("ref", "rev"), ("revision", "rev"), ("limit", "lines")])
+            .key_arguments(&["op", "rev", "path"])
+            .needs(Feature::Git),
         Tool::of::<super::meta::Help>("help", Meta),
         Tool::of::<super::meta::Pwd>("pwd", Meta),
         Tool::of::<super::meta::Quit>("quit", Meta).outside_budget(),
@@ -84,5 +89,10 @@ pub fn redo_last() -> Call {
 
 /// The tools that can do something here: allowed by policy, and with what they need in the settings.
 pub fn definitions(policy: &Policy, settings: &CommandSettings) -> Vec<Definition> {
-    policy.offered().filter_map(tool_named).filter_map(|tool| tool.definition(settings)).collect()
+    let tools = policy.offered().filter_map(tool_named);
+    let mut definitions: Vec<_> = tools.filter_map(|tool| tool.definition(settings)).collect();
+    if let Some(read) = definitions.iter_mut().find(|definition| definition.name == "read") {
+        super::dependency::mention(read, &policy.rules.files);
+    }
+    definitions
 }

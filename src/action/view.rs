@@ -1,10 +1,12 @@
 //! The workspace as actions see it: read-only, and without what policy hides.
 
 use std::io::Read;
+use std::sync::Arc;
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use cap_std::fs::File;
 
+use crate::git::Sight;
 use crate::history::observe::observe;
 use crate::host::state::{KEPT_LOGS, LOG_SCHEME, SessionFolder};
 use crate::jail::{FileKind, FinalLink, Jail, Listing, Resolved, Stat};
@@ -21,11 +23,31 @@ pub struct View<'a> {
     logs: &'a SessionFolder,
     pub rules: &'a FileRules,
     pub tree: &'a Tree,
+    /// It shows a dependency, whose paths a model must give in full.
+    is_outside: bool,
 }
 
 impl<'a> View<'a> {
     pub fn new(jail: &'a Jail, rules: &'a FileRules, tree: &'a Tree, logs: &'a SessionFolder) -> Self {
-        Self { jail, logs, rules, tree }
+        Self { jail, logs, rules, tree, is_outside: false }
+    }
+
+    /// The same kind of view, of a folder outside the workspace.
+    pub(super) fn outside(&self, jail: &'a Jail, rules: &'a FileRules, tree: &'a Tree) -> Self {
+        Self { jail, logs: self.logs, rules, tree, is_outside: true }
+    }
+
+    pub fn spellings(&self) -> &[Utf8PathBuf] {
+        self.jail.spellings()
+    }
+
+    /// `path` as a model would send it.
+    pub fn spelled(&self, path: &RelPath) -> String {
+        if self.is_outside { self.location().join(path).into() } else { path.to_string() }
+    }
+
+    pub fn git_sight(&self, path: RelPath, rules: Arc<FileRules>) -> Result<Sight> {
+        Sight::of(path, self.jail, rules)
     }
 
     pub fn location(&self) -> &Utf8Path {
@@ -120,11 +142,14 @@ impl<'a> View<'a> {
         let advice = match similar.as_slice() {
             [] => format!(
                 "Use `list` on {}, or with a `glob`, to find it.",
-                nearest.map_or(RelPath::root(), |(_, above)| above)
+                self.spelled(&nearest.map_or(RelPath::root(), |(_, above)| above))
             ),
-            _ => format!("Did you mean {}?", similar.iter().map(RelPath::to_string).collect::<Vec<_>>().join(" or ")),
+            _ => format!(
+                "Did you mean {}?",
+                similar.iter().map(|path| self.spelled(path)).collect::<Vec<_>>().join(" or ")
+            ),
         };
-        Failure::new(Code::NotFound, format!("{} does not exist. {advice}", clipped(&path.to_string(), 400)))
+        Failure::new(Code::NotFound, format!("{} does not exist. {advice}", clipped(&self.spelled(path), 400)))
     }
 }
 

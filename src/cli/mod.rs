@@ -1,5 +1,6 @@
 //! The command line.
 
+mod also_read;
 mod exit;
 mod file_rules;
 mod first_release;

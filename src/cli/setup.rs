@@ -3,6 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use clap::Args;
 
+use super::also_read::readable_folder;
 use super::exit::EarlyExit;
 use crate::action::{TOOLS, Tool};
 use crate::host::state::StateFolder;
@@ -29,7 +30,10 @@ impl WorkspaceOptions {
         let jail = open_workspace(&self.workspace)?;
         let config = options.config.as_deref().map(load_config).transpose()?.unwrap_or_default();
         let state = open_state(&options.state)?;
-        let locations = locations(&jail, options.config.as_deref(), &state)?;
+        let mut locations = locations(&jail, options.config.as_deref(), &state)?;
+        for named in if options.also_read.is_empty() { &config.files.also_read } else { &options.also_read } {
+            locations.also_read.extend(readable_folder(named, &jail, &state)?);
+        }
         let Settings { rules, commands, index, state_cap_bytes } = Settings::new(options, config, front, locations)?;
         let (name, ids_may_repeat) = (options.session.clone(), front == Front::Jsonl);
         Ok(Setup { jail, policy: policy(rules)?, commands, index, state, state_cap_bytes, name, ids_may_repeat })
@@ -70,7 +74,7 @@ fn locations<'a>(jail: &'a Jail, config: Option<&Utf8Path>, state: &StateFolder)
     let mut config_file = inside(jail, config.map(spellings).unwrap_or_default());
     let links = config.into_iter().chain([state.as_named()]).flat_map(links_on_the_way).collect();
     config_file.extend(inside(jail, links).into_iter().filter(|link| !link.is_root()));
-    Ok(Locations { site: jail, config_file, state_folder })
+    Ok(Locations { site: jail, config_file, state_folder, also_read: Vec::new() })
 }
 
 /// Those of the operator's absolute paths that lie in the workspace.

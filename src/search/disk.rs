@@ -3,7 +3,8 @@
 use std::io;
 use std::sync::Arc;
 
-use super::ignores::{IgnoreCache, Ignores};
+use super::ignore_reader::IgnoreReader;
+use super::ignores::Ignores;
 use super::node::{FolderNode, ListingProblem, TreeEntry};
 use super::stamp::Stamp;
 use crate::jail::{FileKind, Folder, Jail, Listing, is_absent};
@@ -15,17 +16,18 @@ use crate::types::path::RelPath;
 pub struct Disk {
     pub jail: Arc<Jail>,
     pub rules: Arc<FileRules>,
-    ignore_cache: IgnoreCache,
+    ignores: IgnoreReader,
 }
 
 impl Disk {
     pub fn new(jail: Arc<Jail>, rules: Arc<FileRules>) -> Self {
-        Self { jail, rules, ignore_cache: IgnoreCache::default() }
+        Self { ignores: IgnoreReader::like_git(Arc::clone(&jail)), jail, rules }
     }
 
+    /// A folder that a request names, which is therefore used even if it is ignored.
     pub fn node_at(&self, path: &RelPath) -> io::Result<Arc<FolderNode>> {
-        let above = path.parent().map(|parent| self.ignores_down_to(&parent, |_, _| {})).unwrap_or_default();
-        self.read(&self.jail.folder(path)?, path, &above).map(Arc::new)
+        let ignores = self.ignores.down_to(path, |_, _| {}).with_only_for_tracked(false);
+        Ok(Arc::new(self.node_of(path, self.jail.folder(path)?.list()?, ignores)))
     }
 
     /// Opens the folder at `path` for `read`. A failure becomes the node's `problem`; a vanished folder is just empty.
@@ -41,7 +43,11 @@ impl Disk {
 
     pub fn read(&self, folder: &Folder, path: &RelPath, above: &Ignores) -> io::Result<FolderNode> {
         let listing = folder.list()?;
-        let ignores = self.ignores_in(folder, path, &listing, above);
+        let ignores = self.ignores.within_listed(above, folder, path, &listing);
+        Ok(self.node_of(path, listing, ignores))
+    }
+
+    fn node_of(&self, path: &RelPath, listing: Listing, ignores: Ignores) -> FolderNode {
         let mut entries = Vec::with_capacity(listing.entries.len());
         for (name, kind) in
             listing.entries.iter().filter(|(name, _)| !is_git(name) && !name.starts_with(STAGING_PREFIX))
@@ -52,47 +58,21 @@ impl Disk {
                 entries.push(TreeEntry { path: Arc::new(path), kind: *kind, ignored, stamp: None, id: 0 });
             }
         }
-        Ok(FolderNode {
+        FolderNode {
             path: path.clone(),
             ignores,
             entries,
             problem: (listing.unnamed > 0).then_some(ListingProblem::NonUtf8Names),
-        })
-    }
-
-    pub fn ignores_in(&self, folder: &Folder, path: &RelPath, listing: &Listing, above: &Ignores) -> Ignores {
-        let holds = |name: &str| listing.entries.binary_search_by(|entry| entry.0.as_str().cmp(name)).is_ok();
-        above.within(folder, path, holds, &self.ignore_cache)
+        }
     }
 
     pub fn ignores_at(&self, path: &RelPath, above: &Ignores) -> Ignores {
-        self.jail
-            .folder(path)
-            .map(|folder| above.within(&folder, path, |_| true, &self.ignore_cache))
-            .unwrap_or_default()
+        let folder = self.jail.folder(path);
+        folder.map(|folder| self.ignores.within(above, &folder, path, |_| true)).unwrap_or_default()
     }
 
     pub fn is_ignored(&self, path: &RelPath, is_folder: bool) -> bool {
-        let Some(parent) = path.parent() else { return false };
-        let mut ignored = false;
-        let ignores = self.ignores_down_to(&parent, |folder, above| ignored |= above.matches(folder, true));
-        ignored || ignores.matches(path, is_folder)
-    }
-
-    /// The rules in force in `path`. `visit` sees each folder below the root, with the rules that apply to it.
-    fn ignores_down_to(&self, path: &RelPath, mut visit: impl FnMut(&RelPath, &Ignores)) -> Ignores {
-        let (mut here, mut ignores) = (RelPath::root(), Ignores::default());
-        let mut folder = self.jail.folder(&here);
-        let mut names = path.names();
-        loop {
-            if let Ok(folder) = &folder {
-                ignores = ignores.within(folder, &here, |_| true, &self.ignore_cache);
-            }
-            let Some(name) = names.next() else { return ignores };
-            here = here.join(name);
-            visit(&here, &ignores);
-            folder = folder.and_then(|folder| folder.folder(name));
-        }
+        self.ignores.is_ignored(path, is_folder)
     }
 
     /// The names of the `chosen` entries whose stamps are no longer those on disk.

@@ -1,128 +1,112 @@
 //! The ignore rules in force in one folder.
 
-use std::collections::HashMap;
-use std::io::{self, Read};
-use std::sync::{Arc, Mutex};
+use std::borrow::Cow;
+use std::sync::Arc;
 
-use cap_std::fs::File;
 use ignore::Match;
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::threads::locked;
-use crate::jail::{Folder, Stat};
-use crate::text;
-use crate::types::limits::MIB;
+use super::ignore_file::IgnoreFile;
+use crate::repository::TrackedFiles;
 use crate::types::path::RelPath;
 
-const FILE_BYTES: u64 = 4 * MIB as u64;
-const CACHE_BYTES: usize = MIB;
-
-/// As in ripgrep, any `.ignore` beats any `.gitignore`. Within each kind the nearest folder wins.
+/// As in ripgrep, any `.ignore` beats any `.gitignore`, and within each kind the nearest folder wins. As in git, no
+/// `.gitignore` applies to a tracked file, or inside a nested repository.
 #[derive(Clone, Default, PartialEq)]
-pub struct Ignores(Arc<[Vec<IgnoreLayer>; 2]>);
+pub struct Ignores(Arc<IgnoreStack>);
 
+#[derive(Clone, Default, PartialEq)]
+struct IgnoreStack {
+    own: Vec<(Anchor, Arc<IgnoreFile>)>,
+    git: Vec<(Anchor, Arc<IgnoreFile>)>,
+    tracked: Option<(Anchor, Arc<TrackedFiles>)>,
+    /// git ignores this folder, which a walk enters only for the tracked files in it.
+    is_only_for_tracked: bool,
+}
+
+/// The folder that a file's paths start from.
 #[derive(Clone, PartialEq)]
-struct IgnoreLayer {
-    /// The length of the folder's path and its slash.
-    base: usize,
-    rules: Arc<IgnoreFile>,
+pub enum Anchor {
+    /// In the workspace: the length of its path and its slash.
+    Inside(usize),
+    /// Above the workspace: the way down from it, with a final slash.
+    Above(Arc<str>),
 }
 
-struct IgnoreFile {
-    text: String,
-    matcher: Gitignore,
-}
+impl Anchor {
+    pub fn at(folder: &RelPath) -> Self {
+        Self::Inside(if folder.is_root() { 0 } else { folder.as_str().len() + 1 })
+    }
 
-/// Compiled rules by their text. The files are read every time, so this cannot go stale.
-#[derive(Default)]
-pub struct IgnoreCache(Mutex<(HashMap<String, Arc<IgnoreFile>>, usize)>);
+    fn way_to<'a>(&self, path: &'a RelPath) -> Cow<'a, str> {
+        match self {
+            Self::Inside(length) => path.as_str()[*length..].into(),
+            Self::Above(way) => [way, path.as_str()].concat().into(),
+        }
+    }
+}
 
 impl Ignores {
-    /// These rules and those of `folder`, which is at `path`. `may_hold` saves looking for absent files.
-    pub fn within(
-        &self,
-        folder: &Folder,
-        path: &RelPath,
-        may_hold: impl Fn(&str) -> bool,
-        cache: &IgnoreCache,
-    ) -> Self {
-        let own = |name| if may_hold(name) { read(folder.file(name)) } else { String::new() };
-        let mut git = own(".gitignore");
-        if may_hold(".git") {
-            let excluded = read(folder.folder(".git").and_then(|git| git.folder("info")?.file("exclude")));
-            git.insert_str(0, &excluded);
-        }
-        let base = if path.is_root() { 0 } else { path.as_str().len() + 1 };
+    pub fn add_ignore(&mut self, anchor: Anchor, file: Arc<IgnoreFile>) {
+        Arc::make_mut(&mut self.0).own.push((anchor, file));
+    }
+
+    pub fn add_gitignore(&mut self, anchor: Anchor, file: Arc<IgnoreFile>) {
+        Arc::make_mut(&mut self.0).git.push((anchor, file));
+    }
+
+    /// Leaves the rules of the repository around it behind.
+    pub fn enter_repository(&mut self, anchor: Anchor, tracked: Option<Arc<TrackedFiles>>) {
+        let (own, tracked) = (self.0.own.clone(), tracked.map(|tracked| (anchor, tracked)));
+        self.0 = Arc::new(IgnoreStack { own, tracked, ..IgnoreStack::default() });
+    }
+
+    /// What `folder`, an entry of this folder, inherits.
+    pub fn inherited_by(&self, folder: &RelPath) -> Self {
+        let is_only_for_tracked = self.0.tracked.is_some()
+            && self.git_ignores(folder, true)
+            && ruling(&self.0.own, folder, true).is_none()
+            && self.tracks(folder, true);
+        self.with_only_for_tracked(is_only_for_tracked)
+    }
+
+    pub fn is_only_for_tracked(&self) -> bool {
+        self.0.is_only_for_tracked
+    }
+
+    pub fn with_only_for_tracked(&self, is_only_for_tracked: bool) -> Self {
         let mut ignores = self.clone();
-        for (kind, text) in [own(".ignore"), git].into_iter().enumerate().filter(|(_, text)| !text.is_empty()) {
-            Arc::make_mut(&mut ignores.0)[kind].push(IgnoreLayer { base, rules: cache.rules(text) });
+        if is_only_for_tracked != self.0.is_only_for_tracked {
+            Arc::make_mut(&mut ignores.0).is_only_for_tracked = is_only_for_tracked;
         }
         ignores
     }
 
-    /// Whether an entry of the folder is ignored by its own path, whatever holds for the folders above it.
+    /// Whether an entry of the folder is ignored, even if a walk would not have entered the folder.
     pub fn matches(&self, path: &RelPath, is_folder: bool) -> bool {
-        let nearest_first = self.0.iter().flat_map(|layers| layers.iter().rev());
-        for layer in nearest_first {
-            match layer.rules.matcher.matched(&path.as_str()[layer.base..], is_folder) {
-                Match::None => {}
-                rule => return rule.is_ignore(),
-            }
-        }
-        false
+        ruling(&self.0.own, path, is_folder)
+            .unwrap_or_else(|| self.git_ignores(path, is_folder) && !self.tracks(path, is_folder))
+    }
+
+    pub fn matches_if_untracked(&self, path: &RelPath, is_folder: bool) -> bool {
+        ruling(&self.0.own, path, is_folder).unwrap_or_else(|| self.git_ignores(path, is_folder))
+    }
+
+    fn git_ignores(&self, path: &RelPath, is_folder: bool) -> bool {
+        self.0.is_only_for_tracked || ruling(&self.0.git, path, is_folder) == Some(true)
+    }
+
+    fn tracks(&self, path: &RelPath, is_folder: bool) -> bool {
+        self.0.tracked.as_ref().is_some_and(|(anchor, tracked)| {
+            let path = anchor.way_to(path);
+            tracked.has(&path) || is_folder && tracked.has_any_in(&path)
+        })
     }
 }
 
-impl IgnoreCache {
-    fn rules(&self, text: String) -> Arc<IgnoreFile> {
-        let (known, bytes) = &mut *locked(&self.0);
-        if let Some(rules) = known.get(&text) {
-            return Arc::clone(rules);
-        }
-        if *bytes > CACHE_BYTES {
-            known.clear();
-            *bytes = 0;
-        }
-        // A matcher has a fixed cost too.
-        *bytes += text.len() + 1024;
-        let rules = Arc::new(IgnoreFile::new(text.clone()));
-        known.insert(text, Arc::clone(&rules));
-        rules
-    }
-}
-
-impl IgnoreFile {
-    fn new(text: String) -> Self {
-        let mut builder = GitignoreBuilder::new(".");
-        for line in text.lines() {
-            // Git passes over a malformed line too.
-            // It takes braces literally, where the library would see alternatives.
-            let line = if line.contains('\\') { line.to_owned() } else { line.replace('{', "\\{").replace('}', "\\}") };
-            builder.add_line(None, &line).ok();
-        }
-        Self { matcher: builder.build().unwrap_or_else(|_| Gitignore::empty()), text }
-    }
-}
-
-impl PartialEq for IgnoreFile {
-    fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other) || self.text == other.text
-    }
-}
-
-/// Whole lines, or nothing if the file cannot be read.
-fn read(opened: io::Result<(File, Stat)>) -> String {
-    let Ok((file, stat)) = opened else { return String::new() };
-    let mut bytes = Vec::with_capacity(stat.size.min(FILE_BYTES) as usize + 1);
-    if file.take(FILE_BYTES).read_to_end(&mut bytes).is_err() {
-        return String::new();
-    }
-    let mut text = text::detect(&bytes).map(|charset| charset.decode(&bytes).into_owned()).unwrap_or_default();
-    if stat.size > FILE_BYTES {
-        text.truncate(text.rfind('\n').unwrap_or(0));
-    }
-    if !text.is_empty() && !text.ends_with('\n') {
-        text.push('\n');
-    }
-    text
+/// Whether the nearest file that speaks of `path` ignores it.
+fn ruling(files: &[(Anchor, Arc<IgnoreFile>)], path: &RelPath, is_folder: bool) -> Option<bool> {
+    files.iter().rev().find_map(|(anchor, file)| match file.matcher.matched(&*anchor.way_to(path), is_folder) {
+        Match::None => None,
+        rule => Some(rule.is_ignore()),
+    })
 }

@@ -8,6 +8,8 @@ mod cursor;
 mod disk;
 mod glob;
 mod hits;
+mod ignore_file;
+mod ignore_reader;
 mod ignores;
 mod index;
 mod inventory;

@@ -52,9 +52,10 @@ impl FolderNode {
     /// True under a rule such as `out/**`, or a virtual environment's own `*`, which ignores a folder by its contents.
     pub fn is_wholly_ignored(&self) -> bool {
         let is_placeholder = |entry: &TreeEntry| matches!(entry.path.name(), ".gitignore" | ".gitkeep" | ".keep");
+        let would_be_ignored = |entry: &TreeEntry| self.ignores.matches_if_untracked(&entry.path, entry.is_folder());
         !self.path.is_root()
-            && self.entries.iter().all(|entry| entry.ignored || is_placeholder(entry))
-            && self.ignores.matches(&self.path.join("\u{1}"), true)
+            && self.ignores.matches_if_untracked(&self.path.join("\u{1}"), true)
+            && self.entries.iter().all(|entry| entry.ignored || is_placeholder(entry) || would_be_ignored(entry))
     }
 }
 

@@ -1,6 +1,7 @@
 //! A walk that leaves nothing out, for planning the sandbox.
 
 use super::disk::Disk;
+use super::ignore_reader::IgnoreReader;
 use super::ignores::Ignores;
 use crate::jail::FileKind;
 use crate::types::path::RelPath;
@@ -9,7 +10,8 @@ use crate::types::path::RelPath;
 pub struct SurveyEntry {
     pub path: RelPath,
     pub kind: FileKind,
-    /// Ignore rules match it or a folder above it.
+    /// The workspace's own ignore files match it or a folder above it. This marks build output, which commands may
+    /// write, so it does not depend on what git tracks or on rules from outside.
     pub ignored: bool,
 }
 
@@ -22,7 +24,8 @@ struct SurveyFrame {
 /// A folder that cannot be listed is visited, and seems empty.
 pub fn run(disk: &Disk, visit: &mut dyn FnMut(&SurveyEntry) -> bool) {
     let root = SurveyEntry { path: RelPath::root(), kind: FileKind::Folder, ignored: false };
-    let mut stack = Vec::from_iter(open(disk, root, &Ignores::default()));
+    let rules = IgnoreReader::of_workspace_files(disk.jail.clone());
+    let mut stack = Vec::from_iter(open(disk, &rules, root, &Ignores::default()));
     while let Some(frame) = stack.last_mut() {
         let Some((name, kind)) = frame.remaining.next() else {
             stack.pop();
@@ -32,15 +35,16 @@ pub fn run(disk: &Disk, visit: &mut dyn FnMut(&SurveyEntry) -> bool) {
         let ignored = frame.folder.ignored || frame.ignores.matches(&path, kind == FileKind::Folder);
         let entry = SurveyEntry { path, kind, ignored };
         if visit(&entry) && kind == FileKind::Folder {
-            let below = open(disk, entry, &frame.ignores);
+            let below = open(disk, &rules, entry, &frame.ignores);
             stack.extend(below);
         }
     }
 }
 
-fn open(disk: &Disk, folder: SurveyEntry, above: &Ignores) -> Option<SurveyFrame> {
+fn open(disk: &Disk, rules: &IgnoreReader, folder: SurveyEntry, above: &Ignores) -> Option<SurveyFrame> {
     let handle = disk.jail.folder(&folder.path).ok()?;
     let listing = handle.list().ok()?;
-    let ignores = if folder.ignored { above.clone() } else { disk.ignores_in(&handle, &folder.path, &listing, above) };
+    let ignores =
+        if folder.ignored { above.clone() } else { rules.within_listed(above, &handle, &folder.path, &listing) };
     Some(SurveyFrame { folder, ignores, remaining: listing.entries.into_iter() })
 }

@@ -48,6 +48,7 @@ pub struct FilesTable {
     pub protect: Vec<String>,
     pub hide: Vec<String>,
     pub ask: Vec<String>,
+    pub also_read: Vec<Utf8PathBuf>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -77,7 +78,8 @@ impl Config {
         let source = text::detect(bytes).ok_or("it is not text; save it as UTF-8")?.decode(bytes);
         let mut config: Self = toml::from_str(&source).map_err(|error| error.to_string().trim_end().to_owned())?;
         config.check_names(&source, tools)?;
-        for folder in config.sandbox.read.iter_mut().chain(&mut config.sandbox.write) {
+        let lists = [&mut config.sandbox.read, &mut config.sandbox.write, &mut config.files.also_read];
+        for folder in lists.into_iter().flatten() {
             *folder = absolute(folder, path)?;
         }
         Ok(config)

@@ -6,9 +6,10 @@ use super::command_table::CommandTable;
 use super::commands::{CommandSettings, ExecSettings, NamedCommand, SandboxSettings, TEST};
 use super::config::{Config, ExecTable, FilesTable, LimitsTable};
 use super::defaults;
+use super::features::Feature;
 use super::globs::{BadGlob, RuleKind, Site, read_rules};
 use super::options::Options;
-use super::rules::{FileSettings, Limits, Rules};
+use super::rules::{FileSettings, Limits, ReadableFolder, Rules};
 use crate::types::limits::{DEFAULT_OUTPUT_BYTES, MIB};
 use crate::types::path::RelPath;
 
@@ -24,6 +25,8 @@ pub struct Locations<'a> {
     pub site: &'a dyn Site,
     pub config_file: Vec<RelPath>,
     pub state_folder: Vec<RelPath>,
+    /// Where the folders are that the option and the config file name.
+    pub also_read: Vec<ReadableFolder>,
 }
 
 pub struct Settings {
@@ -39,7 +42,10 @@ impl Settings {
         let tools = config.tools.into_iter().map(|(name, permission)| (name.into_inner(), permission));
         let tables = config.commands.into_iter().map(|(name, table)| (name.into_inner(), table));
         let state_mb = config.state.max_mb.map_or(defaults::STATE_MB, u64::from);
-        let features = options.enable.iter().chain(&config.enable).flat_map(|word| word.0.clone());
+        let commands = commands(options, tables.collect(), config.exec, config.sandbox);
+        let enabled = if options.enable.is_empty() { &config.enable } else { &options.enable };
+        let exec = (!commands.exec.programs.is_empty()).then_some(Feature::Exec);
+        let features = enabled.iter().flat_map(|word| word.0.clone()).chain(exec);
         Ok(Self {
             rules: Rules {
                 limits: limits(options, &config.limits, front),
@@ -47,7 +53,7 @@ impl Settings {
                 tools: tools.collect(),
                 features: features.collect(),
             },
-            commands: commands(options, tables.collect(), config.exec, config.sandbox),
+            commands,
             index: !options.no_index && config.search.index.unwrap_or(true),
             state_cap_bytes: Some(state_mb.saturating_mul(MIB as u64)),
         })
@@ -76,6 +82,7 @@ fn files(options: &Options, table: FilesTable, locations: Locations) -> Result<F
         read_only: options.read_only,
         config_file: locations.config_file,
         state_folder: locations.state_folder,
+        also_read: locations.also_read,
     })
 }
 

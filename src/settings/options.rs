@@ -31,6 +31,9 @@ pub struct Options {
     /// Let only matching paths change; repeatable [default: all]
     #[arg(long, value_name = "GLOB")]
     pub write: Vec<String>,
+    /// Let read, list and search look into a folder outside the workspace, such as a dependency's; repeatable
+    #[arg(long, value_name = "DIR")]
+    pub also_read: Vec<Utf8PathBuf>,
     /// Let no action or command change the workspace
     #[arg(long)]
     pub read_only: bool,

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::features::Feature;
@@ -57,5 +58,16 @@ pub struct FileSettings {
     /// The spellings of the config file in the workspace, and any symlink on the way to it or to the state folder.
     pub config_file: Vec<RelPath>,
     /// The spellings of the state folder, if it lies in the workspace.
+    pub state_folder: Vec<RelPath>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub also_read: Vec<ReadableFolder>,
+}
+
+/// A folder outside the workspace that actions may read.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ReadableFolder {
+    /// Its real location, then the path as the operator named it if that differs.
+    pub spellings: Vec<Utf8PathBuf>,
+    /// The state folder, if it lies in this one.
     pub state_folder: Vec<RelPath>,
 }

@@ -102,14 +102,14 @@ impl Catalog {
         worker::start(&self.store, audit);
     }
 
-    /// `None` for a folder that is ignored, or was not there a moment ago.
+    /// `None` for a folder that is ignored but for any tracked files, or was not there a moment ago.
     pub fn node_at(&self, path: &RelPath) -> Option<Arc<FolderNode>> {
         let mut node = &self.folders[ROOT].node;
         for name in path.names() {
             let entry = node.entry(name).filter(|entry| entry.is_folder() && !entry.ignored)?;
             node = &self.folders[entry.id].node;
         }
-        (!node.could_not_be_listed()).then(|| Arc::clone(node))
+        (!node.could_not_be_listed() && !node.ignores.is_only_for_tracked()).then(|| Arc::clone(node))
     }
 
     /// A node that has not changed is the same `Arc` each time.

@@ -84,7 +84,9 @@ impl Catalog {
             changes.rescan |=
                 changes.names.iter().any(|(name, change)| *change != EntryChange::Attributes && is_gone(name));
             let is_shared = |name| handle.stat(name).is_ok_and(|stat| stat.links > 1);
-            polls_rules = handle.folder(".git").is_ok() || is_shared(".gitignore") || is_shared(".ignore");
+            // No event comes from git's own folder, or from above the workspace.
+            polls_rules =
+                old.path.is_root() || handle.stat(".git").is_ok() || is_shared(".gitignore") || is_shared(".ignore");
             let visit = FolderVisit { id, handle, device, changes: &changes, now: SystemTime::now() };
             let has_new_rules = node.ignores != old.ignores;
             for entry in node.entries.iter_mut().filter(|entry| !entry.ignored) {

@@ -1,0 +1,41 @@
+//! A file or a folder as a commit has it.
+
+use super::program::GitProgram;
+use super::revision::CommitId;
+use super::sight::Sight;
+use crate::types::failure::Result;
+
+pub enum Stored {
+    /// For a symlink, its target.
+    File(Vec<u8>),
+    /// A line for each entry, as `list` gives them.
+    Folder(String),
+}
+
+/// What `commit` has at the path of `sight`, if anything.
+pub fn stored_at(git: &GitProgram, sight: &Sight, commit: &CommitId) -> Result<Option<Stored>> {
+    let list = |pathspec: &str| git.text(&["ls-tree", "-z", commit.as_str(), "--", pathspec]);
+    let pathspec = sight.pathspec();
+    if sight.path != sight.folder {
+        match entries(&list(&pathspec)?).next() {
+            Some(("blob", id, _)) => return Ok(Some(Stored::File(git.bytes(&["cat-file", "blob", id])?))),
+            Some(("tree", ..)) => {}
+            _ => return Ok(None),
+        }
+    }
+    let printed = list(&format!("{}/", pathspec.trim_end_matches('/')))?;
+    let lines = entries(&printed).filter_map(|(kind, _, path)| match sight.shown(path)? {
+        path if kind == "blob" => Some(format!("{path}\n")),
+        path => (!sight.hides_folder(&path)).then(|| format!("{path}/\n")),
+    });
+    Ok(Some(Stored::Folder(lines.collect())))
+}
+
+/// The kind, id and path of each.
+fn entries(printed: &str) -> impl Iterator<Item = (&str, &str, &str)> {
+    printed.split_terminator('\0').filter_map(|entry| {
+        let (about, path) = entry.split_once('\t')?;
+        let (kind, id) = about.split_once(' ')?.1.split_once(' ')?;
+        Some((kind, id, path))
+    })
+}

@@ -1,0 +1,23 @@
+//! Reading a repository through the git program.
+//!
+//! `program` runs git so that nothing which the repository configures is obeyed. The other files each ask it one
+//! kind of question, and keep all that `Sight` does not show out of the answer.
+
+mod blame;
+mod config;
+mod file;
+mod log;
+mod patch;
+mod program;
+mod revision;
+mod sight;
+mod status;
+
+pub use self::blame::blame;
+pub use self::file::{Stored, stored_at};
+pub use self::log::log;
+pub use self::patch::{diff, show};
+pub use self::program::GitProgram;
+pub use self::revision::{CommitId, Revisions, check_spelling};
+pub use self::sight::Sight;
+pub use self::status::status;
