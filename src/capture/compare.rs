@@ -59,11 +59,11 @@ pub fn differences(
             Ok(now) => (known.node().cloned(), now),
             Err(_) => (None, None),
         };
-        // A resumed session may hide more than it did.
-        if rules.hiding_rule(&path, matches!(known, Known::Folder(_))).is_none() {
-            differences.push(Difference { path, before, now, is_ignored: false });
-        }
+        differences.push(Difference { path, before, now, is_ignored: false });
     }
+    // After a resume, the walk may show what was hidden while the command ran.
+    let is_folder = |it: &Difference| it.now.is_some_and(|stat| stat.kind == FileKind::Folder);
+    differences.retain(|it| rules.hiding_rule(&it.path, is_folder(it)).is_none());
     differences
 }
 

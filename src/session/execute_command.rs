@@ -1,5 +1,6 @@
 //! Runs permitted commands, and records what each of them changes.
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
@@ -12,7 +13,8 @@ use crate::command::{Invocation, RunContext};
 use crate::history::record::{Commit, Launch, Purpose, Ran, Record};
 use crate::host::state::{LOG_SCHEME, SessionFolder};
 use crate::host::stdio;
-use crate::policy::Permit;
+use crate::policy::{FileRules, Permit};
+use crate::settings::rules::FileSettings;
 use crate::types::caches::is_cache;
 use crate::types::cancel::{Cancel, Never};
 use crate::types::change::Step;
@@ -57,7 +59,20 @@ impl Executor {
     }
 
     /// Records what a command had done when its shell died. `None` if that cannot be known.
-    pub(super) fn record_interrupted(&mut self, launch: &Launch, recorder: &mut Recorder) -> Option<CommandChanges> {
+    pub(super) fn record_interrupted(
+        &mut self,
+        launch: &Launch,
+        rules_then: &FileSettings,
+        recorder: &mut Recorder,
+    ) -> Option<CommandChanges> {
+        // Under today's rules, a file that was hidden from the baseline would seem new, and an undo would remove it.
+        let rules_now = std::mem::replace(&mut self.rules, Arc::new(FileRules::new(rules_then).ok()?));
+        let changes = self.capture_interrupted(launch, recorder);
+        self.rules = rules_now;
+        changes
+    }
+
+    fn capture_interrupted(&mut self, launch: &Launch, recorder: &mut Recorder) -> Option<CommandChanges> {
         let last_alive = self.folder.log_time(launch.log).ok()?;
         let lock = self.lock_workspace(&Never).ok()?;
         let capture = self.tracker.resume(&workplace!(self, &lock), launch.log, last_alive)?;

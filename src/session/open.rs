@@ -22,6 +22,7 @@ use crate::jail::Jail;
 use crate::policy::Policy;
 use crate::search::Tree;
 use crate::settings::commands::CommandSettings;
+use crate::settings::rules::FileSettings;
 use crate::types::failure::{Code, Failure};
 use crate::types::limits::MIB;
 use crate::types::session_name::SessionName;
@@ -135,29 +136,33 @@ impl Session {
         executor.commands.recall(memos.map_err(|error| unusable(error.into()))?);
 
         let rules = &policy.rules;
-        let has_new_rules =
-            past.last_start.is_some_and(|last| last.rules.files != rules.files || last.rules.tools != rules.tools);
+        let has_new_rules = past
+            .last_start
+            .as_ref()
+            .is_some_and(|last| last.rules.files != rules.files || last.rules.tools != rules.tools);
         let _pruner = state_cap_bytes.and_then(|cap| Pruner::start_if_due(&executor.state, cap));
         let diff_pages = Default::default();
         let mut session =
             Self { name: name.clone(), policy, executor, recorder, has_new_rules, is_unnamed, diff_pages, _pruner };
         if let Some(launch) = past.unfinished {
-            session.record_interruption(launch, past.changes_are_recorded).map_err(unusable)?;
+            let rules_then = past.last_start.filter(|_| !past.changes_are_recorded).map(|start| start.rules.files);
+            session.record_interruption(launch, rules_then).map_err(unusable)?;
         }
         session.record_start().map_err(unusable)?;
         Ok(session)
     }
 
-    /// An id runs once, even if its command did not get to its end.
-    fn record_interruption(&mut self, launch: Launch, changes_are_recorded: bool) -> io::Result<()> {
+    /// An id runs once, even if its command did not get to its end. `rules_then` is `None` if what it changed is
+    /// recorded already.
+    fn record_interruption(&mut self, launch: Launch, rules_then: Option<FileSettings>) -> io::Result<()> {
         let (Launch { command, log, .. }, recorder) = (&launch, &mut self.recorder);
         let message = format!(
             "the shell died while `{command}` ran, so it may have done part of its work; {LOG_SCHEME}{log} has its \
              output so far. To run it again, send the call with a new id."
         );
         let mut failure = Failure::new(Code::Cancelled, message);
-        if !changes_are_recorded {
-            match self.executor.record_interrupted(&launch, recorder) {
+        if let Some(rules) = rules_then {
+            match self.executor.record_interrupted(&launch, &rules, recorder) {
                 Some(changes) => changes.add_to(&mut failure.reply),
                 None => failure.reply.notes.push("What it changed, if anything, is not recorded.".to_owned()),
             }

@@ -126,6 +126,18 @@ fn a_resume_records_what_a_command_did_before_its_shell_was_killed() {
 }
 
 #[test]
+fn an_undo_after_a_crash_spares_the_files_that_the_session_hid() {
+    let bench = Bench::with(&[("a", "old"), ("secrets/key", "kept")]);
+    let before = bench.tree();
+    let mut shell = start(&bench, "[files]\nhide = ['secrets/']\n", &["--session", "s"]);
+    begin(&bench, &mut shell, "edit", "echo new > a", "true");
+    drop(shell);
+    bench.run(&["undo", "s", "--all"], "").success();
+    [".began", ".gitignore"].iter().for_each(|name| fs::remove_file(bench.path(name)).unwrap());
+    assert_eq!(bench.tree(), before);
+}
+
+#[test]
 fn what_is_saved_long_after_a_crash_is_not_blamed_on_the_command() {
     let bench = Bench::with(&[("a", "old")]);
     let mut shell = start(&bench, "", &["--session", "s"]);
@@ -238,6 +250,16 @@ fn what_the_sandbox_cannot_prevent_is_reported() {
     for part in ["rules.ini is protected", ".env is hidden", "docs, empty is a folder"] {
         assert_has(&said, part);
     }
+}
+
+#[test]
+fn a_shown_file_can_be_read_by_commands_alone() {
+    let bench = Bench::with(&[(".env.test", "for tests"), (".env", "for nobody")]);
+    let mut shell = start(&bench, "show = ['.env.test']\n", &[]);
+    let said = shown(&run(&bench, &mut shell, "side", "cat .env .env.test; echo x > .env.test"));
+    assert!(said.contains("for tests") && !said.contains("for nobody"), "{said}");
+    assert_eq!(bench.text(".env.test"), "for tests");
+    shell.fails("policy_denied", "read", json!({"path": ".env.test"}));
 }
 
 #[test]

@@ -81,7 +81,10 @@ fn old_sessions_make_room_but_never_a_live_or_recent_one() {
     let mut shells = Vec::new();
     for (name, hours_ago) in [("live", 9), ("oldest", 8), ("older", 7), ("old", 6), ("recent", 0)] {
         let mut shell = bench.shell(&["--session", name]);
-        shell.ok("write", json!({"path": name, "content": "x".repeat(300_000)}));
+        shell.ok(
+            "write",
+            json!({"path": name, "content": (0..37_500).map(|line| format!("{line:07}\n")).collect::<String>()}),
+        );
         let journal = fs::File::open(bench.state.join(format!("sessions/{name}/journal.jsonl"))).unwrap();
         journal.set_modified(SystemTime::now() - Duration::from_secs(3600 * hours_ago)).unwrap();
         shells.extend((name == "live").then_some(shell));
@@ -89,8 +92,13 @@ fn old_sessions_make_room_but_never_a_live_or_recent_one() {
     for (max_mb, kept) in [(2, &["live", "old", "recent"][..]), (1, &["live", "recent"])] {
         fs::remove_file(bench.state.join("last-pruned")).unwrap();
         bench.pipe(&["--config", &bench.config(&format!("[state]\nmax_mb = {max_mb}"))], "");
-        let mut names: Vec<_> =
-            bench.state.join("sessions").read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect();
+        // On a slow machine, the pass outlasts the shell.
+        let sessions = || bench.state.join("sessions").read_dir().unwrap().map(|entry| entry.unwrap().file_name());
+        let deadline = SystemTime::now() + Duration::from_secs(120);
+        while sessions().count() > kept.len() && SystemTime::now() < deadline {
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        let mut names: Vec<_> = sessions().collect();
         names.sort();
         assert_eq!(names, kept);
     }
