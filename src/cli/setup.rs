@@ -61,7 +61,10 @@ fn load_config(path: &Utf8Path) -> Result<Config, EarlyExit> {
     let has_key = |tool: &&Tool| !tool.is_outside_budget && !tool.audience.is_host_only;
     let tools: Vec<_> = TOOLS.iter().filter(has_key).map(|tool| tool.name).collect();
     let bytes = read_start(path, CONFIG_BYTES + 1).map_err(|error| error.to_string());
-    let config = bytes.and_then(|bytes| Config::parse(&bytes, path, &tools));
+    // Paths in it count from its real folder. Spelled with `..`, they would seem to lead through the workspace.
+    let real_path = if path.iter().any(|name| name == "..") { spellings(path).into_iter().nth(1) } else { None };
+    let real_path = real_path.unwrap_or_else(|| path.to_owned());
+    let config = bytes.and_then(|bytes| Config::parse(&bytes, &real_path, &tools));
     config.map_err(|fault| EarlyExit::Usage(format!("config file {path}: {fault}")))
 }
 
