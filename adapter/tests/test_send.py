@@ -19,8 +19,14 @@ def requests(tmp_path):
 
 @pytest.mark.parametrize(
     "saved",
-    [LINES.encode(), LINES.replace("\n", "\r\n\r\n").encode("utf-8-sig"), LINES.rstrip().encode()],
-    ids=["plain", "mark, CRLF and blank lines", "no last newline"],
+    [
+        pytest.param(LINES.encode(), id="plain"),
+        pytest.param(LINES.replace("\n", "\r\n\r\n").encode("utf-8-sig"), id="mark, CRLF and blank lines"),
+        pytest.param(LINES.rstrip().encode(), id="no last newline"),
+        pytest.param(json.dumps(READS).encode(), id="array"),
+        pytest.param(json.dumps(READS, indent=2).replace("\n", "\r\n").encode("utf-16"), id="pretty array, UTF-16"),
+        pytest.param("".join(json.dumps(request, indent="\t") for request in READS).encode(), id="pretty objects"),
+    ],
 )
 def test_files_as_people_save_them(workspace, requests, saved):
     requests.write_bytes(saved)
@@ -31,12 +37,19 @@ def test_files_as_people_save_them(workspace, requests, saved):
 
 @pytest.mark.parametrize(
     "saved",
-    [b"", LINES.encode("utf-16"), json.dumps(READS, indent=2).encode(), b"\xff\n[1]\n" + LINES.encode() + b'{"id": 4'],
-    ids=["empty", "UTF-16", "pretty-printed", "bad lines"],
+    [b"", LINES.encode("utf-16"), b"\xff\n[1]\n" + LINES.encode() + b'{"id": 4'],
+    ids=["empty", "UTF-16", "bad lines"],
 )
 def test_the_events_are_those_of_a_plain_pipe(workspace, binary, saved):
     piped = subprocess.run([binary, workspace], input=saved, capture_output=True, check=True).stdout
     assert [event.to_dict() for event in send(workspace, saved)] == [json.loads(line) for line in piped.splitlines()]
+
+
+def test_a_broken_array_sends_nothing(workspace):
+    saved = b'[\n{"id": 1, "tool": "list"}\n{"id": 2, "tool": "delete", "path": "calc.py"}\n]'
+    with pytest.raises(ValueError, match="line 3 column 1"):
+        send(workspace, saved)
+    assert (workspace / "calc.py").exists()
 
 
 def test_a_long_file_with_long_answers_does_not_block(workspace):

@@ -8,6 +8,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from ..agent.result_file import STDOUT, ResultFile
+from ..client.request_file import as_json_lines
 from ..client.send import describe_unanswered, send, unanswered_ids
 from ..values import Event, Json
 from .arguments import shell_options
@@ -27,7 +28,8 @@ def send_command(args: Namespace) -> int:
             print_line(json.dumps(event.to_dict()))
 
     try:
-        requests = sys.stdin.buffer.read() if args.requests == "-" else Path(args.requests).read_bytes()
+        saved = sys.stdin.buffer.read() if args.requests == "-" else Path(args.requests).read_bytes()
+        requests = as_json_lines(saved)
         send(args.workspace, requests, on_event=show, **shell_options(args))
         budget_spent = any(event.code == "budget_exhausted" for event in events)
         outcome["state"] = "budget_exhausted" if budget_spent else "completed"

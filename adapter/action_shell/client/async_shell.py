@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import inspect
+import os
 import threading
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +15,7 @@ from ..providers.convert import tool_calls, tool_results
 from ..providers.wire import Format
 from ..values import Event, ShellError, StrPath, ToolCall
 from .options import Options
+from .process import inherited_error
 from .shell import Shell, declined
 
 if TYPE_CHECKING:
@@ -38,6 +40,7 @@ class AsyncShell:
     ) -> None:
         self._approve = approve
         self._closed = False
+        self._owner = os.getpid()
         # A thread of its own keeps calls in order, and long tests out of the loop's shared pool.
         self._worker = ThreadPoolExecutor(1, "action-shell")
         self._shell = self._worker.submit(lambda: Shell(workspace, **options))
@@ -61,6 +64,8 @@ class AsyncShell:
 
     async def close(self) -> None:
         self._closed = True
+        if os.getpid() != self._owner:
+            return
         self._worker.shutdown(wait=False)
         # Not on the worker, which may be busy with the very action that closing ends.
         await asyncio.shield(asyncio.to_thread(self._close_if_started))
@@ -82,6 +87,8 @@ class AsyncShell:
         await self.close()
 
     async def _run(self, work: Callable[[Shell, threading.Event], T]) -> T:
+        if os.getpid() != self._owner:  # a fork has no worker thread, and would wait for ever
+            raise inherited_error()
         if self._closed:
             raise ShellError("the shell is closed")
         stop = threading.Event()

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from ..values import Event, Json, ShellError, rejection
 from .launch import Launch
-from .process import Process
+from .process import Process, inherited_error
 
 
 class Channel:
@@ -32,6 +32,8 @@ class Channel:
         return data
 
     def exchange(self, request: Json, stop: threading.Event | None = None) -> Event:
+        if self._process.is_inherited:  # before the lock, which another thread may have held at the fork
+            raise inherited_error()
         with self._lock:
             if self._closed:
                 raise ShellError("the shell is closed")
@@ -74,8 +76,10 @@ class Channel:
 
     def close(self, *, log_warnings: bool = True) -> None:
         self._closed = True
+        if self._process.is_inherited:
+            return
         self.cancel()
-        self._process.close()
+        self._process.close(self._sent, self.reply_timeout)
         if log_warnings:
             self._process.log_warnings()
 

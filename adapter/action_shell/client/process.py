@@ -1,24 +1,23 @@
-"""The child process. A thread serves each pipe, so no size of input or output can block the caller."""
+"""The child process: its events, its end, and the errors for an early one."""
 
 from __future__ import annotations
 
 import json
 import logging
+import os
 import signal
 import subprocess
-import threading
 import weakref
 from collections.abc import Callable
 from contextlib import suppress
-from queue import Empty, SimpleQueue
-from typing import IO
+from queue import Empty
 
 from ..values import Event, ShellError
 from .launch import Launch
+from .pipes import STDERR_BYTES, Pipes
 
 _POLL_SECONDS = 0.05
 _EXIT_SECONDS = 5
-_STDERR_BYTES = 4096
 
 
 class Process:
@@ -26,24 +25,27 @@ class Process:
         pipe = subprocess.PIPE
         try:
             # In a session of its own, Ctrl-C reaches only us, and we can still cancel and collect the diff.
-            child = subprocess.Popen(launch.serve_argv(), stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True)
+            child = subprocess.Popen(
+                launch.serve_argv(), bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+            )
         except OSError as error:
             raise ShellError(f"cannot start {launch.binary}: {error.strerror}") from error
         self._child = child
         self._failure: ShellError | None = None
-        self._stderr = bytearray()
-        self._input: SimpleQueue[bytes | None] = SimpleQueue()
-        self._output: SimpleQueue[bytes | None] = SimpleQueue()
-        _start_thread(_write_chunks, child.stdin, self._input)
-        self._reader = _start_thread(_read_lines, child.stdout, self._output, child)
-        self._stderr_reader = _start_thread(_keep_tail, child.stderr, self._stderr)
+        self._pipes = Pipes(child)
+        self._owner = os.getpid()
         # The threads do not refer to `self`, so a shell that is dropped unclosed ends its process too.
-        self.end_input = weakref.finalize(self, self._input.put, None)
+        self.end_input = weakref.finalize(self, self._pipes.input.put, None)
+
+    @property
+    def is_inherited(self) -> bool:
+        """True in a forked child, which has neither the pipes nor the threads."""
+        return os.getpid() != self._owner
 
     def write(self, data: bytes) -> None:
         if self._failure:
             raise self._failure
-        self._input.put(data)
+        self._pipes.input.put(data)
 
     def read(self, timeout: float, while_waiting: Callable[[], None] = lambda: None) -> Event | None:
         """The next event, or None once the process has ended. After `timeout` seconds of silence, it is stopped."""
@@ -51,14 +53,14 @@ class Process:
         silence = 0.0
         while True:
             try:
-                line = self._output.get(timeout=_POLL_SECONDS)
+                line = self._pipes.lines.get(timeout=_POLL_SECONDS)
             except Empty:
                 silence += _POLL_SECONDS
                 while_waiting()
                 if self._child.poll() is not None:
                     # Its last lines may be on their way, or something that it started may hold the pipe open.
-                    self._reader.join(1)
-                    self._output.put(None)
+                    self._pipes.reader.join(1)
+                    self._pipes.lines.put(None)
                 elif silence > timeout:
                     self.kill()
                     raise self.fail(
@@ -66,7 +68,7 @@ class Process:
                     ) from None
                 continue
             if line is None:
-                self._output.put(None)
+                self._pipes.lines.put(None)
                 return None
             return self._decode(line)
 
@@ -79,15 +81,37 @@ class Process:
         self.kill()
         raise self.fail(f"wrote a line that is not an event of protocol version 1: {line[:200]!r}")
 
-    def close(self) -> int:
-        """Ends the input and waits for the exit, forcing it if need be. Returns the exit status."""
+    def close(self, events_due: int = 0, timeout: float = 0) -> int:
+        """Ends the input and waits for the exit, forcing it if need be. Returns the exit status.
+
+        A change that is being written cannot be cancelled. So until the process has written `events_due` events in
+        all, it has `timeout` seconds more.
+        """
         self.end_input()
         try:
-            self._reader.join(_EXIT_SECONDS if self._child.poll() is None else 0)
+            self._wait_while(lambda: self._pipes.line_count < events_due, timeout)
+            self._pipes.reader.join(_EXIT_SECONDS if self._child.poll() is None else 0)
         finally:
             self.kill()
-        self._stderr_reader.join(1)
+        self._pipes.stderr_reader.join(1)
         return self._child.returncode
+
+    def abandon(self, timeout: float) -> None:
+        """Drops the requests that are queued, and gives the one in hand `timeout` seconds to end cleanly."""
+        self._pipes.hang_up()
+        self.end_input()
+        try:
+            self._wait_while(lambda: True, timeout)
+        finally:
+            self.kill()
+
+    def _wait_while(self, is_busy: Callable[[], bool], timeout: float) -> None:
+        waited = 0.0
+        while is_busy() and waited < timeout:
+            waited += _POLL_SECONDS
+            with suppress(subprocess.TimeoutExpired):
+                self._child.wait(_POLL_SECONDS)
+                return
 
     def kill(self) -> None:
         self.end_input()
@@ -100,14 +124,18 @@ class Process:
     def fail(self, what: str | None = None) -> ShellError:
         """The error for a process that can serve no more. Later writes raise it again."""
         if self._failure is None:
-            self._failure = exit_error(self.close(), bytes(self._stderr), what)
+            self._failure = exit_error(self.close(), bytes(self._pipes.stderr), what)
         return self._failure
 
     def log_warnings(self) -> None:
         """Passes on what a healthy process wrote to stderr, such as where its state went."""
-        if self._stderr and self._failure is None:
-            logging.getLogger("action_shell").warning("%s", self._stderr.decode(errors="replace").strip())
-            self._stderr.clear()
+        if self._pipes.stderr and self._failure is None:
+            logging.getLogger("action_shell").warning("%s", self._pipes.stderr.decode(errors="replace").strip())
+            self._pipes.stderr.clear()
+
+
+def inherited_error() -> ShellError:
+    return ShellError("this shell belongs to the process that opened it, not to a forked child; open another one here")
 
 
 def exit_error(status: int, stderr: bytes, what: str | None = None) -> ShellError:
@@ -115,35 +143,5 @@ def exit_error(status: int, stderr: bytes, what: str | None = None) -> ShellErro
         what = f"was ended by signal {-status} ({signal.strsignal(-status)})"
     elif what is None:
         what = "refused its workspace or options" if status == 2 else f"ended early, with exit status {status}"
-    tail = stderr[-_STDERR_BYTES:].decode(errors="replace").strip()
+    tail = stderr[-STDERR_BYTES:].decode(errors="replace").strip()
     return ShellError(f"action-shell {what}" + (f":\n{tail}" if tail else ""), status, tail)
-
-
-def _start_thread(work: Callable[..., None], *arguments: object) -> threading.Thread:
-    thread = threading.Thread(target=work, args=arguments, name="action-shell", daemon=True)
-    thread.start()
-    return thread
-
-
-def _write_chunks(stdin: IO[bytes], chunks: SimpleQueue[bytes | None]) -> None:
-    # A broken pipe means that the process has ended, which the reader reports.
-    with suppress(OSError), stdin:
-        while (chunk := chunks.get()) is not None:
-            stdin.write(chunk)
-            stdin.flush()
-
-
-def _read_lines(stdout: IO[bytes], lines: SimpleQueue[bytes | None], child: subprocess.Popen[bytes]) -> None:
-    with stdout:
-        for line in stdout:
-            if line.endswith(b"\n"):  # otherwise it died while writing
-                lines.put(line)
-    lines.put(None)
-    child.wait()
-
-
-def _keep_tail(stderr: IO[bytes], tail: bytearray) -> None:
-    with stderr:
-        while chunk := stderr.readline(_STDERR_BYTES):
-            tail += chunk
-            del tail[:-_STDERR_BYTES]

@@ -15,6 +15,7 @@ from .channel import Channel, encode
 from .launch import Launch
 from .options import Options
 from .process import Process
+from .request_file import as_json_lines
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -30,14 +31,18 @@ def send(
     on_event: Callable[[Event], object] | None = None,
     **options: Unpack[Options],
 ) -> list[Event]:
-    """Sends a JSON Lines file, its bytes, or request objects, and returns the events.
+    """Sends a file of requests, its bytes, or request objects, and returns the events.
+
+    The file may be JSON Lines, a JSON array, or pretty-printed objects.
 
     The requests are the host's own: they go as they are, control lines and `quit` included. If the process dies or
     hangs, the `ShellError` holds the `events` so far and the ids left `unanswered`.
     """
     if isinstance(requests, str | os.PathLike):
-        requests = Path(requests).read_bytes()
-    elif not isinstance(requests, bytes):
+        requests = as_json_lines(Path(requests).read_bytes())
+    elif isinstance(requests, bytes):
+        requests = as_json_lines(requests)
+    else:
         requests = b"".join(map(encode, requests))
     events: list[Event] = []
     launch = Launch(workspace, options)
@@ -58,7 +63,7 @@ def send(
             error.args = (f"{error}\n{describe_unanswered(error.unanswered)}",)
         raise
     finally:
-        process.kill()
+        process.abandon(reply_timeout)
     process.log_warnings()
     return events
 
