@@ -7,13 +7,14 @@ cargo, to build ripgrep), and 2 GB of disk.
 
 import argparse
 
+import costs
 import growth
 import peers
 import searching
 import serving
 from figures import Target, machine, table
 
-PARTS = ("search", "serving", "growth")
+PARTS = ("search", "serving", "growth", "costs")
 
 
 def main() -> None:
@@ -34,6 +35,8 @@ def main() -> None:
         serving.measure(binary, targets)
     if "growth" in parts:
         growth.measure(binary, options.requests, sections)
+    if "costs" in parts:
+        costs.measure(binary, sections)
 
     if targets:
         heads = ("Work", "action-shell", "Peer", "Ratio", "Target", "Met")
