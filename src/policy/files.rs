@@ -1,6 +1,6 @@
 //! Which paths may be seen and changed.
 
-use crate::settings::globs::{BadGlob, GlobMatch, Globs, lineage};
+use crate::settings::globs::{BadGlob, GlobMatch, Globs, Lineage};
 use crate::settings::rules::FileSettings;
 use crate::types::path::RelPath;
 
@@ -22,6 +22,7 @@ pub struct FileRules {
     hide: Globs,
     /// Only an exception that names `.env` lifts the default, not one such as `!src/**`.
     dotenv_exceptions: Globs,
+    hiding: Lineage,
     ask: Globs,
     read_only: bool,
     config_file: Vec<RelPath>,
@@ -36,6 +37,7 @@ impl FileRules {
             protect: Globs::new(&settings.protect)?,
             hide: Globs::new(&settings.hide)?,
             dotenv_exceptions: Globs::new(&Vec::from_iter(settings.hide.iter().filter(names_dotenv).cloned()))?,
+            hiding: Lineage::default(),
             ask: Globs::new(&settings.ask)?,
             read_only: settings.read_only,
             config_file: settings.config_file.clone(),
@@ -69,7 +71,7 @@ impl FileRules {
     }
 
     pub fn hiding_rule(&self, path: &RelPath, is_folder: bool) -> Option<&str> {
-        lineage(path, is_folder).find_map(|(path, is_folder)| self.rule_hiding_entry(&path, is_folder))
+        self.hiding.find(path, is_folder, |path, is_folder| self.rule_hiding_entry(path, is_folder))
     }
 
     /// For walks, which have already judged the folders above `path`.

@@ -78,12 +78,9 @@ impl Ord for RelPath {
     /// By bytes, with `/` before any other. To split deep paths into names for each comparison would be slow.
     fn cmp(&self, other: &Self) -> Ordering {
         let (ours, theirs) = (self.as_str().as_bytes(), other.as_str().as_bytes());
-        let shorter = ours.len().min(theirs.len());
-        if ours[..shorter] == theirs[..shorter] {
-            return ours.len().cmp(&theirs.len());
-        }
+        let same = 64 * ours.chunks_exact(64).zip(theirs.chunks_exact(64)).take_while(|(a, b)| a == b).count();
         let rank = |&byte: &u8| if byte == b'/' { 0 } else { byte };
-        ours.iter().map(rank).cmp(theirs.iter().map(rank))
+        ours[same..].iter().map(rank).cmp(theirs[same..].iter().map(rank))
     }
 }
 

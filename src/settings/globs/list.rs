@@ -3,6 +3,7 @@
 use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use super::lineage::Lineage;
 use crate::types::path::RelPath;
 
 #[derive(Debug, thiserror::Error)]
@@ -21,6 +22,8 @@ impl BadGlob {
 pub struct Globs {
     written: Vec<String>,
     matcher: Gitignore,
+    matches: Lineage,
+    exceptions: Lineage,
 }
 
 /// What the last glob that matches one path says of it.
@@ -43,7 +46,7 @@ impl Globs {
             [] => Gitignore::empty(),
             _ => builder.build().map_err(|error| BadGlob::new(&written.join(", "), error))?,
         };
-        Ok(Self { written: written.to_vec(), matcher })
+        Ok(Self { written: written.to_vec(), matcher, matches: Lineage::default(), exceptions: Lineage::default() })
     }
 
     pub fn written(&self) -> &[String] {
@@ -60,26 +63,19 @@ impl Globs {
 
     /// The glob that matches `path` or a folder above it. As in git, no `!` reaches into a matched folder.
     pub fn covering(&self, path: &RelPath, is_folder: bool) -> Option<&str> {
-        self.matches_in_lineage(path, is_folder)
-            .find_map(|found| if let GlobMatch::Matched(glob) = found { Some(glob) } else { None })
+        let matching = |path: &RelPath, is_folder| match self.last_match(path, is_folder) {
+            GlobMatch::Matched(glob) => Some(glob),
+            _ => None,
+        };
+        if self.written.is_empty() { None } else { self.matches.find(path, is_folder, matching) }
     }
 
     /// For globs that grant: a `!` on the path or any folder above it wins.
     pub fn grants(&self, path: &RelPath, is_folder: bool) -> bool {
-        self.covering(path, is_folder).is_some()
-            && !self.matches_in_lineage(path, is_folder).any(|found| matches!(found, GlobMatch::Excepted))
+        let excepting =
+            |path: &RelPath, is_folder| matches!(self.last_match(path, is_folder), GlobMatch::Excepted).then_some(());
+        self.covering(path, is_folder).is_some() && self.exceptions.find(path, is_folder, excepting).is_none()
     }
-
-    fn matches_in_lineage(&self, path: &RelPath, is_folder: bool) -> impl Iterator<Item = GlobMatch<'_>> {
-        let levels = (!self.written.is_empty()).then(|| lineage(path, is_folder));
-        levels.into_iter().flatten().map(|(path, is_folder)| self.last_match(&path, is_folder))
-    }
-}
-
-/// `path` and the folders above it, each with whether it is a folder.
-pub fn lineage(path: &RelPath, is_folder: bool) -> impl Iterator<Item = (RelPath, bool)> + use<> {
-    let own = (!path.is_root()).then(|| (path.clone(), is_folder));
-    own.into_iter().chain(path.folders_above().map(|folder| (folder, true)))
 }
 
 /// The ignore file's line for a stored rule. Old journals depend on this reading, so new spellings go in `normalise`.
