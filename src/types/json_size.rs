@@ -5,6 +5,8 @@ use memchr::memchr2;
 const MAX_VALUES: usize = 250_000;
 /// Each array or object takes several times what another value does.
 const MAX_COLLECTIONS: usize = 60_000;
+/// The parser refuses deeper nesting, and reads no further.
+const PARSER_DEPTH: usize = 128;
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error("a request may hold {MAX_VALUES} JSON values, of which {MAX_COLLECTIONS} may be arrays or objects")]
@@ -12,17 +14,20 @@ pub struct TooManyValues;
 
 /// Counts without parsing, and stops at the limit. An empty array or object counts twice.
 pub fn count_values(mut json: &[u8]) -> Result<usize, TooManyValues> {
-    let (mut values, mut collections) = (1, 0);
+    let (mut values, mut collections, mut depth) = (1, 0, 0usize);
     while let [byte, rest @ ..] = json {
         json = rest;
         match byte {
             b'"' => json = after_string(rest),
             b',' => values += 1,
-            b'[' | b'{' => (values, collections) = (values + 1, collections + 1),
+            b'[' | b'{' => (values, collections, depth) = (values + 1, collections + 1, depth + 1),
+            b']' | b'}' => depth = depth.saturating_sub(1),
             _ => {}
         }
         if values > MAX_VALUES || collections > MAX_COLLECTIONS {
             return Err(TooManyValues);
+        } else if depth > PARSER_DEPTH {
+            break;
         }
     }
     Ok(values)

@@ -11,6 +11,7 @@ mod command_changes;
 mod crashes;
 mod diffs;
 mod files;
+mod guards;
 mod jail;
 mod journal;
 mod mcp;

@@ -54,7 +54,7 @@ fn mistakes() {
         json!({"tool": "bash", "command": "ls"}),
         json!({"tool": "read", "pth": "README"}),
         json!({"tool": "read", "arguments": "{\"path\": \"REA"}),
-        json!({"tool": "read", "path": "README", "lines": 0}),
+        json!({"tool": "read", "path": "README", "lines": -1}),
         json!({"tool": "read", "path": "src/main.go"}),
         json!({"tool": "read", "path": "src"}),
         json!({"tool": "read", "path": "README/x"}),

@@ -5,6 +5,7 @@ mod matcher;
 mod near_misses;
 mod properties;
 mod rendering;
+mod series;
 
 use super::patch::PatchBody;
 use super::{FilePatch, parse, place, replace};
