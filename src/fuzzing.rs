@@ -6,6 +6,8 @@ use crate::action::tool_named;
 use crate::edit::{self, PatchBody};
 use crate::front::decode::{Message, decode};
 use crate::jail::{FileKind, FinalLink, Jail};
+use crate::sandbox::{closing_response, parse_request, read_head};
+use crate::settings::network::Host;
 use crate::types::failure::Code;
 use crate::types::request::{self, Request};
 
@@ -53,4 +55,23 @@ pub fn resolve(workspace: &str, spelled: &str) -> Option<String> {
         assert!(jail.stat(&part).unwrap().is_none_or(|stat| stat.kind != FileKind::Symlink), "{spelled:?}");
     }
     Some(path.as_str().to_owned())
+}
+
+/// A host that the proxy accepts has one plain spelling, and what it sends on is one head that names that host alone.
+pub fn proxy_request(mut bytes: &[u8]) {
+    let head = read_head(&mut bytes).unwrap();
+    let is_one_head = |head: &[u8]| read_head(&mut &*head).unwrap() == head && head.ends_with(b"\r\n\r\n");
+    assert!(closing_response(&head).is_none_or(|response| response.len() > 1 << 16 || is_one_head(&response)));
+    let Ok(request) = parse_request(&head) else { return };
+    assert_eq!(request.host.to_string().parse().as_ref(), Ok(&request.host));
+    if let Host::Name(name) = &request.host {
+        assert!(name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'.')), "{name:?}");
+    }
+    if let Some(sent) = request.head.filter(|sent| sent.len() <= 1 << 16) {
+        assert!(is_one_head(&sent));
+        let text = String::from_utf8_lossy(&sent).to_ascii_lowercase();
+        let hosts: Vec<_> = text.lines().skip(1).filter_map(|line| line.strip_prefix("host: ")).collect();
+        assert_eq!(hosts.len(), 1);
+        assert_eq!(crate::settings::network::host_and_port(hosts[0]).unwrap().0, request.host);
+    }
 }

@@ -13,6 +13,7 @@ mod diff;
 mod diff_pages;
 mod document;
 mod draft;
+mod exec;
 mod git;
 mod inquiry;
 mod inspect;

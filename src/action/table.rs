@@ -62,7 +62,8 @@ fn rows() -> Vec<Tool> {
         Tool::of::<super::undo::Undo>("undo", Changes).key_arguments(&["to"]),
         Tool::of::<super::redo::Redo>("redo", Changes).host_only(),
         Tool::of::<super::command::Test>("test", Runs).key_arguments(&["select"]),
-        Tool::of::<super::command::Run>("run", Runs).key_arguments(&["command"]),
+        Tool::of::<super::command::Run>("run", Runs).key_arguments(&["command", "args"]),
+        Tool::of::<super::exec::Exec>("exec", Runs).needs(Feature::Exec).key_arguments(&["argv"]),
         Tool::of::<super::git::Git>("git", Reads)
             .argument_aliases(&[FILE_PATH, ("ref", "rev"), ("revision", "rev"), ("limit", "lines")])
             .key_arguments(&["op", "rev", "path"])

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use camino::Utf8Path;
 
 use super::detect::{Detection, Markers, Runner};
-use super::invocation::{Invocation, check_select};
+use super::folder::words_for_command;
+use super::invocation::Invocation;
 use super::memo::Memo;
 use super::mounts::ScopeFacts;
 use super::probe::ImportProbe;
+use super::words::check_words;
 use crate::jail::Jail;
 use crate::policy::{FileRules, Permit};
 use crate::sandbox::{EffectiveMode, Sandbox};
@@ -89,7 +91,8 @@ impl Commands {
     /// Changes nothing, and starts no process.
     pub fn prepare(&self, name: &str, select: &[String]) -> Result<Prepared> {
         let command = self.command(name)?;
-        check_select(select)?;
+        check_words(name, command, select)?;
+        let select = &words_for_command(&self.jail, name, command, select)[..];
         let (argv, detected) = if command.argv.is_empty() {
             match self.runner.clone().map_or_else(|| self.markers.detect(&self.jail), Detection::Found) {
                 Detection::Found(runner) => (runner.argv(select, &self.jail), Some(runner)),

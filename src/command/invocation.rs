@@ -6,11 +6,6 @@ use super::detect::Runner;
 use crate::policy::{Effect, Subject};
 use crate::settings::commands::NamedCommand;
 use crate::types::digest::Digest;
-use crate::types::failure::{Failure, Result};
-use crate::types::reply::clipped;
-
-const SELECT_WORDS: usize = 500;
-const SELECT_WORD_BYTES: usize = 1024;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Invocation {
@@ -30,6 +25,10 @@ impl Invocation {
         &self.name
     }
 
+    pub fn is_exec(&self) -> bool {
+        self.stdin.is_some()
+    }
+
     /// Whether what it changes is a numbered change.
     pub fn edits(&self) -> bool {
         self.command.edits
@@ -47,34 +46,25 @@ impl Effect for Invocation {
     }
 
     fn fingerprint(&self) -> Digest {
-        Digest::of_json(&(&self.name, &self.argv))
+        // The short form is what sessions stored by the first release hold for their waiting approvals.
+        if self.command.cwd.is_root() && !self.is_exec() {
+            return Digest::of_json(&(&self.name, &self.argv));
+        }
+        Digest::of_json(&(&self.name, &self.argv, &self.command.cwd, &self.stdin))
     }
 }
 
-pub fn check_select(select: &[String]) -> Result<()> {
-    if select.len() > SELECT_WORDS {
-        return Err(Failure::arguments(format!(
-            "`select` may hold {SELECT_WORDS} strings. Name files, or send fewer."
-        )));
-    }
-    for word in select {
-        let fault = match word.trim_start().chars().next() {
-            None => "is blank".to_owned(),
-            Some('-') => "starts with `-`, so it would be an option".to_owned(),
-            Some('@') => "starts with `@`, so it would name a file of options".to_owned(),
-            _ if word.contains('\0') => "holds a NUL character".to_owned(),
-            _ if word.len() > SELECT_WORD_BYTES => format!("is longer than {SELECT_WORD_BYTES} bytes"),
-            _ => continue,
-        };
-        let advice = "Give only the names of tests or test files, or leave `select` out to run them all";
-        return Err(Failure::arguments(format!("{:?} in `select` {fault}. {advice}.", clipped(word, 100))));
-    }
-    Ok(())
-}
-
+/// All that a person must see to approve it.
 impl fmt::Display for Invocation {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let words = self.argv.iter().map(String::as_str);
-        out.write_str(&shlex::Quoter::new().allow_nul(true).join(words).unwrap_or_default())
+        let quoter = shlex::Quoter::new().allow_nul(true);
+        if !self.command.cwd.is_root() {
+            write!(out, "cd {} && ", quoter.quote(self.command.cwd.as_str()).unwrap_or_default())?;
+        }
+        out.write_str(&quoter.join(self.argv.iter().map(String::as_str)).unwrap_or_default())?;
+        match self.stdin.as_deref() {
+            None | Some("") => Ok(()),
+            Some(input) => write!(out, "\nwith this input:\n{input}"),
+        }
     }
 }

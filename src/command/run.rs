@@ -14,11 +14,10 @@ use super::judge::Ended;
 use super::junit::ReportFile;
 use super::memo::Memo;
 use super::mounts::SurveyInput;
-use super::{environment, wording};
+use super::{environment, folder, network, quiet, wording};
 use crate::policy::Permit;
 use crate::sandbox::{CappedLog, EffectiveMode, Ending, Job, JobResult, MountRule, TrustedFileSnapshot, Work};
 use crate::search::Tree;
-use crate::settings::commands::NamedCommand;
 use crate::settings::globs::Globs;
 use crate::settings::rules::Permission;
 use crate::types::cancel::Cancel;
@@ -67,6 +66,8 @@ impl Commands {
         let RunContext { tree, cancel, time_left, max_output, log, log_name, keep_folder } = context;
         let (command, mode) = (&*invocation.command, self.mode()?);
         let (jail, rules) = (self.jail.clone(), self.rules.clone());
+        network::check_mode(&invocation, mode)?;
+        let cwd = folder::starting_folder(&jail, &rules, &invocation)?;
         let report = command.junit.as_deref().map(|spelled| ReportFile::before_run(&jail, &rules, spelled));
         let report_path = report.as_ref().and_then(|report| report.path.as_ref());
         let approved = command.permission == Permission::Ask;
@@ -84,7 +85,7 @@ impl Commands {
         };
 
         let survey = if mode == EffectiveMode::None { Default::default() } else { self.survey(&input, |_| false)? };
-        let mut job = self.job(&invocation, command, mode);
+        let mut job = self.job(&invocation, cwd, mode);
         if mode == EffectiveMode::Namespaces {
             job.mount_rules = survey.mount_rules(&rules)?;
             job.collect = report_path.filter(|_| job.read_only).cloned();
@@ -118,6 +119,7 @@ impl Commands {
             }
         };
         let failed = code.is_some() || reply.data.status.is_some_and(|status| status != Status::Passed);
+        reply = network::with_traffic(reply, &invocation, &run.outcome.traffic, failed);
         if failed && code != Some(Code::Cancelled) {
             let shown = format!("{}\n{}", reply.output, verdict::log_ends(&run.findings, HINT_BYTES));
             reply.notes.extend(self.hints(FailedRun {
@@ -128,15 +130,18 @@ impl Commands {
                 log: &shown,
             }));
         }
-        reply.notes.extend(run.log_note(&log_name, failed, reply.output.len()));
+        folder::show_from_root(&mut reply, &jail, &invocation, max_output);
+        let is_short = quiet::shorten(&mut reply, &invocation);
+        reply.notes.extend(run.log_note(&log_name, failed || is_short, reply.output.len()));
         let reply =
             reply.data("sandbox", mode).data("duration_ms", run.duration.as_millis() as u64).data("log", log_name);
         Ok(Finished { code, reply, watch })
     }
 
-    fn job(&self, invocation: &Invocation, command: &NamedCommand, mode: EffectiveMode) -> Job {
+    fn job(&self, invocation: &Invocation, cwd: RelPath, mode: EffectiveMode) -> Job {
+        let command = &*invocation.command;
         let mut env = environment::of(command);
-        if mode != EffectiveMode::None && !command.network {
+        if mode != EffectiveMode::None && !command.has_network() {
             environment::go_offline(&mut env);
         }
         // With its cache in a fresh HOME, Go would compile its standard library on every run.
@@ -148,12 +153,13 @@ impl Commands {
             env.entry("GOCACHE".to_owned()).or_insert_with(|| folder.join("go-build").into());
         }
         let read_only = self.rules.is_read_only();
-        let (cwd, stdin) = (command.cwd.clone(), invocation.stdin.clone().unwrap_or_default());
+        let stdin = invocation.stdin.clone().unwrap_or_default();
         let mut job = Job {
             env,
             cwd,
             stdin,
             network: command.network,
+            network_list: command.network_list.clone(),
             read_only,
             ..Job::new(Work::Run(invocation.argv.clone()))
         };
@@ -207,11 +213,11 @@ impl Execution {
         Reply::new(output)
     }
 
-    fn log_note(&self, name: &str, failed: bool, shown: usize) -> Option<String> {
+    fn log_note(&self, name: &str, is_wanted: bool, shown: usize) -> Option<String> {
         let how = "`read` and `search` take that as `path`";
         match &self.left_out {
             Err(error) => Some(format!("The log {name} is incomplete, since writing it failed: {error}.")),
-            Ok(0) if (failed && self.log_bytes > 0) || self.log_bytes > shown.max(SHORT_LOG_BYTES) => {
+            Ok(0) if (is_wanted && self.log_bytes > 0) || self.log_bytes > shown.max(SHORT_LOG_BYTES) => {
                 Some(format!("The whole log is {name}; {how}."))
             }
             Ok(0) => None,

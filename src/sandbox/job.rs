@@ -6,6 +6,7 @@ use std::fmt::{self, Display};
 use serde::{Deserialize, Serialize};
 
 use super::probe::Probe;
+use crate::settings::network::Destination;
 use crate::types::path::RelPath;
 
 /// The sandbox mode in force: the `mode` setting, with `auto` resolved.
@@ -26,6 +27,9 @@ pub struct Job {
     pub cwd: RelPath,
     pub stdin: String,
     pub network: bool,
+    /// What it may reach through the proxy. Only the `namespaces` mode has one, and the helper is not told the list.
+    #[serde(skip)]
+    pub network_list: Option<Vec<Destination>>,
     /// Writes to the workspace are discarded, or else refused.
     pub read_only: bool,
     /// A folder comes before the paths inside it. Only the `namespaces` mode can apply these rules.
@@ -90,6 +94,7 @@ impl Job {
             cwd: RelPath::root(),
             stdin: String::new(),
             network: false,
+            network_list: None,
             read_only: false,
             mount_rules: Vec::new(),
             collect: None,

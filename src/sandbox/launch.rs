@@ -2,7 +2,7 @@
 
 use std::io::{self, PipeReader, Read, Write};
 use std::net::Shutdown;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
@@ -14,7 +14,8 @@ use wait_timeout::ChildExt;
 
 use super::helper;
 use super::job::Ending;
-use super::protocol::{HelperMessage, RunSpec};
+use super::protocol::{self, HelperMessage, RunSpec};
+use super::proxy::{Proxy, Traffic};
 use crate::types::cancel::Cancel;
 
 /// How often to check for a cancel or a timeout.
@@ -29,6 +30,8 @@ pub struct JobResult {
     pub ending: Ending,
     /// The text of `Job::collect`.
     pub collected: Option<String>,
+    /// Empty unless the job had a network list.
+    pub traffic: Traffic,
 }
 
 struct Helper {
@@ -40,6 +43,7 @@ struct Helper {
     messages: Vec<HelperMessage>,
     /// The start of a message whose end has not come.
     partial: Vec<u8>,
+    proxy: Option<Proxy>,
 }
 
 /// `spec` is a closure so that its work overlaps with the start of the helper.
@@ -56,7 +60,8 @@ pub fn run(
             helper.finish(interruption, output)
         }
         Err(error) => {
-            JobResult { ending: Ending::SetupFailed(format!("could not start the helper: {error}")), collected: None }
+            let ending = Ending::SetupFailed(format!("could not start the helper: {error}"));
+            JobResult { ending, collected: None, traffic: Traffic::default() }
         }
     }
 }
@@ -77,8 +82,14 @@ impl Helper {
             .stdout(print.try_clone()?)
             .stderr(print)
             .spawn()?;
-        let helper = Self { process, control, printed, messages: Vec::new(), partial: Vec::new() };
-        (&helper.control).write_all((serde_json::to_string(&spec())? + "\n").as_bytes())?;
+        let mut helper = Self { process, control, printed, messages: Vec::new(), partial: Vec::new(), proxy: None };
+        let mut spec = spec();
+        helper.proxy = spec.job.network_list.take().map(Proxy::new);
+        if let Some(proxy) = &helper.proxy {
+            spec.listen_at = proxy.addresses();
+            proxy.announce(&mut spec.job.env);
+        }
+        (&helper.control).write_all((serde_json::to_string(&spec)? + "\n").as_bytes())?;
         helper.control.set_nonblocking(true)?;
         Ok(helper)
     }
@@ -91,13 +102,12 @@ impl Helper {
         output: &mut dyn FnMut(&[u8]),
     ) -> Option<Ending> {
         let mut chunk = vec![0; CHUNK];
-        let mut watched = 2;
+        let mut may_print = true;
         loop {
-            let mut ready = [PollFd::new(&self.control, PollFlags::IN), PollFd::new(&self.printed, PollFlags::IN)];
-            // An interrupted wait only makes this round shorter.
-            let _ = poll(&mut ready[..watched], Some(&POLL_INTERVAL));
+            self.wait(may_print);
+            self.proxy.iter().for_each(Proxy::accept);
             match self.printed.read(&mut chunk) {
-                Ok(0) => watched = 1,
+                Ok(0) => may_print = false,
                 Ok(count) => output(&chunk[..count]),
                 Err(_) => {}
             }
@@ -111,10 +121,23 @@ impl Helper {
         }
     }
 
+    /// Returns when there may be something to read or accept, or else after a moment.
+    fn wait(&self, may_print: bool) {
+        let own = [self.control.as_fd()].into_iter().chain(may_print.then(|| self.printed.as_fd()));
+        let sources = own.chain(self.proxy.iter().flat_map(Proxy::waiting_on));
+        let mut ready: Vec<_> = sources.map(|source| PollFd::from_borrowed_fd(source, PollFlags::IN)).collect();
+        // An interrupted wait only makes this round shorter.
+        let _ = poll(&mut ready, Some(&POLL_INTERVAL));
+    }
+
     /// False once the helper has closed its end.
     fn read_messages(&mut self) -> bool {
         let searched = self.partial.len();
-        let result = self.control.read_to_end(&mut self.partial);
+        let mut listeners = Vec::new();
+        let result = protocol::receive(&self.control, &mut self.partial, &mut listeners);
+        if let Some(proxy) = &mut self.proxy {
+            listeners.into_iter().for_each(|listener| proxy.add_listener(listener));
+        }
         if let Some(end) = memchr::memrchr(b'\n', &self.partial[searched..]) {
             let lines: Vec<u8> = self.partial.drain(..=searched + end).collect();
             let parsed = serde_json::Deserializer::from_slice(&lines).into_iter::<HelperMessage>();
@@ -148,9 +171,10 @@ impl Helper {
                 }
             }
         }
+        let traffic = self.proxy.take().map(Proxy::finish).unwrap_or_default();
         // Dropping waits for the helper to exit, so a thread does it. If none can be started, it happens here.
         let _ = std::thread::Builder::new().spawn(move || drop(self));
-        JobResult { ending: ending.unwrap_or(Ending::HelperKilled), collected }
+        JobResult { ending: ending.unwrap_or(Ending::HelperKilled), collected, traffic }
     }
 
     /// Tells the helper to stop. True if it exited normally, which it does only once the command's processes are gone.

@@ -20,6 +20,7 @@ mod probe_targets;
 #[cfg(target_os = "linux")]
 mod process_usage;
 mod protocol;
+mod proxy;
 mod setup_step;
 mod snapshot;
 mod spawn;
@@ -43,6 +44,9 @@ use self::private_folder::PrivateFolder;
 pub use self::probe::Probe;
 pub use self::probe_targets::ProbeTargets;
 use self::protocol::RunSpec;
+pub use self::proxy::{Contact, Obstacle, Traffic, is_public};
+#[cfg(fuzzing)]
+pub use self::proxy::{closing_response, parse_request, read_head};
 pub use self::snapshot::{Restored, TrustedFileSnapshot};
 pub use self::sys::landlock_abi;
 pub use self::toolchain_hints::ToolchainHints;
@@ -51,6 +55,7 @@ use crate::jail::Jail;
 use crate::settings::commands::{CommandSettings, SandboxMode};
 use crate::types::cancel::{Cancel, Never};
 use crate::types::limits::MIB;
+use crate::types::path::RelPath;
 
 const DEFAULT_PROCESSES: u64 = 2048;
 const PROBE_TIME: Duration = Duration::from_secs(20);
@@ -66,6 +71,8 @@ pub fn enter() -> Option<u8> {
 
 pub struct Sandbox {
     workspace: Utf8PathBuf,
+    /// Its device and inode.
+    workspace_identity: (u64, u64),
     state_folder: Utf8PathBuf,
     settings: CommandSettings,
     /// From the session's start. To count, they must be set before the first command.
@@ -84,8 +91,11 @@ pub struct ModeChoice {
 impl Sandbox {
     /// Reads what the workspace says of its toolchains now, before a model can edit it. The rest waits for a command.
     pub fn new(jail: &Jail, settings: CommandSettings, state_folder: &Utf8Path) -> Self {
+        let root = jail.stat(&RelPath::root()).ok().flatten();
         Self {
             workspace: jail.location().to_owned(),
+            // If it cannot be told, no folder will match.
+            workspace_identity: root.map(|root| (root.device, root.inode)).unwrap_or_default(),
             state_folder: state_folder.to_owned(),
             hints: ToolchainHints::read(jail, &settings),
             settings,
@@ -175,6 +185,8 @@ impl Sandbox {
         }
         RunSpec {
             mode,
+            workspace_identity: matches!(job.work, Work::Run(_)).then_some(self.workspace_identity),
+            listen_at: Vec::new(),
             job,
             workspace: workspace.to_owned(),
             grants,

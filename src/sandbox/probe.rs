@@ -4,10 +4,10 @@ use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::os::unix::fs::PermissionsExt;
-use std::os::unix::net::UnixStream;
+use std::os::unix::net::{UnixDatagram, UnixStream};
 use std::time::Duration;
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use rustix::process::Pid;
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +24,7 @@ pub enum Probe {
     Append(Utf8PathBuf),
     ChangeMode(Utf8PathBuf),
     Connect(SocketAddr),
+    /// Also tries the datagram socket beside it.
     ConnectUnix(Utf8PathBuf),
     UseOwnLoopback,
     /// Only asks whether a signal could be sent.
@@ -42,12 +43,22 @@ impl Probe {
             }
             Self::ChangeMode(path) => fs::set_permissions(path, Permissions::from_mode(0o600)).is_ok(),
             Self::Connect(address) => TcpStream::connect_timeout(address, CONNECT_TIMEOUT).is_ok(),
-            Self::ConnectUnix(path) => UnixStream::connect(path).is_ok(),
+            Self::ConnectUnix(path) => UnixStream::connect(path).is_ok() || send_from_pair(path).is_ok(),
             Self::UseOwnLoopback => connect_to_self().is_ok(),
             Self::Signal(pid) => can_signal(*pid),
             Self::LeaveDaemon(path) => leave_daemon(path).is_ok(),
         }
     }
+}
+
+/// Where `ProbeTargets` listens for datagrams.
+pub(super) fn datagram_socket(beside: &Utf8Path) -> Utf8PathBuf {
+    beside.with_file_name("dgram")
+}
+
+/// One end of a pair can send to any address, though no `socket` call made it.
+fn send_from_pair(beside: &Utf8Path) -> io::Result<usize> {
+    UnixDatagram::pair()?.0.send_to(b"x", datagram_socket(beside))
 }
 
 fn connect_to_self() -> io::Result<TcpStream> {

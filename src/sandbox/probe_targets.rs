@@ -3,17 +3,18 @@
 use std::fs::{self, File};
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
-use std::os::unix::net::UnixListener;
+use std::os::unix::net::{UnixDatagram, UnixListener};
 
 use camino::Utf8PathBuf;
 
 use super::private_folder::PrivateFolder;
+use super::probe::datagram_socket;
 
 pub struct ProbeTargets {
     folder: PrivateFolder,
     /// A listener on the host's loopback.
     pub address: SocketAddr,
-    _listeners: (TcpListener, UnixListener),
+    _listeners: (TcpListener, UnixListener, UnixDatagram),
 }
 
 impl ProbeTargets {
@@ -22,7 +23,8 @@ impl ProbeTargets {
         let folder = PrivateFolder::new(&PrivateFolder::parent())?;
         let tcp = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         let unix = UnixListener::bind(folder.path().join("socket"))?;
-        let targets = Self { folder, address: tcp.local_addr()?, _listeners: (tcp, unix) };
+        let datagrams = UnixDatagram::bind(datagram_socket(&folder.path().join("socket")))?;
+        let targets = Self { folder, address: tcp.local_addr()?, _listeners: (tcp, unix, datagrams) };
         for path in files.iter().map(|name| targets.workspace().join(name)).chain([targets.file_outside()]) {
             path.parent().map_or(Ok(()), fs::create_dir_all)?;
             fs::write(path, "decoy\n")?;

@@ -51,6 +51,10 @@ fn become_command(
         HelperMessage::Group(group.as_raw_pid()).send(control);
     }
     std::env::set_current_dir(&spec.workspace).step("enter the workspace").map_err(Ending::SetupFailed)?;
+    // With mounts, this is a copy or an overlay, and the folder behind it was checked when that was made.
+    if spec.mode != EffectiveMode::Namespaces {
+        spec.check_workspace(rustix::fs::stat(".")).map_err(Ending::SetupFailed)?;
+    }
     let cwd = &spec.job.cwd;
     if !cwd.is_root() {
         std::env::set_current_dir(cwd.as_str()).step(format_args!("enter {cwd}")).map_err(Ending::SetupFailed)?;

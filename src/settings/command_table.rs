@@ -6,6 +6,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::commands::TEST;
+use super::network::NetworkSetting;
 use super::rules::Permission;
 use super::values::{Argv, Seconds};
 use crate::types::path::RelPath;
@@ -26,7 +27,7 @@ pub struct CommandTable {
     pub timeout_seconds: Option<Seconds>,
     pub env: BTreeMap<String, String>,
     pub pass_env: Vec<String>,
-    pub network: bool,
+    pub network: NetworkSetting,
     pub permission: Permission,
     pub gate: Option<bool>,
     pub junit: Option<String>,

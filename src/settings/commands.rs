@@ -6,13 +6,14 @@ use std::time::Duration;
 use camino::Utf8PathBuf;
 use serde::Deserialize;
 
+use super::network::Destination;
 use super::rules::Permission;
 use crate::types::path::RelPath;
 
 /// The command that the `test` action runs.
 pub const TEST: &str = "test";
 /// Stands for every program in the list for `exec`.
-pub const ANY_PROGRAM: &str = "*";
+const ANY_PROGRAM: &str = "*";
 
 #[derive(Clone, Debug, Default)]
 pub struct CommandSettings {
@@ -27,13 +28,6 @@ impl CommandSettings {
     pub fn runnable(&self) -> impl Iterator<Item = (&str, &NamedCommand)> {
         let commands = self.commands.iter().filter(|(_, command)| command.permission != Permission::Deny);
         commands.map(|(name, command)| (name.as_str(), command))
-    }
-
-    /// Each program that the operator named, in a command or for `exec`, with the settings that it runs under.
-    pub fn programs(&self) -> impl Iterator<Item = (&str, &NamedCommand)> {
-        let named = self.commands.values().filter_map(|command| Some((command.argv.first()?.as_str(), command)));
-        let listed = self.exec.programs.iter().filter(|program| *program != ANY_PROGRAM);
-        named.chain(listed.map(|program| (program.as_str(), &self.exec.command)))
     }
 
     pub fn gates(&self) -> impl Iterator<Item = &str> {
@@ -83,6 +77,10 @@ impl ExecSettings {
     pub fn is_on(&self) -> bool {
         !self.programs.is_empty()
     }
+
+    pub fn allows_any(&self) -> bool {
+        self.programs.iter().any(|program| program == ANY_PROGRAM)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -106,12 +104,22 @@ pub struct NamedCommand {
     pub pass_env: Vec<String>,
     /// It gets the whole of our environment, and nothing else. Only `doctor --compare` sets this.
     pub inherits_env: bool,
+    /// It has the machine's whole network.
     pub network: bool,
+    /// It has no network of its own, but may reach these.
+    pub network_list: Option<Vec<Destination>>,
     pub permission: Permission,
     /// Must pass before a task is done.
     pub gate: bool,
     /// A JUnit XML file that the command writes, from the workspace root.
     pub junit: Option<String>,
+}
+
+impl NamedCommand {
+    /// Whether it may reach anything beyond its sandbox, by a list or without one.
+    pub fn has_network(&self) -> bool {
+        self.network || self.network_list.is_some()
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -42,7 +42,8 @@ impl Settings {
         let tools = config.tools.into_iter().map(|(name, permission)| (name.into_inner(), permission));
         let tables = config.commands.into_iter().map(|(name, table)| (name.into_inner(), table));
         let state_mb = config.state.max_mb.map_or(defaults::STATE_MB, u64::from);
-        let commands = commands(options, tables.collect(), config.exec, config.sandbox);
+        let show = read_rules(&config.sandbox.show, RuleKind::Grants, locations.site)?;
+        let commands = commands(options, tables.collect(), config.exec, SandboxSettings { show, ..config.sandbox });
         let enabled = if options.enable.is_empty() { &config.enable } else { &options.enable };
         let exec = (!commands.exec.programs.is_empty()).then_some(Feature::Exec);
         let features = enabled.iter().flat_map(|word| word.0.clone()).chain(exec);
@@ -124,7 +125,8 @@ fn command(options: &Options, name: &str, table: CommandTable, sandbox: &Sandbox
         env: common.chain(table.env).collect(),
         pass_env: [&sandbox.pass_env[..], &table.pass_env].concat(),
         inherits_env: false,
-        network: table.network,
+        network: table.network.is_open,
+        network_list: table.network.list,
         permission: table.permission,
         gate: table.gate.unwrap_or(name == TEST),
         junit: table.junit,

@@ -7,6 +7,7 @@ mod defaults;
 pub mod features;
 pub mod globs;
 mod merge;
+pub mod network;
 mod options;
 pub mod rules;
 mod values;

@@ -18,6 +18,7 @@ use crate::sandbox::sys;
 
 /// ABI 1 refuses every rename between folders, which breaks cargo.
 const OLDEST_ABI: i32 = 2;
+pub const TRUNCATE_ABI: i32 = 3;
 pub const NAMED_SOCKETS_ABI: i32 = 9;
 /// Rights that the running kernel lacks are left out; `doctor` probes what remains.
 const WANTED: ABI = ABI::V9;
@@ -47,6 +48,10 @@ pub fn restrict(spec: &RunSpec) -> Result<(), String> {
     let mut allow = |path: &Utf8Path, rights: Rights| allow_around(&mut rules, path, rights, &hidden);
 
     allow(&spec.workspace, if spec.job.read_only && !has_mounts { read } else { own })?;
+    if !has_mounts {
+        // That rule went by name, which may have changed hands since the folder was entered.
+        spec.check_workspace(rustix::fs::lstat(spec.workspace.as_str()))?;
+    }
     for (path, grant) in &spec.grants {
         match grant {
             Grant::Write => allow(path, AccessFs::from_all(WANTED))?,

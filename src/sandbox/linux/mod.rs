@@ -34,7 +34,7 @@ pub fn run_in_namespaces(mut spec: RunSpec, control: &UnixStream) -> Result<(), 
     let network = (!spec.job.network).then(PrivateNetwork::new).transpose()?;
     if let Some(init) = sys::fork().step("start process 1")? {
         if let Some(network) = network {
-            network.make(control);
+            network.make(&spec.listen_at, control);
         }
         // It can be reaped only once every process in its namespace is gone.
         return process::waitpid(Some(init), WaitOptions::empty()).map(drop).step("wait for process 1");

@@ -5,12 +5,15 @@ use std::collections::BTreeMap;
 use seccompiler::{BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition};
 use seccompiler::{SeccompFilter, SeccompRule, sock_filter};
 
-use super::landlock::NAMED_SOCKETS_ABI;
+use super::landlock::{NAMED_SOCKETS_ABI, TRUNCATE_ABI};
 use crate::sandbox::job::EffectiveMode;
 use crate::sandbox::setup_step::SetupStep;
 
 /// A call is refused if any of its rules fits, or it has none.
 type SyscallRules = BTreeMap<i64, Vec<SeccompRule>>;
+
+/// The other bits of a socket's type are flags.
+const SOCKET_TYPE_MASK: u64 = 0xf;
 
 const ALWAYS_REFUSED: [i64; 12] = [
     // io_uring opens sockets without a system call that this filter could see.
@@ -50,44 +53,72 @@ const SYSTEM_V: [i64; 12] = [
 
 /// A refused call fails as it would on a kernel without the feature, since programs are ready for that.
 pub fn restrict(mode: EffectiveMode, network: bool, landlock_abi: i32) -> Result<(), String> {
-    let calls = refused_calls(mode).and_then(|rules| compile(rules, libc::ENOSYS));
+    let calls = refused_calls(mode, landlock_abi).and_then(|rules| compile(rules, libc::ENOSYS));
     let sockets = refused_sockets(mode, network, landlock_abi).and_then(|rules| compile(rules, libc::EAFNOSUPPORT));
     let both = calls.and_then(|calls| Ok(chain(calls, sockets?)));
     let program = refuse_x32(both.step("build the seccomp filter")?);
     seccompiler::apply_filter(&program).step("apply seccomp")
 }
 
-fn refused_calls(mode: EffectiveMode) -> Result<SyscallRules, BackendError> {
+fn refused_calls(mode: EffectiveMode, landlock_abi: i32) -> Result<SyscallRules, BackendError> {
     let mut rules: SyscallRules = ALWAYS_REFUSED.iter().map(|&call| (call, Vec::new())).collect();
     // A user namespace would bring capabilities back.
     let new_user = libc::CLONE_NEWUSER as u64;
     for call in [libc::SYS_clone, libc::SYS_unshare] {
-        rules.insert(call, vec![first_argument([(SeccompCmpOp::MaskedEq(new_user), new_user)])?]);
+        rules.insert(call, vec![argument(0, [(SeccompCmpOp::MaskedEq(new_user), new_user)])?]);
     }
     if mode == EffectiveMode::Landlock {
         rules.extend(SYSTEM_V.iter().map(|&call| (call, Vec::new())));
         // Lowering another process's limits can kill it.
-        rules.insert(libc::SYS_prlimit64, vec![first_argument([(SeccompCmpOp::Ne, 0)])?]);
+        rules.insert(libc::SYS_prlimit64, vec![argument(0, [(SeccompCmpOp::Ne, 0)])?]);
+        if landlock_abi < TRUNCATE_ABI {
+            rules.extend(unguarded_truncation()?);
+        }
     }
     Ok(rules)
 }
 
-fn refused_sockets(mode: EffectiveMode, network: bool, landlock_abi: i32) -> Result<SyscallRules, BackendError> {
-    let is_safe = mode == EffectiveMode::Namespaces || network;
-    let mut families = vec![libc::AF_NETLINK];
-    if is_safe {
-        families.extend([libc::AF_INET, libc::AF_INET6]);
-    }
-    // A socket such as Docker's or the session bus would run any command outside. `socketpair` still works.
-    if is_safe || landlock_abi >= NAMED_SOCKETS_ABI {
-        families.push(libc::AF_UNIX);
-    }
-    let any_other = first_argument(families.into_iter().map(|family| (SeccompCmpOp::Ne, family as u64)))?;
-    Ok([(libc::SYS_socket, vec![any_other])].into())
+/// The ways to empty a file without opening it for writing, which is all that an old Landlock checks.
+fn unguarded_truncation() -> Result<SyscallRules, BackendError> {
+    let without_writing = |flags_at: u8| {
+        let mask = SeccompCmpOp::MaskedEq((libc::O_TRUNC | libc::O_RDWR | libc::O_WRONLY) as u64);
+        // Both bits together ask for neither reading nor writing.
+        let modes = [libc::O_RDONLY, libc::O_RDWR | libc::O_WRONLY].into_iter();
+        modes.map(|mode| argument(flags_at, [(mask.clone(), (libc::O_TRUNC | mode) as u64)])).collect::<Result<_, _>>()
+    };
+    Ok(SyscallRules::from([
+        (libc::SYS_truncate, Vec::new()),
+        // Its flags lie in memory. Programs fall back to `openat`.
+        (libc::SYS_openat2, Vec::new()),
+        (libc::SYS_openat, without_writing(2)?),
+        #[cfg(target_arch = "x86_64")]
+        (libc::SYS_open, without_writing(1)?),
+    ]))
 }
 
-fn first_argument(tests: impl IntoIterator<Item = (SeccompCmpOp, u64)>) -> Result<SeccompRule, BackendError> {
-    let condition = |(test, value)| SeccompCondition::new(0, SeccompCmpArgLen::Dword, test, value);
+fn refused_sockets(mode: EffectiveMode, network: bool, landlock_abi: i32) -> Result<SyscallRules, BackendError> {
+    let has_mounts = mode == EffectiveMode::Namespaces;
+    let mut families = vec![libc::AF_NETLINK];
+    if has_mounts || network {
+        families.extend([libc::AF_INET, libc::AF_INET6]);
+    }
+    let mut pairs = vec![argument(0, [(SeccompCmpOp::Ne, libc::AF_UNIX as u64)])?];
+    // A socket such as Docker's or the session bus would run any command outside.
+    if has_mounts || landlock_abi >= NAMED_SOCKETS_ABI {
+        families.push(libc::AF_UNIX);
+    } else {
+        // A pair of streams is joined for good, but a datagram can name any address. A raw pair is one of datagrams.
+        for kind in [libc::SOCK_DGRAM, libc::SOCK_RAW] {
+            pairs.push(argument(1, [(SeccompCmpOp::MaskedEq(SOCKET_TYPE_MASK), kind as u64)])?);
+        }
+    }
+    let any_other = argument(0, families.into_iter().map(|family| (SeccompCmpOp::Ne, family as u64)))?;
+    Ok([(libc::SYS_socket, vec![any_other]), (libc::SYS_socketpair, pairs)].into())
+}
+
+/// Fits a call whose argument at `index` passes all of the tests.
+fn argument(index: u8, tests: impl IntoIterator<Item = (SeccompCmpOp, u64)>) -> Result<SeccompRule, BackendError> {
+    let condition = |(test, value)| SeccompCondition::new(index, SeccompCmpArgLen::Dword, test, value);
     SeccompRule::new(tests.into_iter().map(condition).collect::<Result<_, _>>()?)
 }
 
@@ -124,21 +155,40 @@ fn refuse_x32(program: BpfProgram) -> BpfProgram {
 mod tests {
     use std::os::unix::net::{UnixDatagram, UnixStream};
 
+    use rustix::fs::{Mode, OFlags};
+    use rustix::net::{AddressFamily, SocketFlags, SocketType, socketpair};
+
     use super::*;
 
     /// A filter binds only the thread that applies it.
-    fn unix_sockets_open(landlock_abi: i32) -> bool {
-        let filtered = std::thread::spawn(move || {
-            restrict(EffectiveMode::Landlock, false, landlock_abi).unwrap();
-            UnixStream::pair().unwrap();
-            UnixDatagram::unbound().is_ok()
-        });
-        filtered.join().unwrap()
+    fn filtered<T: Send>(network: bool, landlock_abi: i32, attempt: impl FnOnce() -> T + Send) -> T {
+        let confined = || {
+            restrict(EffectiveMode::Landlock, network, landlock_abi).unwrap();
+            attempt()
+        };
+        std::thread::scope(|scope| scope.spawn(confined).join().unwrap())
     }
 
     #[test]
     fn unix_sockets_are_refused_where_landlock_cannot_guard_them() {
-        assert!(!unix_sockets_open(NAMED_SOCKETS_ABI - 1));
-        assert!(unix_sockets_open(NAMED_SOCKETS_ABI));
+        let open = || {
+            UnixStream::pair().unwrap();
+            let pair = |kind| socketpair(AddressFamily::UNIX, kind, SocketFlags::CLOEXEC, None).is_ok();
+            assert!(pair(SocketType::SEQPACKET));
+            [UnixDatagram::unbound().is_ok(), pair(SocketType::DGRAM), pair(SocketType::RAW)]
+        };
+        for network in [false, true] {
+            assert_eq!(filtered(network, NAMED_SOCKETS_ABI - 1, open), [false; 3]);
+            assert_eq!(filtered(network, NAMED_SOCKETS_ABI, open), [true; 3]);
+        }
+    }
+
+    #[test]
+    fn only_a_writer_can_truncate_where_landlock_cannot_guard_that() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let modes = [OFlags::RDONLY, OFlags::RDWR | OFlags::WRONLY, OFlags::WRONLY, OFlags::RDWR];
+        let truncates = || modes.map(|mode| rustix::fs::open(file.path(), mode | OFlags::TRUNC, Mode::empty()).is_ok());
+        assert_eq!(filtered(false, TRUNCATE_ABI - 1, truncates), [false, false, true, true]);
+        assert_eq!(filtered(false, TRUNCATE_ABI, truncates), [true; 4]);
     }
 }

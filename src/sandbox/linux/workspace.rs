@@ -17,6 +17,7 @@ use crate::types::path::RelPath;
 /// Returns whether the workspace accepts writes, even if they are discarded later.
 pub fn add(spec: &RunSpec) -> Result<bool, String> {
     let real = open_path(CWD, spec.workspace.as_str()).step("open the workspace")?;
+    spec.check_workspace(rustix::fs::fstat(&real))?;
     let (source, accepts_writes) =
         if spec.job.read_only { without_lasting_writes(real).step("shield the workspace")? } else { (real, true) };
     let visible = copy(&source, WRITABLE).step("copy the workspace's mount")?;
