@@ -4,20 +4,24 @@ use std::sync::Arc;
 
 use camino::Utf8Path;
 
-use super::detect::{Detection, Markers, Runner};
+use super::detect::{Markers, Project, settle_python};
 use super::folder::words_for_command;
 use super::invocation::Invocation;
 use super::memo::Memo;
 use super::mounts::ScopeFacts;
 use super::probe::ImportProbe;
+use super::project_files::ProjectFiles;
+use super::seen::SeenTests;
+use super::test_plan::TestPlanner;
 use super::words::check_words;
 use crate::jail::Jail;
 use crate::policy::{FileRules, Permit};
 use crate::sandbox::{EffectiveMode, Sandbox};
 use crate::settings::commands::{CommandSettings, NamedCommand, TEST};
 use crate::types::failure::{Code, Failure, Result};
+use crate::types::path::RelPath;
 use crate::types::reply::clipped;
-use crate::verdict::TestHistory;
+use crate::verdict::{TestHistory, TestList};
 
 pub struct Commands {
     pub(super) jail: Arc<Jail>,
@@ -26,9 +30,12 @@ pub struct Commands {
     pub(super) sandbox: Sandbox,
     // These follow from the memos.
     pub(super) markers: Markers,
-    pub(super) runner: Option<Runner>,
+    pub(super) settled: Vec<Project>,
+    pub(super) seen: SeenTests,
     pub(super) scope: ScopeFacts,
     pub(super) history: TestHistory,
+    /// Of the last run, if it was asked for.
+    pub(super) test_list: Option<TestList>,
     /// Applied, but not yet journaled.
     new_memos: Vec<Memo>,
 }
@@ -41,13 +48,16 @@ pub enum Prepared {
 impl Commands {
     /// Looks at a few names in the workspace, and starts no process.
     pub fn new(jail: Arc<Jail>, rules: Arc<FileRules>, settings: CommandSettings, state_folder: &Utf8Path) -> Self {
-        let markers = Markers::read(&jail);
+        let markers =
+            Markers::read(&jail, &settings.commands.get(TEST).map(|test| test.cwd.clone()).unwrap_or_default());
         let sandbox = Sandbox::new(&jail, settings.clone(), state_folder);
         Self {
             new_memos: Vec::new(),
             sandbox,
             markers,
-            runner: None,
+            settled: Vec::new(),
+            seen: SeenTests::default(),
+            test_list: None,
             scope: ScopeFacts::default(),
             history: TestHistory::default(),
             jail,
@@ -79,11 +89,15 @@ impl Commands {
     fn apply(&mut self, memo: Memo) {
         match memo {
             Memo::Start { markers, hints } => {
-                self.markers = markers;
+                // Unless the operator has moved the test command since.
+                if markers.top == self.markers.top {
+                    self.markers = markers;
+                }
                 self.sandbox.hints.keep_earlier(hints);
             }
             Memo::Tests(baseline) => self.history.store(baseline),
-            Memo::Runner(runner) => self.runner = Some(runner),
+            Memo::Runner(project) => self.settled.push(project),
+            Memo::Seen(news) => self.seen.extend(news),
             Memo::Scope(facts) => self.scope.extend(facts),
         }
     }
@@ -91,19 +105,37 @@ impl Commands {
     /// Changes nothing, and starts no process.
     pub fn prepare(&self, name: &str, select: &[String]) -> Result<Prepared> {
         let command = self.command(name)?;
+        if name == TEST {
+            return self.prepare_test(command, select);
+        }
         check_words(name, command, select)?;
-        let select = &words_for_command(&self.jail, name, command, select)[..];
-        let (argv, detected) = if command.argv.is_empty() {
-            match self.runner.clone().map_or_else(|| self.markers.detect(&self.jail), Detection::Found) {
-                Detection::Found(runner) => (runner.argv(select, &self.jail), Some(runner)),
-                Detection::PytestOrUnittest { python } => return Ok(Prepared::NeedsProbe(ImportProbe { python })),
-                Detection::Nothing => return Err(no_test_command()),
-            }
-        } else {
-            ([&command.argv, select].concat(), None)
-        };
-        let (name, command, select) = (name.to_owned(), Box::new(command.clone()), select.to_vec());
-        Ok(Prepared::Ready(Invocation { name, argv, command, stdin: None, select, detected }))
+        let select = words_for_command(&self.jail, name, command, select);
+        let (name, argv) = (name.to_owned(), [&command.argv[..], &select].concat());
+        let (command, test) = (Box::new(command.clone()), Box::default());
+        Ok(Prepared::Ready(Invocation { name, argv, command, stdin: None, select, detected: None, test }))
+    }
+
+    fn prepare_test(&self, command: &NamedCommand, select: &[String]) -> Result<Prepared> {
+        let is_offline = !command.has_network() && !self.settings.is_unconfined();
+        let planner = TestPlanner { jail: &self.jail, command, seen: &self.seen, select, is_offline };
+        let detected = command.argv.is_empty().then(|| planner.choose(self.projects())).transpose()?;
+        if let Some(probe) = detected.as_ref().and_then(TestPlanner::probe) {
+            return Ok(Prepared::NeedsProbe(probe));
+        }
+        let (argv, test) = planner.plan(detected.as_ref())?;
+        let cwd = detected.as_ref().map_or(&command.cwd, |project| &project.folder).clone();
+        let (command, test) = (Box::new(NamedCommand { cwd, ..command.clone() }), Box::new(test));
+        let (name, select) = (TEST.to_owned(), select.to_vec());
+        Ok(Prepared::Ready(Invocation { name, argv, command, stdin: None, select, detected, test }))
+    }
+
+    /// Each project that was detected, with its settled command if it has one.
+    pub(super) fn projects(&self) -> Vec<Project> {
+        let settled = |folder: &RelPath| self.settled.iter().rfind(|project| project.folder == *folder).cloned();
+        match settled(&self.markers.top) {
+            Some(project) => vec![project],
+            None => self.markers.projects(&self.jail).into_iter().map(|it| settled(&it.folder).unwrap_or(it)).collect(),
+        }
     }
 
     pub fn probe(&mut self, permit: Permit<ImportProbe>) {
@@ -111,8 +143,9 @@ impl Commands {
     }
 
     fn run_probe(&mut self, probe: ImportProbe) {
-        let has_pytest = probe.finds_pytest(&self.sandbox, self.jail.location(), &self.settings.commands[TEST]);
-        self.learn(Memo::Runner(Runner::python(probe.python, has_pytest, &self.jail)));
+        let (python, has_pytest) = probe.choose(&self.sandbox, self.jail.location(), &self.settings.commands[TEST]);
+        let files = ProjectFiles::new(&self.jail, probe.project.folder.clone());
+        self.learn(Memo::Runner(settle_python(probe.project, python, has_pytest, &files)));
     }
 
     /// For the operator's own subcommands, which need no permit to probe.
@@ -156,11 +189,4 @@ pub fn detected_test(jail: &Jail) -> Option<Vec<String>> {
     let mut commands =
         Commands::new(jail, rules, CommandSettings { commands, ..Default::default() }, "/dev/null/state".into());
     Some(commands.test_command().ok()?.argv)
-}
-
-fn no_test_command() -> Failure {
-    let message = "no test command is set, and none was detected: at the start the workspace had no Cargo.toml, \
-        package.json or go.mod, and it has no Python files. Ask the user to pass --test 'COMMAND', \
-        or to set `argv` under [commands.test] in the config.";
-    Failure::new(Code::NoCommand, message)
 }

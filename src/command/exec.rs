@@ -35,6 +35,7 @@ impl Commands {
             stdin: Some(stdin),
             select: Vec::new(),
             detected: None,
+            test: Default::default(),
         })
     }
 }

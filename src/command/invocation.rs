@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use super::detect::Runner;
+use super::detect::Project;
+use super::test_plan::TestPlan;
 use crate::policy::{Effect, Subject};
 use crate::settings::commands::NamedCommand;
 use crate::types::digest::Digest;
@@ -17,12 +18,21 @@ pub struct Invocation {
     pub(super) stdin: Option<String>,
     pub(super) select: Vec<String>,
     /// Set if the operator gave no words, so that they were detected.
-    pub(super) detected: Option<Runner>,
+    pub(super) detected: Option<Project>,
+    /// Empty but for the test command.
+    pub(super) test: Box<TestPlan>,
 }
 
 impl Invocation {
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The same test run, with whatever makes its runner name every test. See `Commands::take_test_list`.
+    #[allow(dead_code)]
+    pub fn naming_tests(mut self) -> Self {
+        self.test.names_tests = true;
+        self
     }
 
     pub fn is_exec(&self) -> bool {

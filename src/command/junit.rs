@@ -26,20 +26,24 @@ impl<'a> ReportFile<'a> {
 
     /// An error completes "was not used: ...".
     pub fn read(&self) -> Result<Vec<u8>, String> {
-        let resolved =
-            self.jail.resolve(self.spelled, FinalLink::Follow).map_err(|_| "it leads outside the workspace")?;
-        if resolved.aliases.iter().chain([&resolved.path]).any(|path| self.rules.hiding_rule(path, false).is_some()) {
-            return Err("it is hidden".to_owned());
-        }
-        if resolved.stat.is_none() || resolved.stat == self.before {
-            return Err("this run did not write it".to_owned());
-        }
-        let (file, stat) = self.jail.file(&resolved.path).map_err(|error| error.to_string())?;
-        if stat.size > EDIT_FILE_BYTES {
-            return Err(format!("it is larger than {} MiB", EDIT_FILE_BYTES / MIB as u64));
-        }
-        let mut xml = Vec::new();
-        file.take(EDIT_FILE_BYTES).read_to_end(&mut xml).map_err(|error| error.to_string())?;
-        Ok(xml)
+        read_report(self.jail, self.rules, self.spelled, self.before)
     }
+}
+
+/// `before` is how the file stood before the run.
+pub fn read_report(jail: &Jail, rules: &FileRules, spelled: &str, before: Option<Stat>) -> Result<Vec<u8>, String> {
+    let resolved = jail.resolve(spelled, FinalLink::Follow).map_err(|_| "it leads outside the workspace")?;
+    if resolved.aliases.iter().chain([&resolved.path]).any(|path| rules.hiding_rule(path, false).is_some()) {
+        return Err("it is hidden".to_owned());
+    }
+    if resolved.stat.is_none() || resolved.stat == before {
+        return Err("this run did not write it".to_owned());
+    }
+    let (file, stat) = jail.file(&resolved.path).map_err(|error| error.to_string())?;
+    if stat.size > EDIT_FILE_BYTES {
+        return Err(format!("it is larger than {} MiB", EDIT_FILE_BYTES / MIB as u64));
+    }
+    let mut xml = Vec::new();
+    file.take(EDIT_FILE_BYTES).read_to_end(&mut xml).map_err(|error| error.to_string())?;
+    Ok(xml)
 }

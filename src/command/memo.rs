@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::detect::{Markers, Runner};
+use super::detect::{Markers, Project};
 use super::mounts::ScopeFacts;
+use super::seen::SeenTests;
 use crate::sandbox::ToolchainHints;
 use crate::verdict::Baseline;
 
@@ -12,11 +13,11 @@ use crate::verdict::Baseline;
 #[serde(rename_all = "snake_case")]
 pub enum Memo {
     /// What stood in the workspace when the session began.
-    Start {
-        markers: Markers,
-        hints: ToolchainHints,
-    },
-    Runner(Runner),
+    Start { markers: Markers, hints: ToolchainHints },
+    /// A project's command, once it is settled.
+    Runner(Project),
+    /// Adds to the earlier ones.
+    Seen(SeenTests),
     /// Adds to the earlier ones.
     Scope(ScopeFacts),
     /// What is known of the tests after a run, for `fixed` and `broken` in the next.

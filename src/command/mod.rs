@@ -16,10 +16,17 @@ mod memo;
 mod mounts;
 mod needs;
 mod network;
+mod package;
 mod probe;
+mod project_files;
 mod quiet;
 mod read_only;
+mod recognise;
+mod reports;
 mod run;
+mod seen;
+mod select;
+mod test_plan;
 mod wording;
 mod words;
 

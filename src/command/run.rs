@@ -59,10 +59,12 @@ struct Execution {
 
 impl Commands {
     pub fn run(&mut self, permit: Permit<Invocation>, context: RunContext) -> Result<Finished> {
-        let invocation = permit.into_effect();
-        if let Some(runner) = invocation.detected.clone().filter(|_| self.runner.is_none()) {
-            self.learn(Memo::Runner(runner));
+        let mut invocation = permit.into_effect();
+        self.test_list = None;
+        if let Some(project) = invocation.detected.clone().filter(|project| !self.settled.contains(project)) {
+            self.learn(Memo::Runner(project));
         }
+        let expected = self.expect_reports(&mut invocation);
         let RunContext { tree, cancel, time_left, max_output, log, log_name, keep_folder } = context;
         let (command, mode) = (&*invocation.command, self.mode()?);
         let (jail, rules) = (self.jail.clone(), self.rules.clone());
@@ -103,7 +105,8 @@ impl Commands {
 
         let (code, mut reply) = match (wording::violation(&restored, keep_folder), run.exit()) {
             (None, Some(exit)) => {
-                let ended = Ended { exit, findings: &mut run.findings, collected: run.outcome.collected.take() };
+                let ended =
+                    Ended { exit, findings: &mut run.findings, collected: run.outcome.collected.take(), expected };
                 (None, self.verdict(&invocation, ended, report.as_ref(), max_output))
             }
             (Some(message), _) => (Some(Code::SandboxViolation), run.with_log_ends(&message, max_output)),
@@ -175,7 +178,7 @@ impl Commands {
         cancel: &dyn Cancel,
         mut log: CappedLog,
     ) -> Execution {
-        let (mut cleaner, mut parser) = (Cleaner::new(), Parser::new(self.jail.location().as_str()));
+        let (mut cleaner, mut parser) = (Cleaner::new(), Parser::new(self.jail.location().join(&job.cwd).as_str()));
         let (mut text, mut log_bytes) = (String::new(), 0);
         let mut pass_on = |text: &mut String| {
             parser.push(text);

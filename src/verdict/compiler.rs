@@ -1,6 +1,7 @@
-//! The first errors of rustc, go, tsc, gcc, clang and Python's own parser, wherever they stand in a log.
+//! The first errors of rustc, go, tsc, gcc, clang, javac and Python's own parser, wherever they stand in a log.
 
-use super::findings::{Diagnostic, add_line};
+use super::findings::Diagnostic;
+use super::message::add_line;
 use super::pattern::pattern;
 use super::runner_parser::ParseContext;
 
@@ -84,6 +85,9 @@ impl CompilerErrors {
             None
         } else if line.starts_with("error TS") {
             None
+        } else if let Some(rest) = line.strip_prefix("[ERROR] /") {
+            let Some(found) = pattern!(r"^(.+\.\w+):\[([0-9]+)[,\]]").captures(rest) else { return false };
+            context.root.location(&format!("/{}", &found[1]), &found[2])
         } else if pattern!(r"error(?::| TS)|\.go:|undefined reference").is_match(line) {
             let located = pattern!(
                 r"(?x) ^(\S[^:]*?) [:(] ([0-9]+) (?:[:,][0-9]+)? \)? (?: :|\ -) \ (?:fatal\ )? error (?: :|\ TS[0-9])

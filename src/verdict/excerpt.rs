@@ -20,6 +20,19 @@ impl LogExcerpt {
         let end = if self.head.len() < HEAD_BYTES { &mut self.head } else { &mut self.tail };
         end.push_str(line);
         end.push('\n');
+        self.trim();
+    }
+
+    /// As so many empty lines would.
+    pub fn push_blank(&mut self, lines: usize) {
+        self.lines += lines;
+        let in_head = lines.min(HEAD_BYTES.saturating_sub(self.head.len()));
+        self.head.push_str(&"\n".repeat(in_head));
+        self.tail.push_str(&"\n".repeat(lines - in_head));
+        self.trim();
+    }
+
+    fn trim(&mut self) {
         if self.tail.len() > 2 * TAIL_BYTES {
             let cut = self.tail.len() - TAIL_BYTES;
             let line_end =

@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::excerpt::{LogExcerpt, shortened};
 use super::location::SourceLocation;
+use super::message::{add_line, fitted};
+use super::test_list::{NamedTest, TestList, TestOutcome, without_line};
+use crate::types::limits::DATA_ITEMS;
 use crate::types::status::Counts;
 
 /// Failures past this many are counted but not named.
@@ -13,8 +16,9 @@ pub const NAMED_FAILURES: usize = 2000;
 /// Passes past this many are counted but not remembered one by one.
 pub const NAMED_PASSES: usize = 200_000;
 const NAME_BYTES: usize = 300;
-const MESSAGE_BYTES: usize = 2000;
-const MESSAGE_LINE_BYTES: usize = 400;
+/// Failures past this many are never shown whole, so their messages are cut at once.
+const WHOLE_MESSAGES: usize = 20;
+const CUT_MESSAGE_BYTES: usize = 2000;
 
 #[derive(Clone, Debug, Default)]
 pub struct Findings {
@@ -26,6 +30,8 @@ pub struct Findings {
     pub(super) log: LogExcerpt,
     /// The lines that are no part of a runner's or compiler's report: mostly what the tests printed.
     pub(super) printed: LogExcerpt,
+    /// Why an exit status of 0 would not show that any test passed.
+    pub(super) doubt: Option<&'static str>,
 }
 
 impl Findings {
@@ -46,9 +52,77 @@ impl Findings {
         }
     }
 
-    /// Completes the paths that Go prints without their folder. `is_file` takes a path from the workspace's root.
+    /// For a run that its runner is known to have made, though it may have printed nothing to know it by.
+    pub fn assume(&mut self, runner: RunnerKind) {
+        if self.runners.is_empty() {
+            self.runners.push(runner);
+        }
+    }
+
+    /// Keeps the run from passing. `why` completes "no_tests: ...".
+    pub fn doubt(&mut self, why: &'static str) {
+        self.doubt = Some(why);
+    }
+
+    pub fn counts(&self) -> Counts {
+        self.results.counts
+    }
+
+    pub fn has_runner(&self) -> bool {
+        !self.runners.is_empty()
+    }
+
+    /// Some runners count a file, or a test that holds others, as passed when none of the tests in it was selected.
+    pub fn keep_passes(&mut self, is_wanted: impl Fn(&str) -> bool) {
+        let TestResults { named, counts, .. } = &mut self.results;
+        let passes = || named.iter().filter(|test| test.outcome == TestOutcome::Passed).map(|test| test.name.as_str());
+        let is_file = |name: &&str| [".js", ".mjs", ".cjs", ".ts", ".mts"].iter().any(|end| name.ends_with(end));
+        if passes().any(&is_wanted) {
+            counts.passed = counts.passed.saturating_sub(passes().filter(is_file).filter(|it| !is_wanted(it)).count());
+        } else if passes().count() >= counts.passed {
+            counts.passed = 0;
+        }
+    }
+
+    /// Each failure, with the file where it happened.
+    pub fn failures(&self) -> impl Iterator<Item = (NamedTest, Option<&str>)> {
+        self.results.failures.iter().map(|it| (it.as_named(), it.location.as_ref().map(|at| at.path.as_str())))
+    }
+
+    pub fn test_list(&self) -> TestList {
+        let TestResults { named, counts, failures, stopped, by_package, .. } = &self.results;
+        let passes = named.iter().filter(|test| test.outcome == TestOutcome::Passed).count();
+        let names_failures = failures.len() < NAMED_FAILURES && (counts.failed == 0 || !failures.is_empty());
+        TestList {
+            tests: named.iter().cloned().chain(failures.iter().map(TestFailure::as_named)).collect(),
+            is_complete: self.has_runner() && !stopped && !by_package && passes >= counts.passed && names_failures,
+        }
+    }
+
+    /// For a command that ran in `folder`, makes its paths count from above.
+    pub fn move_below(&mut self, folder: &str) {
+        let failures = self.results.failures.iter_mut().map(|failure| &mut failure.location);
+        let locations = failures.chain(self.errors.iter_mut().map(|error| &mut error.location));
+        for location in locations.flatten().filter(|_| !folder.is_empty()) {
+            location.path = format!("{folder}/{}", location.path);
+        }
+    }
+
+    /// Takes in what another program of the same command found.
+    pub(super) fn add(&mut self, other: Self) {
+        let new: Vec<RunnerKind> = other.runners.into_iter().filter(|it| !self.runners.contains(it)).collect();
+        self.runners.extend(new);
+        self.results.add(other.results);
+        self.errors.extend(other.errors.into_iter().take(DATA_ITEMS.saturating_sub(self.errors.len())));
+    }
+
+    /// Completes the paths that Go prints without their folder. `is_file` takes a path from where the command ran.
     pub fn locate(&mut self, is_file: impl Fn(&str) -> bool) {
         for failure in &mut self.results.failures {
+            // A JVM frame's folder is a guess.
+            failure
+                .location
+                .take_if(|at| (at.path.ends_with(".java") || at.path.ends_with(".kt")) && !is_file(&at.path));
             let bare = |location: &&mut SourceLocation| location.path.ends_with(".go") && !location.path.contains('/');
             let Some(location) = failure.location.as_mut().filter(bare) else { continue };
             // Some end of the package's import path is its folder.
@@ -71,6 +145,11 @@ pub enum RunnerKind {
     Node,
     Jest,
     Vitest,
+    Mocha,
+    Bun,
+    Ctest,
+    Maven,
+    Gradle,
     Junit,
 }
 
@@ -80,6 +159,8 @@ pub struct TestResults {
     pub failures: Vec<TestFailure>,
     /// The tests that the runner named as passed. Many name none.
     pub passes: HashSet<TestId>,
+    /// The same, and those that it named as skipped.
+    pub named: Vec<NamedTest>,
     /// The runner stopped before it had run every test.
     pub stopped: bool,
     /// Cargo gives up after a binary that fails, and does not say whether there were more.
@@ -89,8 +170,11 @@ pub struct TestResults {
 }
 
 impl TestResults {
-    pub fn fail(&mut self, failure: TestFailure) {
+    pub fn fail(&mut self, mut failure: TestFailure) {
         if self.failures.len() < NAMED_FAILURES {
+            if self.failures.len() >= WHOLE_MESSAGES {
+                failure.message = fitted(&failure.message, CUT_MESSAGE_BYTES);
+            }
             self.failures.push(failure);
         }
     }
@@ -99,6 +183,49 @@ impl TestResults {
         if self.passes.len() < NAMED_PASSES {
             self.passes.insert(TestId::new(scope, &bounded_name(name)));
         }
+        self.name(scope, name, TestOutcome::Passed);
+    }
+
+    pub fn skip(&mut self, scope: &str, name: &str) {
+        self.name(scope, name, TestOutcome::Skipped);
+    }
+
+    /// Takes back the last pass or skip, if it was this test's.
+    pub fn unname(&mut self, name: &str) {
+        if self.named.pop_if(|last| last.name == name).is_some() {
+            self.passes.remove(&TestId::new("", name));
+        }
+    }
+
+    fn name(&mut self, scope: &str, name: &str, outcome: TestOutcome) {
+        if self.named.len() < NAMED_PASSES {
+            self.named.push(NamedTest::new(scope, bounded_name(name), outcome));
+        }
+    }
+
+    /// These three are for a runner whose counts come from its tests, and not from a summary.
+    pub fn count_pass(&mut self, scope: &str, name: &str) {
+        self.counts.passed = self.counts.passed.saturating_add(1);
+        self.pass(scope, name);
+    }
+
+    pub fn count_skip(&mut self, scope: &str, name: &str) {
+        self.counts.skipped = self.counts.skipped.saturating_add(1);
+        self.skip(scope, name);
+    }
+
+    pub fn count_failure(&mut self, failure: TestFailure) {
+        self.counts.failed = self.counts.failed.saturating_add(1);
+        self.fail(failure);
+    }
+
+    /// Gives `scope` to the tests that have none, to tell them from another package's.
+    pub fn put_in_scope(&mut self, scope: &str) {
+        let scopes =
+            self.failures.iter_mut().map(|it| &mut it.scope).chain(self.named.iter_mut().map(|it| &mut it.scope));
+        scopes.filter(|own| own.is_empty()).for_each(|own| scope.clone_into(own));
+        let passes = self.named.iter().filter(|test| test.outcome == TestOutcome::Passed);
+        self.passes = passes.map(|test| TestId::new(&test.scope, &test.name)).collect();
     }
 
     pub fn add(&mut self, other: Self) {
@@ -107,6 +234,7 @@ impl TestResults {
         self.counts.add(other.counts);
         other.failures.into_iter().for_each(|failure| self.fail(failure));
         self.passes.extend(other.passes.into_iter().take(NAMED_PASSES.saturating_sub(self.passes.len())));
+        self.named.extend(other.named.into_iter().take(NAMED_PASSES.saturating_sub(self.named.len())));
         self.stopped |= other.stopped;
         self.may_have_stopped |= other.may_have_stopped;
     }
@@ -118,8 +246,7 @@ pub struct TestId(u64);
 
 impl TestId {
     pub fn new(scope: &str, name: &str) -> Self {
-        // A Rust doctest's name holds its line, which any edit above it changes.
-        let name = name.rsplit_once(" (line ").map_or(name, |(item, _)| item);
+        let name = without_line(name);
         // No UTF-8 text holds this byte, so it keeps the two parts apart.
         Self(fnv1a(scope.bytes().chain([0xff]).chain(name.bytes())))
     }
@@ -149,6 +276,8 @@ pub struct TestFailure {
     /// The binary or package, where names are unique only within one.
     pub scope: String,
     pub kind: FailureKind,
+    /// The runner calls it an error.
+    pub is_error: bool,
     pub location: Option<SourceLocation>,
     pub message: String,
 }
@@ -177,6 +306,14 @@ impl TestFailure {
         TestId::new(&self.scope, &self.name)
     }
 
+    fn as_named(&self) -> NamedTest {
+        let is_suite = self.kind == FailureKind::Suite;
+        let outcome = if self.is_error || is_suite { TestOutcome::Error } else { TestOutcome::Failed };
+        let mut starts = self.name.match_indices(' ').map(|(end, _)| &self.name[..end]);
+        let case_of = starts.find(|test| self.kind == FailureKind::CaseOf(TestId::new("", test))).map(str::to_owned);
+        NamedTest { case_of, is_suite, ..NamedTest::new(&self.scope, self.name.clone(), outcome) }
+    }
+
     pub fn add_message(&mut self, line: &str) {
         add_line(&mut self.message, line);
     }
@@ -203,17 +340,4 @@ pub struct Diagnostic {
 /// A name from the log, cut to the length that is kept.
 pub fn bounded_name(name: &str) -> String {
     shortened(name, NAME_BYTES)
-}
-
-/// Blank lines, and lines past the limit, are dropped.
-pub fn add_line(message: &mut String, line: &str) {
-    if message.len() < MESSAGE_BYTES && !line.trim().is_empty() {
-        if !message.is_empty() {
-            message.push('\n');
-        }
-        message.push_str(&shortened(line.trim_end(), MESSAGE_LINE_BYTES));
-        if message.len() >= MESSAGE_BYTES {
-            message.push_str("\n…");
-        }
-    }
 }

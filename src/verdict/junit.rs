@@ -7,7 +7,7 @@ use quick_xml::escape::{resolve_predefined_entity, unescape};
 use quick_xml::events::{BytesStart, Event};
 
 use super::clean::cleaned;
-use super::findings::{Findings, NAMED_FAILURES, RunnerKind, TestFailure, TestResults};
+use super::findings::{FailureKind, Findings, NAMED_FAILURES, RunnerKind, TestFailure, TestResults};
 use super::location::{SourceLocation, WorkspacePrefix, stack_frame};
 use super::pattern::pattern;
 use crate::types::reply::{clipped, prefix};
@@ -17,11 +17,36 @@ use crate::types::status::Counts;
 const TRACE_BYTES: usize = 64 * 1024;
 
 /// Replaces the counts and failures in `findings`. On an error, which says what is wrong, they stay as they were.
-pub fn junit(xml: &[u8], workspace: &str, findings: &mut Findings) -> Result<(), String> {
+pub fn junit(xml: &[u8], folder: &str, findings: &mut Findings) -> Result<(), String> {
+    let results = parse(xml, JunitParser { root: WorkspacePrefix::new(folder), ..JunitParser::default() })?;
+    findings.results = TestResults { stopped: findings.results.stopped, ..results };
+    findings.runners = vec![RunnerKind::Junit];
+    Ok(())
+}
+
+/// The same for Maven and Gradle, which write a file for each class. Each comes with its module's folder.
+pub fn junit_files(
+    files: impl Iterator<Item = Result<(String, Vec<u8>), String>>,
+    runner: RunnerKind,
+    folder: &str,
+    findings: &mut Findings,
+) -> Result<(), String> {
+    let mut all = TestResults { stopped: findings.results.stopped, ..TestResults::default() };
+    for file in files {
+        let (module, xml) = file?;
+        let root = WorkspacePrefix::new(folder);
+        let mut results = parse(&xml, JunitParser { root, module: Some(module.clone()), ..JunitParser::default() })?;
+        results.put_in_scope(&module);
+        all.add(results);
+    }
+    (findings.runners, findings.results) = (vec![runner], all);
+    Ok(())
+}
+
+fn parse(xml: &[u8], mut parser: JunitParser) -> Result<TestResults, String> {
     let text = decoded(xml);
     let mut reader = quick_xml::Reader::from_str(&text);
     reader.config_mut().expand_empty_elements = true;
-    let mut parser = JunitParser { root: WorkspacePrefix::new(workspace), ..JunitParser::default() };
     loop {
         match reader.read_event() {
             Ok(Event::Start(tag)) => parser.open(&tag),
@@ -47,9 +72,7 @@ pub fn junit(xml: &[u8], workspace: &str, findings: &mut Findings) -> Result<(),
     if parser.depth > 0 {
         return Err("it is cut off before its last closing tag".to_owned());
     }
-    parser.results.stopped = findings.results.stopped;
-    (findings.runners, findings.results) = (vec![RunnerKind::Junit], parser.results);
-    Ok(())
+    Ok(parser.results)
 }
 
 fn decoded(xml: &[u8]) -> Cow<'_, str> {
@@ -63,6 +86,8 @@ fn decoded(xml: &[u8]) -> Cow<'_, str> {
 #[derive(Default)]
 struct JunitParser {
     root: WorkspacePrefix,
+    /// The folder of a JVM module, whose sources lie in the usual places.
+    module: Option<String>,
     results: TestResults,
     has_suite: bool,
     depth: usize,
@@ -73,10 +98,12 @@ struct JunitParser {
 
 #[derive(Default)]
 struct JunitCase {
+    class: String,
     name: String,
     location: Option<SourceLocation>,
     skipped: bool,
     failed: bool,
+    is_error: bool,
     summary: String,
     trace: String,
     in_trace: bool,
@@ -100,11 +127,13 @@ impl JunitParser {
                     name: self.root.relative(&qualified(&class, name)),
                     location: self.root.location(&get("file"), &get("line")),
                     skipped: matches!(&*get("status"), "notrun" | "disabled" | "skipped"),
+                    class,
                     ..JunitCase::default()
                 });
             }
             ("failure" | "error", Some(case)) if !case.failed => {
                 (case.failed, case.in_trace, case.summary) = (true, true, get("message"));
+                case.is_error = tag.name().0 == "error";
             }
             ("skipped", Some(case)) => {
                 case.skipped = true;
@@ -125,18 +154,15 @@ impl JunitParser {
         match (name.trim_end(), self.case.take()) {
             // Node reports a to-do test as skipped and failed; pytest, a skipped one whose teardown failed.
             ("testcase", Some(case)) if case.skipped && (!case.failed || !case.summary.contains("teardown")) => {
-                counts.skipped = counts.skipped.saturating_add(1);
+                self.results.count_skip("", &case.name);
             }
             ("testcase", Some(case)) if case.failed => {
                 counts.failed = counts.failed.saturating_add(1);
                 if self.results.failures.len() < NAMED_FAILURES {
-                    self.results.fail(case.failure(&self.root));
+                    self.results.fail(case.failure(&self.root, self.module.as_deref()));
                 }
             }
-            ("testcase", Some(case)) => {
-                counts.passed = counts.passed.saturating_add(1);
-                self.results.pass("", &case.name);
-            }
+            ("testcase", Some(case)) => self.results.count_pass("", &case.name),
             (_, Some(case)) => self.case = Some(JunitCase { in_trace: false, ..case }),
             ("testsuite" | "testsuites", None) => {
                 let Some((name, [tests, failed, skipped])) = self.declared.take() else { return };
@@ -152,9 +178,21 @@ impl JunitParser {
 }
 
 impl JunitCase {
-    fn failure(self, root: &WorkspacePrefix) -> TestFailure {
-        let mut failure = TestFailure::new(&self.name);
+    fn failure(self, root: &WorkspacePrefix, module: Option<&str>) -> TestFailure {
+        let mut failure = TestFailure { is_error: self.is_error, ..TestFailure::new(&self.name) };
         let trace = cleaned(&self.trace);
+        if let Some(module) = module {
+            let is_class =
+                self.name == self.class || pattern!(r"\.(?:initializationError|classMethod)$").is_match(&self.name);
+            failure.kind = if is_class { FailureKind::Suite } else { FailureKind::Test };
+            failure.location = jvm_location(&trace, &self.class, module);
+            // The trace starts with the message, and names the exception too.
+            let message = trace.trim().lines().take_while(|line| stack_frame(line.trim_start()).is_none());
+            message.for_each(|line| failure.add_message(&root.relative(line)));
+            if !failure.message.is_empty() {
+                return failure;
+            }
+        }
         let message = if matches!(self.summary.trim(), "" | "Failed") { trace.trim() } else { &self.summary };
         message.lines().for_each(|line| failure.add_message(&root.relative(line)));
         for line in trace.lines() {
@@ -176,6 +214,16 @@ impl JunitCase {
     }
 }
 
+/// The innermost frame in the test's own class.
+fn jvm_location(trace: &str, class: &str, module: &str) -> Option<SourceLocation> {
+    let mut frames = pattern!(r"at (?:\S*/)?([^\s(]+)\((\w+\.(java|kt)):([0-9]+)\)").captures_iter(trace);
+    let (_, [_, file, language, line]) = frames.find(|frame| frame[1].starts_with(class))?.extract();
+    let package = class.rsplit_once('.').map_or("", |(package, _)| package).replace('.', "/");
+    let parts = [module, "src/test", if language == "kt" { "kotlin" } else { "java" }, &package, file];
+    let path = Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join("/");
+    Some(SourceLocation { path, line: line.parse().ok() })
+}
+
 fn attribute(tag: &BytesStart, key: &str) -> String {
     let Ok(Some(found)) = tag.try_get_attribute(key) else { return String::new() };
     let value = unescape(&found.value).unwrap_or(Cow::Borrowed(&found.value));
@@ -184,6 +232,7 @@ fn attribute(tag: &BytesStart, key: &str) -> String {
 
 fn qualified(class: &str, name: String) -> String {
     match class {
+        _ if name.is_empty() => class.to_owned(),
         // Node gives every test the same class.
         _ if class == "test" || name.starts_with(class) => name,
         _ if pattern!(r"[/ ]|\.[cm]?[jt]sx?$").is_match(class) => format!("{class} > {name}"),

@@ -9,8 +9,10 @@ mod compiler;
 mod excerpt;
 mod exit;
 mod findings;
+mod json_report;
 mod junit;
 mod location;
+mod message;
 mod output;
 mod parser;
 mod pattern;
@@ -18,14 +20,21 @@ mod reply;
 mod runner_parser;
 mod runners;
 mod runs;
+mod stream;
 mod test_history;
+mod test_list;
 #[cfg(test)]
 mod tests;
+mod wrapped;
 
 pub use clean::Cleaner;
 pub use exit::Exit;
-pub use findings::Findings;
-pub use junit::junit;
+pub use findings::{Findings, RunnerKind};
+pub use json_report::json_report;
+pub use junit::{junit, junit_files};
 pub use parser::Parser;
+pub(crate) use pattern::pattern;
 pub use reply::{log_ends, run_reply, test_reply};
 pub use test_history::{Baseline, TestHistory};
+#[allow(unused_imports)]
+pub use test_list::{NamedTest, TestList, TestOutcome};

@@ -82,8 +82,11 @@ impl OutputBuilder {
                 format!("… {} left out; search the log.", counted(count, &format!("more {noun}")))
             }
         };
-        let mut room = room.min(LIST_BYTES).saturating_sub(left_out(0).len() + 1);
-        let details_room = DETAILS_BYTES.min(room * 2 / 3);
+        // A few items are all that there is to say, so they may take most of the room.
+        let (list_bytes, details_bytes) =
+            if items.len() <= DETAILED { (room, room) } else { (LIST_BYTES, DETAILS_BYTES) };
+        let mut room = room.min(list_bytes).saturating_sub(left_out(0).len() + 1);
+        let details_room = details_bytes.min(room * 2 / 3);
         let share = (details_room / items.len().clamp(1, DETAILED)).max(LEAST_BYTES);
         let mut shown = 0;
         for item in items {

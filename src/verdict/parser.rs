@@ -2,79 +2,74 @@
 
 use std::mem;
 
-use super::compiler::CompilerErrors;
 use super::excerpt::{shortened, suffix};
 use super::findings::Findings;
-use super::location::WorkspacePrefix;
-use super::runner_parser::{ParseContext, RunnerParser};
-use super::runners;
-use super::runs::TestRuns;
+use super::stream::LineStream;
+use super::wrapped::WrappedStreams;
 use crate::types::reply::prefix;
 
 /// A longer line loses its middle.
 const LINE_BYTES: usize = 16 * 1024;
+/// No runner means anything by more blank lines in a row, so the rest are only counted.
+const BLANK_LINES: usize = 8;
 
 pub struct Parser {
     partial: String,
-    parsers: Vec<Box<dyn RunnerParser>>,
-    compilers: CompilerErrors,
-    context: ParseContext,
+    /// How many of the last lines were blank.
+    blank_lines: usize,
+    stream: LineStream,
+    wrapped: WrappedStreams,
     findings: Findings,
 }
 
 impl Parser {
-    /// `workspace` is absolute; paths under it are reported as relative.
-    pub fn new(workspace: &str) -> Self {
+    /// `folder` is where the command runs, as an absolute path. Paths under it are reported as relative.
+    pub fn new(folder: &str) -> Self {
         Self {
             partial: String::new(),
-            parsers: runners::all(),
-            compilers: CompilerErrors::default(),
-            context: ParseContext {
-                root: WorkspacePrefix::new(workspace),
-                line: 0,
-                after_blank: true,
-                runs: TestRuns::default(),
-            },
+            blank_lines: 0,
+            stream: LineStream::new(folder),
+            wrapped: WrappedStreams::new(folder),
             findings: Findings::default(),
         }
     }
 
     /// Takes a [`Cleaner`](super::Cleaner)'s text, cut anywhere.
     pub fn push(&mut self, clean_text: &str) {
-        let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', clean_text.as_bytes()) {
-            let line = &clean_text[start..end];
-            start = end + 1;
+        let mut rest = clean_text;
+        while let Some(end) = memchr::memchr(b'\n', rest.as_bytes()) {
+            if end == 0 && self.blank_lines >= BLANK_LINES && self.partial.is_empty() {
+                let lines = leading_newlines(rest.as_bytes());
+                self.findings.log.push_blank(lines);
+                self.stream.pass_over(lines);
+                rest = &rest[lines..];
+                continue;
+            }
             if self.partial.is_empty() {
-                self.read(line);
+                self.read(&rest[..end]);
             } else {
-                self.buffer(line);
+                self.buffer(&rest[..end]);
                 let line = mem::take(&mut self.partial);
                 self.read(&line);
             }
+            rest = &rest[end + 1..];
         }
-        self.buffer(&clean_text[start..]);
+        self.buffer(rest);
     }
 
     pub fn finish(mut self) -> Findings {
         if !self.partial.is_empty() {
             self.push("\n");
         }
-        let Self { parsers, compilers, mut context, mut findings, .. } = self;
-        parsers.into_iter().for_each(|mut parser| parser.finish(&mut context));
-        findings.errors = compilers.finish();
-        for run in context.runs.real() {
-            // Tests of a compiler, or that start one, print errors that are not the build's.
-            findings.errors.retain(|error| !run.lines.contains(&error.log_line));
-            if !findings.runners.contains(&run.runner) {
-                findings.runners.push(run.runner);
+        let (own, runs) = self.stream.finish();
+        self.findings.add(own);
+        for (first_line, package) in self.wrapped.finish() {
+            // A wrapper's output inside a run was printed by one of its tests.
+            if !runs.iter().any(|run| run.contains(&first_line)) {
+                self.findings.add(package);
             }
-            findings.results.add(run.results);
         }
-        for failure in &mut findings.results.failures {
-            failure.message = context.root.relative(&failure.message);
-        }
-        findings
+        self.findings
     }
 
     fn buffer(&mut self, text: &str) {
@@ -90,16 +85,21 @@ impl Parser {
         if line.len() > LINE_BYTES {
             return self.read(&shortened(line, LINE_BYTES));
         }
-        self.context.line += 1;
         self.findings.log.push(line);
         let line = line.trim_end();
-        let mut reported = self.compilers.read(line, &self.context);
-        for parser in &mut self.parsers {
-            reported |= parser.read(line, &mut self.context);
+        self.blank_lines = if line.is_empty() { self.blank_lines + 1 } else { 0 };
+        if self.blank_lines > BLANK_LINES {
+            return self.stream.pass_over(1);
         }
-        if !reported && !line.is_empty() {
+        let in_package = self.wrapped.read(line, self.stream.line() + 1).inspect(|_| self.stream.pass_over(1));
+        if !in_package.unwrap_or_else(|| self.stream.read(line)) && !line.is_empty() {
             self.findings.printed.push(line);
         }
-        self.context.after_blank = line.is_empty();
     }
+}
+
+fn leading_newlines(bytes: &[u8]) -> usize {
+    const BLOCK: usize = 256;
+    let whole = bytes.as_chunks::<BLOCK>().0.iter().take_while(|block| **block == [b'\n'; BLOCK]).count() * BLOCK;
+    whole + bytes[whole..].iter().take_while(|&&byte| byte == b'\n').count()
 }

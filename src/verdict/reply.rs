@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::exit::Exit;
 use super::findings::{Diagnostic, FailureKind, Findings, RunnerKind, TestFailure};
 use super::location::SourceLocation;
+use super::message::fitted;
 use super::output::OutputBuilder;
 use super::test_history::TestHistory;
 use crate::types::limits::DATA_ITEMS;
@@ -40,7 +41,7 @@ pub fn test_reply(
     let status = status(findings, exit);
     let errors = if status == Status::Failed { &findings.errors[..] } else { &[] };
     let built = errors.iter().all(|error| error.location.is_none());
-    let changes = history.record(select, results, exit == Exit::Code(0), built);
+    let changes = history.record(select, results, exit == Exit::Code(0) && findings.doubt.is_none(), built);
 
     let failures = interleaved(&results.failures);
     let explained = !built || failures.iter().any(|failure| !failure.message.is_empty());
@@ -113,6 +114,7 @@ fn status(findings: &Findings, exit: Exit) -> Status {
     let python = findings.runners.iter().any(|runner| matches!(runner, RunnerKind::Pytest | RunnerKind::Unittest));
     match exit {
         _ if failed > 0 => Status::Failed,
+        Exit::Code(0) if findings.doubt.is_some() => Status::NoTests,
         Exit::Code(0) if passed > 0 || findings.runners.is_empty() => Status::Passed,
         Exit::Code(0) => Status::NoTests,
         Exit::Code(PYTHON_NO_TESTS) if python && passed == 0 => Status::NoTests,
@@ -136,6 +138,9 @@ fn headline(findings: &Findings, status: Status, exit: Exit, select: &[String]) 
     let counts = counts_text(findings);
     let failed = findings.results.counts.failed;
     let unrecognised = findings.runners.is_empty();
+    if let Some(why) = findings.doubt.filter(|_| status == Status::NoTests) {
+        return format!("no_tests: {why}");
+    }
     match status {
         Status::Passed if unrecognised => format!("passed: {exit} (no test counts were found in the output)"),
         Status::Passed => format!("passed: {counts}"),
@@ -166,7 +171,7 @@ fn failure_text(failure: &TestFailure, bytes: Option<usize>) -> String {
     match (failure.message.lines().next(), bytes) {
         (None, _) => title,
         (Some(first), None) => format!("{title}: {}", clipped(first.trim(), BRIEF_BYTES / 2)),
-        (_, Some(bytes)) => format!("{title}\n  {}", clipped(&failure.message.replace('\n', "\n  "), bytes)),
+        (_, Some(bytes)) => format!("{title}\n  {}", fitted(&failure.message.replace('\n', "\n  "), bytes)),
     }
 }
 
@@ -196,7 +201,7 @@ fn first_names(names: &[String]) -> &[String] {
 }
 
 fn with_message(mut object: Value, nth: usize, message: &str, location: &Option<SourceLocation>) -> Value {
-    object["message"] = clipped(message, if nth < LONG_MESSAGES { LONG_BYTES } else { BRIEF_BYTES }).into();
+    object["message"] = fitted(message, if nth < LONG_MESSAGES { LONG_BYTES } else { BRIEF_BYTES }).into();
     if let Some(location) = location {
         object["path"] = location.path.as_str().into();
         if let Some(line) = location.line {

@@ -42,12 +42,12 @@ impl TestRuns {
         // Runs mostly arrive as they end, so dropping the surrounded ones now leaves room for the real ones.
         while let Some(inner) = self.runs.pop_if(|inner| run.surrounds(inner)) {
             self.failures -= inner.results.failures.len();
-            self.passes -= inner.results.passes.len();
+            self.passes -= inner.results.named.len();
         }
         run.results.failures.truncate(NAMED_FAILURES.saturating_sub(self.failures));
         run.results.failures.shrink_to_fit();
         if self.passes >= NAMED_PASSES {
-            run.results.passes = Default::default();
+            (run.results.passes, run.results.named) = Default::default();
         }
         let full = self.runs.len() >= RUNS && run.results.failures.is_empty();
         let same_sort = |earlier: &&mut TestRun| (earlier.runner, earlier.evidence) == (run.runner, run.evidence);
@@ -60,7 +60,7 @@ impl TestRuns {
             return;
         }
         self.failures += run.results.failures.len();
-        self.passes += run.results.passes.len();
+        self.passes += run.results.named.len();
         self.runs.push(run);
     }
 

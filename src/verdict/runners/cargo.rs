@@ -223,7 +223,7 @@ impl TestBinary {
                 self.results.counts.failed += 1;
                 self.fail(&test);
             }
-            _ => self.results.counts.skipped += 1,
+            _ => self.results.count_skip(scope, &test),
         }
         true
     }

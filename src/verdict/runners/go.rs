@@ -19,6 +19,7 @@ pub struct Go {
     running: HashMap<String, TestFailure>,
     logging: Option<String>,
     passed: Vec<String>,
+    skipped: Vec<String>,
     results: TestResults,
     /// The lines being read belong to the last of `results.failures`.
     in_failure: bool,
@@ -32,6 +33,11 @@ struct Crash {
 
 impl RunnerParser for Go {
     fn read(&mut self, line: &str, context: &mut ParseContext) -> bool {
+        // What a test printed last may have had no line end.
+        if let Some(at) = self.glued(line) {
+            self.read(&line[at..], context);
+            return false;
+        }
         if ["ok  \t", "FAIL\t", "?   \t"].iter().any(|lead| line.starts_with(lead)) {
             self.package(line, context);
         } else if let Some((event, test)) = line.strip_prefix("=== ").and_then(|rest| rest.split_once(' ')) {
@@ -61,6 +67,18 @@ impl RunnerParser for Go {
 }
 
 impl Go {
+    /// Where Go's own words begin, in a line that starts with a test's.
+    fn glued(&self, line: &str) -> Option<usize> {
+        let at = line.rfind("--- ").max(line.rfind("=== ")).filter(|&at| !line[..at].trim().is_empty())?;
+        let words = pattern!(r"^(?:--- (PASS|FAIL|SKIP): (\S+) \([0-9.]+s\)|=== (RUN|PAUSE|CONT|NAME) +(\S+))$");
+        let (_, [word, name]) = words.captures(&line[at..])?.extract();
+        let is_next = word == "RUN" && pattern!("^(?:Test|Example|Fuzz)").is_match(name);
+        let is_expected = is_next || self.running.contains_key(name) || (word == "FAIL" && !self.verbose);
+        // What a test logs is indented, and is never glued to anything.
+        let is_logged = pattern!(r"^ +\S+\.go:[0-9]+: ").is_match(line);
+        (is_expected && !is_logged).then_some(at)
+    }
+
     fn event(&mut self, event: &str, test: TestFailure, context: &ParseContext) -> bool {
         if !matches!(event, "RUN" | "PAUSE" | "CONT" | "NAME") {
             return false;
@@ -86,7 +104,10 @@ impl Go {
                 results.counts.passed += 1;
                 self.passed.extend((self.passed.len() < NAMED_PASSES / 4).then_some(test.name));
             }
-            "SKIP" => results.counts.skipped += 1,
+            "SKIP" => {
+                results.counts.skipped += 1;
+                self.skipped.extend((self.skipped.len() < NAMED_PASSES / 4).then_some(test.name));
+            }
             _ => {
                 results.counts.failed += 1;
                 // A parent that has nothing to say failed only through its subtests.
@@ -125,7 +146,8 @@ impl Go {
         if !failed && (!self.running.is_empty() || self.results.counts.failed > 0) {
             return;
         }
-        let Self { first_line, verbose, running, passed, mut results, in_failure, crash, .. } = mem::take(self);
+        let Self { first_line, verbose, running, passed, skipped, mut results, in_failure, crash, .. } =
+            mem::take(self);
         let mut words = line.split(['\t', ' ']).filter(|word| !word.is_empty());
         let package = bounded_name(words.nth(1).unwrap_or_default());
         if failed {
@@ -150,6 +172,7 @@ impl Go {
             !verbose && (results.counts.passed > 0 || results.failures.iter().any(|it| it.kind == FailureKind::Test));
         results.failures.iter_mut().for_each(|failure| failure.scope.clone_from(&package));
         passed.iter().for_each(|test| results.pass(&package, test));
+        skipped.iter().for_each(|test| results.skip(&package, test));
         let evidence = if results.counts.total() > 0 { Evidence::Corroborated } else { Evidence::Framed };
         context.report(RunnerKind::Go, first_line.unwrap_or(context.line), evidence, results);
     }

@@ -94,6 +94,8 @@ impl NextestSession {
         }
         if passed {
             self.results.pass(binary, test);
+        } else if outcome == "SKIP" {
+            self.results.skip(binary, test);
         } else if failed && (self.summary.is_none() || earlier.is_none()) {
             self.failing = Some((reason, status.to_owned()));
         }

@@ -19,6 +19,8 @@ pub struct Unittest {
     /// Passes on lines that hold nothing but progress.
     plain_passes: usize,
     last_progress: Option<usize>,
+    /// Under `-v`, the test that has been named and has no result yet.
+    running: Option<String>,
     /// The line of the last rule of `=`, and of `-`.
     heavy_rule: Option<usize>,
     light_rule: Option<usize>,
@@ -87,6 +89,7 @@ impl RunnerParser for Unittest {
                 return block.stage == BlockStage::Title;
             }
         } else {
+            self.name_result(line);
             let progress = self.progress(line, context);
             self.last_progress = progress.then_some(context.line);
             return progress;
@@ -96,6 +99,27 @@ impl RunnerParser for Unittest {
 }
 
 impl Unittest {
+    /// A docstring, or what the test prints, may stand between its name and its result.
+    fn name_result(&mut self, line: &str) {
+        if line.contains(" (")
+            && let Some(found) = pattern!(r"^(\w+ \([\w.]+\))(?: \.\.\.|$)").captures(line)
+        {
+            self.running = Some(failure_titled(&found[1]).name);
+        }
+        let Some(name) = &self.running else { return };
+        let is_skip = pattern!(r#"(?:^|\.\.\. )(?:skipped ['"].*|expected failure)$"#).is_match(line);
+        if line.ends_with("ok") {
+            // The test's own last word may be that one, so a later result replaces this.
+            self.results.unname(name);
+            self.results.pass("", name);
+        } else if line.ends_with("FAIL") || line.ends_with("ERROR") || line.ends_with("unexpected success") {
+            self.results.unname(name);
+        } else if is_skip && !line.starts_with(' ') {
+            self.results.unname(name);
+            self.results.skip("", name);
+        }
+    }
+
     fn progress(&mut self, line: &str, context: &ParseContext) -> bool {
         if line == "ok" || line.ends_with(" ... ok") {
             // Rust's tests end the same way.
@@ -129,7 +153,9 @@ impl Unittest {
 
     fn begin(&mut self, title: &str, line: &str, context: &ParseContext) {
         self.end_block();
-        let mut failure = failure_titled(title);
+        self.running = None;
+        let mut failure = TestFailure { is_error: line.starts_with('E'), ..failure_titled(title) };
+        self.results.unname(&failure.name);
         if line.starts_with('U') {
             failure.add_message("passed, but is marked as an expected failure");
         }
@@ -181,7 +207,7 @@ impl Unittest {
         let results = TestResults { counts, ..mem::take(&mut self.results) };
         let evidence = if corroborated { Evidence::Corroborated } else { Evidence::Framed };
         context.report(RunnerKind::Unittest, marked.unwrap_or(start), evidence, results);
-        self.blocks = 0;
+        (self.blocks, self.running) = (0, None);
         self.failed_tests.clear();
     }
 }

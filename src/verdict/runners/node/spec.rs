@@ -69,6 +69,8 @@ impl RunnerParser for Spec {
                 let mut failure = TestFailure::new(&name);
                 uncaught.explain(&mut failure);
                 self.results.fail(failure);
+            } else {
+                self.results.skip("", &name);
             }
             self.under_result = mark == "✖";
         } else {

@@ -26,6 +26,8 @@ pub struct Tap {
 struct TapDetails {
     /// `None` for a test that did not fail.
     failure: Option<TestFailure>,
+    /// The name of a test that did not fail, and whether it ran. `None` for a suite.
+    other: Option<(String, bool)>,
     indent: usize,
     key: String,
     declared_at: Option<SourceLocation>,
@@ -61,13 +63,12 @@ impl RunnerParser for Tap {
                 _ => {}
             }
         } else if let Some(found) = pattern!(r"^(not )?ok [0-9]+ - (.*?)( # (?:SKIP|TODO).*)?$").captures(text) {
-            let name = self.open_suites.name(indent / 4, &found[2], &context.root).replace("\\#", "#");
+            let name =
+                self.open_suites.name(indent / 4, &found[2], &context.root).replace("\\#", "#").replace("\\\\", "\\");
             let (failed, counted) = (found.get(1).is_some(), found.get(3).is_none());
-            if counted && !failed {
-                self.results.pass("", &name);
-            }
             let failure = (counted && failed).then(|| TestFailure::new(&name));
-            self.result = Some(TapDetails { failure, indent: indent + 2, ..TapDetails::default() });
+            let other = failure.is_none().then_some((name, counted));
+            self.result = Some(TapDetails { failure, other, indent: indent + 2, ..TapDetails::default() });
             self.planned = false;
         } else {
             self.planned |= line.starts_with("1..");
@@ -79,6 +80,11 @@ impl RunnerParser for Tap {
 
 impl Tap {
     fn end_result(&mut self) {
+        match self.result.as_mut().and_then(|details| details.other.take()) {
+            Some((name, true)) => self.results.pass("", &name),
+            Some((name, false)) => self.results.skip("", &name),
+            None => {}
+        }
         if let Some(TapDetails { failure: Some(mut failure), declared_at, whole_file, .. }) = self.result.take() {
             failure.fill_location(declared_at);
             if whole_file {
@@ -92,6 +98,7 @@ impl Tap {
 
 impl TapDetails {
     fn read(&mut self, line: &str, context: &ParseContext) {
+        self.other.take_if(|_| line == "type: 'suite'");
         let Some(failure) = &mut self.failure else { return };
         let value = match line.strip_prefix("  ") {
             Some(continued) => continued,

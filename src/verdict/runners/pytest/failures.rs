@@ -1,7 +1,9 @@
 //! pytest's failures. Tracebacks give the locations and messages, and the short summary the names that `select` takes.
 
 use super::banner::banner_title;
-use crate::verdict::findings::{FailureKind, NAMED_FAILURES, TestFailure, TestId, TestResults, bounded_name};
+use crate::verdict::findings::{
+    FailureKind, NAMED_FAILURES, NAMED_PASSES, TestFailure, TestId, TestResults, bounded_name,
+};
 use crate::verdict::location::WorkspacePrefix;
 use crate::verdict::pattern::pattern;
 use crate::verdict::runners::traceback::Traceback;
@@ -21,6 +23,8 @@ pub struct PytestFailures {
     native: Option<Traceback>,
     /// Each with the title that its block has.
     listed: Vec<(String, TestFailure)>,
+    /// The passes that the short summary lists, under `-rp`.
+    passes: Vec<String>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -121,6 +125,10 @@ impl PytestFailures {
     }
 
     fn list(&mut self, line: &str, root: &WorkspacePrefix) -> bool {
+        if let Some(id) = line.strip_prefix("PASSED ") {
+            self.passes.extend((self.passes.len() < NAMED_PASSES).then(|| bounded_name(id)));
+            return true;
+        }
         let listing = pattern!(
             r"^(?:FAILED|ERROR|SUBFAIL(?:ED)?(.*?)) (\S+?(?:\.\w+|::.*?)(?: - .*)?|[\w./-]+(?: - .*)?|\S.*\.py(?:::.*)?)$"
         );
@@ -139,6 +147,7 @@ impl PytestFailures {
 
         let mut failure = TestFailure { location: root.location(path, ""), ..TestFailure::new(&format!("{id}{case}")) };
         failure.add_message(message);
+        failure.is_error = line.starts_with("ERROR");
         let title = if test.is_empty() {
             failure.kind = FailureKind::Suite;
             path.to_owned()
@@ -153,6 +162,11 @@ impl PytestFailures {
     }
 
     pub fn finish(mut self, results: &mut TestResults) {
+        for id in self.passes {
+            if !results.passes.contains(&TestId::new("", &id)) {
+                results.pass("", &id);
+            }
+        }
         for (title, mut failure) in self.listed {
             let titled = |block: &TestFailure| block.name.trim_start_matches("[doctest] ") == title;
             let worded = |block: &TestFailure| {

@@ -29,6 +29,8 @@ struct PytestSession {
     /// What the progress lines add up to.
     tally: Counts,
     reached_end: bool,
+    /// Under `-v -s`, the test that has been named and has no result yet.
+    running: Option<String>,
     /// Past the progress lines.
     reporting: bool,
     /// Sessions that a test started and whose output is being passed over.
@@ -183,10 +185,31 @@ impl PytestSession {
         {
             self.collected = found.iter().flatten().last().and_then(|number| number.as_str().parse().ok());
         } else {
+            self.uncaptured_result(line);
             return pattern!(r"^(?:platform|rootdir:|plugins:|cachedir:|configfile:|testpaths:|asyncio:|created:|scheduling|bringing up|hypothesis) |^\S+\.py(?:::.*| [.sxXEF]*)?$").is_match(line);
         }
         self.last_line = context.line;
         true
+    }
+
+    /// Under `-v -s` there is no percentage, and what a test prints stands between its name and its result.
+    fn uncaptured_result(&mut self, line: &str) {
+        if line.contains("::")
+            && let Some(found) = pattern!(r"^(\S+::[^\s\[]+(?:\[.*?\])?)(?: |$)").captures(line)
+        {
+            self.running = Some(found[1].to_owned());
+        }
+        let Some(name) = &self.running else { return };
+        match pattern!(r"(PASSED|XPASS|SKIPPED|XFAIL|FAILED|ERROR)(?: \(.*\))?$")
+            .captures(line)
+            .map(|it| it.extract().1)
+        {
+            Some(["PASSED" | "XPASS"]) if !line.contains("SUBPASS") => self.results.pass("", name),
+            Some(["SKIPPED" | "XFAIL"]) => self.results.skip("", name),
+            Some(["FAILED" | "ERROR"]) => {}
+            _ => return,
+        }
+        self.running = None;
     }
 
     fn tally(&mut self, progress: &str) {
@@ -202,7 +225,10 @@ impl PytestSession {
                     self.results.pass("", name);
                 }
                 "FAILED" | "ERROR" => self.tally.failed += 1,
-                _ => self.tally.skipped += 1,
+                _ => {
+                    self.tally.skipped += 1;
+                    self.results.skip("", name);
+                }
             }
         } else if let Some(marks) =
             progress.rsplit(' ').next().filter(|marks| marks.bytes().all(|it| MARKS.contains(&it)))
