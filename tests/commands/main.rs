@@ -3,8 +3,10 @@
 #![allow(clippy::disallowed_methods, clippy::disallowed_types)]
 
 mod detection;
+mod exec;
 #[path = "../sandbox/kit.rs"]
 mod kit;
+mod named;
 mod results;
 mod resuming;
 #[path = "../support/mod.rs"]

@@ -4,8 +4,10 @@
 #![allow(clippy::disallowed_methods, clippy::disallowed_types)]
 
 mod fallback;
+mod identity;
 mod kit;
 mod lifetime;
+mod network;
 mod outside;
 mod rules;
 #[path = "../support/mod.rs"]
