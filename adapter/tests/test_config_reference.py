@@ -54,7 +54,7 @@ def test_the_page_lists_the_options_that_the_binary_accepts(binary):
     assert set(re.findall(r"\| `(--[\w-]+)[^`]*` \|", PAGE)) == accepted
 
 
-@pytest.mark.parametrize("page", ["config.md", "commands.md", "policy.md", "tutorial.md"])
+@pytest.mark.parametrize("page", ["config.md", "commands.md", "exec.md", "policy.md", "tutorial.md"])
 def test_the_example_configs_load(start, page):
     examples = re.findall(r"^```toml\n(.*?)^```", (CHECKOUT / "docs" / page).read_text(), re.DOTALL | re.MULTILINE)
     assert examples
