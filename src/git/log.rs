@@ -19,8 +19,12 @@ pub fn log(git: &GitProgram, sight: &Sight, revisions: &Revisions, follows: bool
         let command = ["log", FORMAT, "--date=short", "--name-only", "-z", "-c", renames, &most, &revisions, "--"];
         let printed = git.text(&[&command[..], limit.as_deref().as_slice()].concat())?;
         let commits = commits(&printed);
-        // An empty commit, or a merge that adds nothing of its own, has no paths.
-        let is_shown = |paths: &[&str]| paths.is_empty() || paths.iter().any(|it| sight.shown_from_top(it).is_some());
+        // An empty commit, or a merge that adds nothing of its own, has no paths. When git follows a file, it gives
+        // even the merges that have nothing to do with it.
+        let is_shown = |paths: &[&str]| match paths {
+            [] => !follows,
+            _ => paths.iter().any(|path| sight.shown_from_top(path).is_some()),
+        };
         let shown = commits.iter().filter(|(_, paths)| is_shown(paths)).take(count);
         let lines: Vec<_> = shown.map(|(line, _)| format!("{line}\n")).collect();
         if lines.len() == count || commits.len() < asked {

@@ -6,6 +6,7 @@ mod equivalence;
 mod freshness;
 mod listing;
 mod reference;
+mod repositories;
 mod searching;
 
 use std::fs;
