@@ -21,7 +21,7 @@ fn results_have_paths_that_can_be_sent_back_and_fit_their_pages() {
     assert_eq!(found.concat(), names.join(":1:import os\n") + ":1:import os\n");
     assert_eq!(shell.output("search", json!({"path": names[0], "pattern": "os"})), "1:import os\n");
     assert_eq!(shell.output("read", json!({"path": names[0]})), "import os\n");
-    assert_has(&shell.fails("not_found", "read", json!({"path": format!("{venv}/m10.py")})), &names[0]);
+    assert_has(&shell.fails("not_found", "read", json!({"path": format!("{venv}/lib/x")})), &format!("on {venv}/lib"));
     assert_has(&shell.fails("path_escape", "read", json!({"path": "../venv/lib/m10.py"})), &venv);
     let schema = bench.run(&["schema", "--format", "anthropic", "--also-read", &venv], "").success();
     assert_has(&String::from_utf8_lossy(&schema.get_output().stdout), &venv);
