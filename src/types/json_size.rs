@@ -2,9 +2,9 @@
 
 use memchr::memchr2;
 
-const MAX_VALUES: usize = 250_000;
+const MAX_VALUES: usize = 150_000;
 /// Each array or object takes several times what another value does.
-const MAX_COLLECTIONS: usize = 60_000;
+const MAX_COLLECTIONS: usize = 32_000;
 /// The parser refuses deeper nesting, and reads no further.
 const PARSER_DEPTH: usize = 128;
 

@@ -139,11 +139,11 @@ fn blanks_are_left_out_unless_they_mean_something() {
 #[test]
 fn too_many_values_are_refused_in_every_form() {
     let bench = Bench::new();
-    let many = json!(vec![0; 250_000]);
+    let many = json!(vec![0; 150_000]);
     let mut shell = bench.shell(&[]);
     shell.fails("request_too_large", "patch", json!({"edits": many}));
     for arguments in [json!({"edits": many}).to_string().into(), json!({"edits": many.to_string()})] {
-        assert_has(&shell.fails("invalid_arguments", "patch", arguments), "250000 JSON values");
+        assert_has(&shell.fails("invalid_arguments", "patch", arguments), "150000 JSON values");
     }
     shell.ok("write", json!({"path": "a.json", "content": many.to_string()}));
     let answer = greeted(&bench, "").ask(mcp_call("patch", json!({"edits": many})));
