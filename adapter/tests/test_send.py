@@ -49,6 +49,8 @@ def test_a_broken_array_sends_nothing(workspace):
     saved = b'[\n{"id": 1, "tool": "list"}\n{"id": 2, "tool": "delete", "path": "calc.py"}\n]'
     with pytest.raises(ValueError, match="line 3 column 1"):
         send(workspace, saved)
+    with pytest.raises(ValueError, match="line 1 column 1"):
+        send(workspace, b"```json\n" + saved)
     assert (workspace / "calc.py").exists()
 
 

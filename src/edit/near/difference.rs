@@ -16,7 +16,7 @@ const MAX_STEPS: usize = 10_000;
 /// A letter and its accents.
 const CLUSTER_CHARS: usize = 8;
 
-pub struct Difference {
+pub struct NearDifference {
     /// An offset in the file.
     pub at: usize,
     pub words: String,
@@ -25,9 +25,9 @@ pub struct Difference {
 
 /// Walks `old` and the file together, from where the first visible character of `old` belongs, until their wording
 /// parts. Gives the offset where `old` would start, and the first difference of each kind.
-pub fn differences(text: &str, first_visible: usize, old: &str) -> (usize, Vec<Difference>) {
+pub fn differences(text: &str, first_visible: usize, old: &str) -> (usize, Vec<NearDifference>) {
     let start = with_lead(text, first_visible, gap(old));
-    let mut found: Vec<Difference> = Vec::new();
+    let mut found: Vec<NearDifference> = Vec::new();
     let (mut at, mut sent) = (start, 0);
     for _ in 0..MAX_STEPS {
         let same = common_prefix(&text[at..], &old[sent..]);
@@ -77,7 +77,7 @@ fn with_lead(text: &str, offset: usize, lead: &str) -> usize {
 }
 
 /// Names the difference that `text[at..]` and `theirs` start with, and gives its length in each.
-fn step(text: &str, at: usize, theirs: &str) -> Option<(Difference, usize, usize)> {
+fn step(text: &str, at: usize, theirs: &str) -> Option<(NearDifference, usize, usize)> {
     let ours = &text[at..];
     let (mut our_gap, their_gap) = (gap(ours), gap(theirs));
     if our_gap != their_gap {
@@ -106,7 +106,7 @@ fn step(text: &str, at: usize, theirs: &str) -> Option<(Difference, usize, usize
     } else {
         ("alike", format!("look-alike characters differ: {}", has(&named(ours), &named(theirs))))
     };
-    Some((Difference { at: 0, words, kind }, ours.len(), theirs.len()))
+    Some((NearDifference { at: 0, words, kind }, ours.len(), theirs.len()))
 }
 
 /// The shortest starts of the two that have the same skeleton.
@@ -122,8 +122,8 @@ fn alike<'a>(ours: &'a str, theirs: &'a str) -> Option<(&'a str, &'a str)> {
     starts(ours).find_map(|(ours, reduced)| Some((ours, starts(theirs).find(|(_, other)| *other == reduced)?.0)))
 }
 
-fn in_gaps<'a>(ours: &'a str, theirs: &'a str, starts_line: bool, ends_file: bool) -> Difference {
-    let found = |kind, at, words: String| Difference { at, words, kind };
+fn in_gaps<'a>(ours: &'a str, theirs: &'a str, starts_line: bool, ends_file: bool) -> NearDifference {
+    let found = |kind, at, words: String| NearDifference { at, words, kind };
     let odd = |gap: &'a str, other: &str| {
         let candidates = gap.char_indices().filter(|&(_, c)| !matches!(c, ' ' | '\t' | '\n'));
         candidates.take(CLUSTER_CHARS).find(|&(_, c)| !other.contains(c))
@@ -190,7 +190,7 @@ fn code_points(text: &str) -> String {
 }
 
 /// Quotes both from the start of the word where they part.
-fn wording(text: &str, at: usize, old: &str, sent: usize) -> Difference {
+fn wording(text: &str, at: usize, old: &str, sent: usize) -> NearDifference {
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
     let from_word = |text: &str, at: usize| {
         let earliest = boundary(text, at.saturating_sub(QUOTED_BYTES / 2)).max(line_start(text, at));
@@ -202,5 +202,5 @@ fn wording(text: &str, at: usize, old: &str, sent: usize) -> Difference {
     };
     let words = format!("the file has {} where yours has {}", quoted(text, at), quoted(old, sent));
     let at = if from_word(text, at) == at { text.len() - text[at..].trim_start().len() } else { at };
-    Difference { at: at.min(boundary(text, text.len().saturating_sub(1))), words, kind: "wording" }
+    NearDifference { at: at.min(boundary(text, text.len().saturating_sub(1))), words, kind: "wording" }
 }

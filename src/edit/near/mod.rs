@@ -11,7 +11,7 @@ use super::wording::MUST_MATCH_ONCE;
 use crate::text::lines::{boundary, count_lines, line_number, line_start, lines_up, next_line};
 use crate::types::failure::{Code, Failure};
 use crate::types::reply::clipped;
-use difference::{Difference, NAMED_DIFFERENCES, differences};
+use difference::{NAMED_DIFFERENCES, NearDifference, differences};
 use skeleton::Skeleton;
 
 const EXCERPT_LINES: usize = 20;
@@ -28,7 +28,7 @@ struct Nearest {
     shared: Option<usize>,
     /// What was done to `old` as a whole, such as pasting line numbers with it.
     mistake: Option<&'static str>,
-    differences: Vec<Difference>,
+    differences: Vec<NearDifference>,
     lines: usize,
 }
 
