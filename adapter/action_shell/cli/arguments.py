@@ -73,6 +73,7 @@ def _add_shell_options(command: argparse.ArgumentParser) -> None:
         group.add_argument(flag, metavar=metavar)
     group.add_argument("--timeout", type=float, metavar="SECONDS")
     group.add_argument("--write", action="append", metavar="GLOB")
+    group.add_argument("--exec", action="append", metavar="PROGRAM")
     group.add_argument("--read-only", action="store_true")
     group.add_argument("--no-index", action="store_true")
     group.add_argument("--binary", metavar="FILE", help="in place of the package's own")

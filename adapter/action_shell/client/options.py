@@ -11,6 +11,7 @@ from ..values import StrPath
 
 _PACKAGE_OPTIONS = ("binary", "reply_timeout")
 _SWITCHES = ("read_only", "no_index")
+_REPEATED = ("exec",)
 _LIFTED_BY_NONE = ("limit", "repeats")
 
 
@@ -21,6 +22,7 @@ class Options(TypedDict, total=False):
     repeats: int | Literal["none"] | None
     max_output: int | None
     test: str | Sequence[StrPath] | None
+    exec: StrPath | Sequence[StrPath] | None
     timeout: float | None
     write: str | Sequence[str] | None
     read_only: bool
@@ -51,6 +53,8 @@ def _flags(name: str, value: Any) -> list[str]:
         return [flag] if value else []
     if value is None:
         return [f"{flag}=none"] if name in _LIFTED_BY_NONE else []
+    if name in _REPEATED and not isinstance(value, (str, os.PathLike)):
+        return [f"{flag}={os.fspath(item)}" for item in value]
     if name == "write" and not isinstance(value, str):
         flags = [f"{flag}={glob}" for glob in value]
         if not flags:
