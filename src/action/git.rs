@@ -46,7 +46,8 @@ enum GitOp {
 struct GitQuestion {
     op: GitOp,
     sight: Sight,
-    is_file: bool,
+    /// What is at the path now.
+    kind: Option<FileKind>,
     /// Empty if none was given.
     rev: String,
     /// It was spelled `REV:path`.
@@ -95,7 +96,7 @@ impl Action for Git {
         let question = GitQuestion {
             op: self.op,
             sight: context.view.git_sight(found.path, context.policy.files.clone())?,
-            is_file: kind == Some(FileKind::File),
+            kind,
             rev,
             names_content,
             line: self.line.unwrap_or(1).clamp(1, i32::MAX as u64),
@@ -119,7 +120,7 @@ impl GitQuestion {
     fn answer(&self, git: &GitProgram, cancel: &dyn Cancel) -> Result<Answer> {
         let Self { sight, rev, .. } = self;
         let window = self.window();
-        match self.op {
+        let mut answer = match self.op {
             GitOp::Status => self.text_page(git::status(git, sight)?, window, cancel),
             GitOp::Diff => self.text_page(git::diff(git, sight, rev)?, window, cancel),
             GitOp::Log => self.log(git, cancel),
@@ -129,7 +130,12 @@ impl GitQuestion {
                 let reply = git::blame(git, sight, commit.as_ref(), self.line, self.lines)?;
                 self.text_page(reply, PageRequest { line: 1, lines: None, ..window }, cancel)
             }
+        }?;
+        // A misspelt path must not pass for one with no changes.
+        if self.kind.is_none() && self.cursor.is_none() {
+            answer.reply.notes.push(format!("{} does not exist in the working tree.", sight.path));
         }
+        Ok(answer)
     }
 
     fn show(&self, git: &GitProgram, cancel: &dyn Cancel) -> Result<Answer> {
@@ -166,9 +172,10 @@ impl GitQuestion {
         let start = self.cursor.as_ref().map_or(0, |cursor| cursor.skipped).saturating_add(self.line as usize - 1);
         let count = self.lines.map_or(LOG_PAGE, |lines| lines as usize);
         let end = start.saturating_add(count);
-        let commits = git::log(git, &self.sight, &revisions, self.is_file, end.saturating_add(1))?;
+        let is_file = self.kind == Some(FileKind::File);
+        let commits = git::log(git, &self.sight, &revisions, is_file, end.saturating_add(1))?;
         let text: String = commits.iter().skip(start).take(count).map(String::as_str).collect();
-        let note = text.is_empty().then(|| format!("No commit there changed {}.", self.sight.path));
+        let note = text.is_empty().then(|| "There is no commit to list.".to_owned());
         let request = PageRequest { line: 1, lines: None, ..self.window() };
         let mut answer = self.page(text.as_bytes(), &version, Reply::default().notes(note), request, cancel)?;
         if answer.next.is_none() && self.lines.is_none() && commits.len() > end {

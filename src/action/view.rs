@@ -118,6 +118,8 @@ impl<'a> View<'a> {
         check_visible(self.rules, path, false)?;
         if stat.kind == FileKind::File {
             self.jail.file(path).map_err(unreadable(path))
+        } else if self.is_outside {
+            Err(not_a_file(path, stat.kind).within(format_args!("in {}", self.location())))
         } else {
             Err(not_a_file(path, stat.kind))
         }

@@ -6,7 +6,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use super::program::GitProgram;
 use super::revision::CommitId;
 use super::sight::{Sight, unquoted};
-use crate::types::failure::Result;
+use crate::types::failure::{Code, Failure, Result};
 use crate::types::reply::{Reply, clipped};
 
 const ID_LENGTH: usize = 8;
@@ -30,6 +30,10 @@ pub fn blame(
     let pathspec = sight.pathspec();
     arguments.extend(range.as_deref().into_iter().chain(commit.map(CommitId::as_str)).chain(["--", &pathspec]));
     let printed = git.text(&arguments)?;
+    if printed.contains('\0') {
+        let message = format!("git takes {} for binary, so it has no lines to blame. `log` works on it.", sight.path);
+        return Err(Failure::new(Code::Binary, message));
+    }
 
     let (mut output, mut subjects) = (String::new(), Vec::new());
     let (mut first, mut fields) = (None, HashMap::new());

@@ -41,6 +41,18 @@ const ENV: [(&str, &str); 9] = [
     ("LC_ALL", "C"),
 ];
 
+/// Words in git's errors, each with our code and advice.
+const KNOWN_FAULTS: [(&[&str], Code, &str); 4] = [
+    (&["no such path"], Code::NotFound, "git does not track it there; `log` with that `path` shows when it did"),
+    (&[" has only "], Code::InvalidArguments, "Send a lower `line`"),
+    (&["alternate"], Code::Io, "It borrows objects from another repository, which must be under [sandbox] read"),
+    (
+        &["unable to read", "bad object", "bad file", "annot read"],
+        Code::Io,
+        "A partial clone lacks old objects, and nothing is fetched. Try a later `rev`",
+    ),
+];
+
 pub struct GitProgram<'a> {
     sandbox: ReadOnlySandbox,
     /// git's common folder and its home.
@@ -126,14 +138,9 @@ impl<'a> GitProgram<'a> {
         let said = String::from_utf8_lossy(&said);
         let cause = said.lines().rev().find_map(|line| line.strip_prefix("fatal: ")).or(said.lines().next());
         let cause = cause.map_or(format!("exit status {status}"), |cause| clipped(cause, 300));
-        let advice = if said.contains("alternate") {
-            "The repository borrows objects from another; the user can name that one under [sandbox] read."
-        } else if ["unable to read", "bad object", "bad file", "annot read"].iter().any(|sign| cause.contains(sign)) {
-            "A partial clone lacks old objects, and nothing is fetched. Try a later `rev`."
-        } else {
-            "Check `path` and `rev`."
-        };
-        Failure::new(Code::Io, format!("git failed: {}. {advice}", cause.trim_end_matches('.')))
+        let known = KNOWN_FAULTS.iter().find(|(signs, ..)| signs.iter().any(|sign| said.contains(sign)));
+        let (code, advice) = known.map_or((Code::Io, "Check `path` and `rev`"), |&(_, code, advice)| (code, advice));
+        Failure::new(code, format!("git failed: {}. {advice}.", cause.trim_end_matches('.')))
     }
 
     fn fill_common_folder(&self, repository: &Repository, listed: &str) -> io::Result<()> {

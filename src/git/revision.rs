@@ -47,7 +47,10 @@ impl CommitId {
         Self::find(rev, git)?.ok_or_else(|| {
             let message = match rev {
                 "" | "HEAD" => "this branch has no commit yet. `status` shows its files.".to_owned(),
-                _ => format!("{:?} names no commit here. `log` lists them; a file goes in `path`.", clipped(rev, 80)),
+                _ => {
+                    let advice = "`log` lists them. A range is A..B, and a file goes in `path`";
+                    format!("{:?} names no commit here. {advice}.", clipped(rev, 80))
+                }
             };
             Failure::new(Code::NotFound, message)
         })
@@ -62,6 +65,8 @@ impl CommitId {
                 Ok(id.bytes().all(|byte| byte.is_ascii_hexdigit()).then_some(Self(id)))
             }
             (1, _) => Ok(None),
+            // git dies over a reflog entry or an upstream that is not there.
+            _ if rev.contains("@{") => Ok(None),
             (status, _) => Err(git.failure(status)),
         }
     }

@@ -253,6 +253,13 @@ fn mistakes_are_named() {
     commit(&bench, "first");
     assert_has(&shell.fails("not_found", "git", json!({"op": "log", "rev": "a.txt"})), "`path`");
     shell.fails("not_found", "git", json!({"op": "show", "rev": "HEAD:b.txt"}));
+    assert_has(&shown(&shell.ok("git", json!({"op": "diff", "path": "b.txt"}))), "b.txt does not exist");
+    shell.fails("not_found", "git", json!({"op": "log", "rev": "HEAD@{9}"}));
+    shell.fails("invalid_arguments", "git", json!({"op": "blame", "path": "a.txt", "line": 9}));
+    bench.put("a.txt", "\0");
+    shell.fails("binary", "git", json!({"op": "blame", "path": "a.txt"}));
+    bench.put("b.txt", "untracked");
+    shell.fails("not_found", "git", json!({"op": "blame", "path": "b.txt"}));
     shell.fails("not_a_file", "git", json!({"op": "blame"}));
     for (op, rev) in [("log", "--all"), ("diff", "HEAD..--cached"), ("show", "HEAD..HEAD"), ("status", "main")] {
         shell.fails("invalid_arguments", "git", json!({"op": op, "rev": rev}));
