@@ -37,7 +37,8 @@ def accepted_keys(start, path=()):
 
 
 def documented_keys():
-    keys = set()
+    top_level = PAGE.split("## Top level\n")[1].split("\n## ")[0]
+    keys = set(re.findall(r"^\| `(\w+)` \|", top_level, re.MULTILINE))
     for table, section in re.findall(r"^## `\[+(.+?)\]+`\n(.*?)(?=^## |\Z)", PAGE, re.DOTALL | re.MULTILINE):
         for first_cell in re.findall(r"^\| (`.*?) \|", section, re.MULTILINE):
             keys |= {f"{table}.{name}" for name in re.findall(r"`(.+?)`", first_cell)}
