@@ -1,65 +1,119 @@
-//! `init`: a config to start from.
+//! `init`: a config that works as it is.
 
-use crate::command::detected_test;
+use crate::command::{CheckCommand, Starter, starter};
 use crate::jail::Jail;
+use crate::types::path::RelPath;
 
 const TEST_FOLDERS: [&str; 4] = ["tests", "test", "spec", "__tests__"];
+const FIXTURE_FOLDERS: [&str; 2] = ["testdata", "fixtures"];
 const SOURCE_FOLDERS: [&str; 4] = ["src", "lib", "app", "pkg"];
-const MANIFESTS: [&str; 7] =
-    ["Cargo.toml", "package.json", "go.mod", "pyproject.toml", "setup.py", "requirements.txt", "Gemfile"];
-const LINTERS: [(&str, &[&str]); 4] = [
-    ("Cargo.toml", &["cargo", "clippy", "--all-targets"]),
-    ("package.json", &["npm", "run", "lint"]),
-    ("go.mod", &["go", "vet", "./..."]),
-    ("pyproject.toml", &["ruff", "check"]),
-];
+const MANIFESTS: &str = "Cargo.toml package.json go.mod pyproject.toml setup.py requirements.txt Gemfile pom.xml \
+    build.gradle build.gradle.kts";
 
 pub fn config_for(jail: &Jail) -> String {
+    let found = starter(jail).unwrap_or_default();
+    let head = "# Settings for action-shell. They apply only when named: action-shell --config THIS_FILE
+
+[limits]
+# Requests in one session, or \"none\". The default is 50, and none under MCP.
+# actions = 200
+";
+    let parts = [head.to_owned(), files(jail, &found), sandbox(&found), test(&found), checks(&found.checks)];
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+fn files(jail: &Jail, found: &Starter) -> String {
     let exists = |name: &&str| name.parse().is_ok_and(|path| matches!(jail.stat(&path), Ok(Some(_))));
     let folders = |names: &[&str], example: &str| {
         let found: Vec<_> = names.iter().copied().filter(exists).map(|name| format!("{name}/**")).collect();
-        if found.is_empty() { array(&[example]) } else { array(&found) }
+        if found.is_empty() { array([example]) } else { array(found) }
     };
     let (write, protect) = (folders(&SOURCE_FOLDERS, "src/**"), folders(&TEST_FOLDERS, "tests/**"));
-    let ask = array(&MANIFESTS.into_iter().filter(exists).collect::<Vec<_>>());
-    let test = match detected_test(jail) {
-        Some(argv) => {
-            format!("# As detected. Without this line, `select` is also fitted to the runner.\nargv = {}", array(&argv))
-        }
-        None => "# No test command was detected. Name one, as words; no shell sees it.\n# argv = [\"make\", \"test\"]"
-            .to_owned(),
+    let ask = array(MANIFESTS.split_whitespace().filter(exists));
+    let hide = match &found.secrets[..] {
+        [] => "# hide = [\"secrets/\"]".to_owned(),
+        secrets => format!("# They look like secrets.\nhide = {}", array(secrets.iter().map(glob_for))),
     };
-    let lint = array(LINTERS.iter().find(|(manifest, _)| exists(manifest)).map_or(&["make", "lint"], |(_, argv)| argv));
+    let also_read = match &found.dependency_folders[..] {
+        [] => String::new(),
+        folders => format!("# A model can read the source of dependencies here.\nalso_read = {}\n", array(folders)),
+    };
     format!(
-        r#"# Settings for action-shell. They apply only when named: action-shell --config THIS_FILE
-
-[limits]
-# Requests in one session, or "none". The default is 50, and none under MCP.
-# actions = 200
-
-# Globs in .gitignore syntax. Always: .git and this file are protected, and .env files are hidden.
+        "# Globs in .gitignore syntax. Always: .git and this file are protected, and .env files are hidden.
 [files]
 # Only these paths may change.
 # write = {write}
 # These can be read, but never changed.
 # protect = {protect}
 # These are never read, listed, searched or changed.
-# hide = ["secrets/"]
+{hide}
 # A change to these waits for your approval.
 ask = {ask}
-
-[commands.test]
-{test}
-timeout_seconds = 120
-
-# A model reaches any other command by its name, through `run`. A gate must pass before a task is done.
-# [commands.lint]
-# argv = {lint}
-# gate = true
-"#
+{also_read}"
     )
 }
 
-fn array(words: &[impl AsRef<str>]) -> String {
-    toml::Value::Array(words.iter().map(|word| word.as_ref().into()).collect()).to_string()
+fn sandbox(found: &Starter) -> String {
+    let is_fixture =
+        |path: &&RelPath| path.names().any(|it| TEST_FOLDERS.contains(&it) || FIXTURE_FOLDERS.contains(&it));
+    let fixtures: Vec<String> = found.secrets.iter().filter(is_fixture).map(glob_for).collect();
+    let mut lines = String::new();
+    if !fixtures.is_empty() {
+        lines += &format!(
+            "# Tests seem to need these hidden files, so commands can read them.\nshow = {}\n",
+            array(fixtures)
+        );
+    }
+    if !found.enclosing.is_empty() {
+        lines += &format!("# Commands need these parts of the monorepo above.\nread = {}\n", array(&found.enclosing));
+    }
+    if lines.is_empty() { lines } else { format!("[sandbox]\n{lines}") }
+}
+
+fn test(found: &Starter) -> String {
+    let argv = match &found.test {
+        Some((argv, cwd)) if cwd.is_root() => format!("# As detected.\nargv = {}", array(argv)),
+        Some((argv, cwd)) => {
+            format!("# As detected.\nargv = {}\ncwd = {}", array(argv), toml::Value::from(cwd.as_str()))
+        }
+        None => "# No test command was detected. Name one, as words; no shell sees it.\n# argv = [\"make\", \"test\"]"
+            .to_owned(),
+    };
+    format!("[commands.test]\n{argv}\ntimeout_seconds = 120\n")
+}
+
+fn checks(checks: &[CheckCommand]) -> String {
+    let mut tables: Vec<String> = checks.iter().map(check).collect();
+    if tables.is_empty() {
+        tables.push("# [commands.lint]\n# argv = [\"make\", \"lint\"]\n# gate = true\n".to_owned());
+    }
+    let about =
+        "# A model reaches any other command by its name, through `run`. A gate must pass before a task is done.";
+    format!("{about}\n{}", tables.join("\n"))
+}
+
+fn check(CheckCommand { name, argv, problem }: &CheckCommand) -> String {
+    // A gate that fails already would keep every task from being done, so that choice is the user's.
+    let (description, last) = match *name {
+        "format" => ("Format the code", "edits = true"),
+        "types" => ("Check types", "# gate = true"),
+        _ => ("Run the linter", "# gate = true"),
+    };
+    let table = format!("[commands.{name}]\nargv = {}\ndescription = \"{description}\"\n{last}\n", array(argv));
+    let Some(problem) = problem else { return table };
+    let lines: String = table.lines().map(|line| format!("# {}\n", line.trim_start_matches("# "))).collect();
+    format!("# This cannot start yet: {problem}.\n{lines}")
+}
+
+/// A glob that matches `path` alone.
+fn glob_for(path: &RelPath) -> String {
+    let escaped = path
+        .as_str()
+        .chars()
+        .flat_map(|letter| r"\*?[]{} ".contains(letter).then_some('\\').into_iter().chain([letter]));
+    format!("/{}", String::from_iter(escaped))
+}
+
+fn array(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    toml::Value::Array(words.into_iter().map(|word| word.as_ref().into()).collect()).to_string()
 }

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod also_read;
+mod compare;
 mod exit;
 mod file_rules;
 mod first_release;
@@ -65,6 +66,9 @@ enum Command {
         /// Print JSON
         #[arg(long)]
         json: bool,
+        /// Also run the tests inside the sandbox and, unconfined, outside it, and name those that differ
+        #[arg(long)]
+        compare: bool,
     },
     /// Print a short, commented config for a project
     Init {
@@ -152,7 +156,7 @@ fn run(cli: Cli) -> Result<(), EarlyExit> {
             let setup = options.setup(Front::Jsonl)?;
             print(format_args!("{:#}", schema::render(&definitions(&setup.policy, &setup.commands), format)))
         }
-        Some(Command::Doctor { options, json }) => doctor(&options, json),
+        Some(Command::Doctor { options, json, compare }) => doctor(&options, json, compare),
         Some(Command::Init { workspace, .. }) => print(init::config_for(&open_workspace(&workspace)?).trim_end()),
         Some(Command::Sessions(state)) => sessions::list(&open_state(&state)?),
         Some(Command::Undo { name, all, redo, state }) => undo::undo(&name, open_state(&state)?, all, redo),
@@ -176,7 +180,8 @@ fn open(options: &WorkspaceOptions, front: Front) -> Result<Session, EarlyExit> 
     Ok(session)
 }
 
-fn doctor(options: &WorkspaceOptions, json: bool) -> Result<(), EarlyExit> {
+fn doctor(options: &WorkspaceOptions, json: bool, compare: bool) -> Result<(), EarlyExit> {
+    let comparison = compare.then(|| compare::compare(options)).transpose()?;
     let setup = options.setup(Front::Jsonl)?;
     let (jail, rules) = (Arc::new(setup.jail), setup.policy.files);
     let mut commands = Commands::new(jail.clone(), rules.clone(), setup.commands, setup.state.location());
@@ -184,9 +189,14 @@ fn doctor(options: &WorkspaceOptions, json: bool) -> Result<(), EarlyExit> {
     let findings = command::doctor(&mut commands, &tree);
     let rules = file_rules::matches(&setup.policy.rules.files, &tree)?;
     if !json {
-        return print(format!("{}\n\n{rules}", findings.to_string().trim_end()).trim_end());
+        let text = format!("{}\n\n{rules}", findings.to_string().trim_end());
+        let comparison = comparison.map(|comparison| comparison.to_string()).unwrap_or_default();
+        return print(format!("{}\n{comparison}", text.trim_end()).trim_end());
     }
     let mut findings = serde_json::to_value(findings).map_err(io::Error::from)?;
     findings["rules"] = serde_json::to_value(rules).map_err(io::Error::from)?;
+    if let Some(comparison) = comparison {
+        findings["compare"] = serde_json::to_value(comparison).map_err(io::Error::from)?;
+    }
     print(format_args!("{findings:#}"))
 }

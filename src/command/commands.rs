@@ -179,14 +179,3 @@ impl Commands {
         })
     }
 }
-
-/// The test command that a shell started here would take.
-pub fn detected_test(jail: &Jail) -> Option<Vec<String>> {
-    let jail = Arc::new(Jail::open(jail.location()).ok()?);
-    let rules = Arc::new(FileRules::new(&Default::default()).ok()?);
-    let commands = [(TEST.to_owned(), NamedCommand::default())].into();
-    // No state folder is in use. Nothing can lie below /dev/null, so this one hides nothing.
-    let mut commands =
-        Commands::new(jail, rules, CommandSettings { commands, ..Default::default() }, "/dev/null/state".into());
-    Some(commands.test_command().ok()?.argv)
-}

@@ -12,6 +12,8 @@ use crate::jail::{FileKind, Jail};
 use crate::settings::commands::CommandSettings;
 use crate::types::path::RelPath;
 
+/// How many folders of the root are searched for a virtual environment.
+const SUBFOLDERS: usize = 200;
 /// Where a project keeps programs of its own.
 const PROGRAM_FOLDERS: [&str; 2] = [".venv/bin", "node_modules/.bin"];
 
@@ -19,6 +21,9 @@ const PROGRAM_FOLDERS: [&str; 2] = [".venv/bin", "node_modules/.bin"];
 pub struct ToolchainHints {
     /// Each place where a virtual environment was looked for, and its `home`: the folder of its base interpreter.
     venvs: BTreeMap<Utf8PathBuf, Option<Utf8PathBuf>>,
+    /// The `home` of each virtual environment in a project one folder down.
+    #[serde(default)]
+    homes_below: Vec<Utf8PathBuf>,
     /// Where the `.git` file of a worktree or submodule points.
     pub git_folder: Option<Utf8PathBuf>,
     /// Each folder where the project's own programs were looked for, and their names.
@@ -28,12 +33,13 @@ pub struct ToolchainHints {
 
 impl ToolchainHints {
     pub fn python_homes(&self) -> impl Iterator<Item = &Utf8PathBuf> {
-        self.venvs.values().flatten()
+        self.venvs.values().flatten().chain(&self.homes_below)
     }
 
     /// What was read earlier in the session wins. Only places that the operator has named since are taken as they are now.
     pub fn keep_earlier(&mut self, earlier: Self) {
         self.venvs.extend(earlier.venvs);
+        self.homes_below = earlier.homes_below;
         self.git_folder = earlier.git_folder;
         if earlier.programs.is_empty() {
             // The release that began this session kept no list, so any of them may be a model's.
@@ -62,7 +68,10 @@ impl ToolchainHints {
         let venvs = venvs.map(Utf8Path::to_owned).chain(venvs_below);
         let folders: BTreeSet<RelPath> = starts.iter().flat_map(|cwd| program_folders(cwd)).collect();
         let home_of = |venv: &Utf8Path| python_home(&head_in_workspace(jail, &venv.join("pyvenv.cfg"))?);
+        let top = jail.folder(&root).and_then(|folder| folder.list()).unwrap_or_default().entries;
+        let subfolders = top.iter().filter(|(_, kind)| *kind == FileKind::Folder).take(SUBFOLDERS);
         Self {
+            homes_below: subfolders.filter_map(|(name, _)| home_of(&Utf8Path::new(name).join(".venv"))).collect(),
             venvs: venvs.map(|venv| (venv.clone(), home_of(&venv))).collect(),
             programs: folders.into_iter().map(|folder| (folder.clone(), names_in(jail, &folder))).collect(),
             git_folder: head_in_workspace(jail, ".git".into()).and_then(|text| git_folder(&text)),

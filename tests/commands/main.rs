@@ -7,8 +7,10 @@ mod exec;
 #[path = "../sandbox/kit.rs"]
 mod kit;
 mod named;
+mod notes;
 mod results;
 mod resuming;
+mod starting;
 #[path = "../support/mod.rs"]
 mod support;
 

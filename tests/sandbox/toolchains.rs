@@ -229,3 +229,77 @@ fn go_runs_and_takes_select() {
     assert_eq!(shell.ok("test", json!({"select": ["a", "TestA"]}))["data"]["counts"], passed(1));
     shell.close();
 }
+
+#[test]
+fn package_managers_show_their_caches_and_no_settings() {
+    let shown = ".cache/uv/a .cache/pypoetry/virtualenvs/a .cache/yarn/a .yarn/berry/cache/a .bun/install/cache/a \
+        .local/share/pnpm/store/a .m2/repository/a .m2/wrapper/dists/a .gradle/caches/modules-2/a \
+        .cache/ms-playwright/a maven/lib/a";
+    let unseen = ".config/pypoetry/auth.toml .local/share/uv/credentials/a .yarnrc.yml .npmrc .bunfig.toml \
+        .m2/settings.xml .gradle/gradle.properties .gradle/init.d/a .gradle/caches/8.0/scripts/a .gitconfig \
+        .cache/other/a maven/conf/settings.xml";
+    for mode in confined_modes() {
+        let bench = Bench::new();
+        let names: Vec<&str> = shown.split_whitespace().chain(unseen.split_whitespace()).collect();
+        names.iter().for_each(|name| _ = bench.put(&format!("../home/{name}"), "decoy"));
+        put_program(&bench, "../home/maven/bin/mvn", "#!/bin/sh\n");
+        bench.link("../home/programs/mvn", "../maven/bin/mvn");
+        let code: Vec<String> = names.iter().map(|name| format!("open(root + '/home/{name}').read()")).collect();
+        let mut attempts: Vec<(&str, &str)> = names.iter().copied().zip(code.iter().map(String::as_str)).collect();
+        attempts.push(("lock", "os.makedirs(os.environ.get('UV_CACHE_DIR', root + '/home/.cache/uv') + '/lock')"));
+        attempts.push(("poison", "append(root + '/home/.cache/uv/a'); need(False)"));
+        put_attempts(&bench, &attempts);
+        let before = crate::support::tree(&bench.root.join("home"));
+        let mut shell = with_home(&bench, &["programs"], &[&ATTEMPTS[..], &["--sandbox", mode]].concat());
+        assert_eq!(worked(&mut shell), format!("{shown} lock"), "{mode}");
+        assert_eq!(crate::support::tree(&bench.root.join("home")), before);
+    }
+}
+
+#[test]
+fn a_cache_that_was_moved_is_found() {
+    for mode in confined_modes() {
+        let bench = Bench::with(&[("../xdg/ms-playwright/a", ""), ("../xdg/other", ""), ("../yarn/cache/a", "")]);
+        let attempts = [
+            ("xdg", "open(os.environ['PLAYWRIGHT_BROWSERS_PATH'] + '/a')"),
+            ("named", "open(os.environ['YARN_GLOBAL_FOLDER'] + '/cache/a')"),
+            ("other", "open(root + '/xdg/other')"),
+        ];
+        put_attempts(&bench, &attempts);
+        let mut command = bench.command(&[&ATTEMPTS[..], &["--sandbox", mode]].concat());
+        command.env("XDG_CACHE_HOME", bench.root.join("xdg")).env("YARN_GLOBAL_FOLDER", bench.root.join("yarn"));
+        command.env_remove("PLAYWRIGHT_BROWSERS_PATH");
+        assert_eq!(worked(&mut Shell::spawn(command)), "xdg named", "{mode}");
+    }
+}
+
+#[test]
+fn git_gets_the_users_identity_and_a_tests_own_wins() {
+    for mode in confined_modes().filter(|_| has_program("git")) {
+        let config = "\u{feff}[User]\r\n\tName = \"A \\\"B\\\" C\" # decoy\r\n\temail = home@example.com\r\n\
+            signingkey = decoy\r\n[includeIf \"gitdir:ws/\"]\r\npath = ~/work\r\n\
+            [includeIf \"gitdir:/elsewhere/\"]\r\npath = other\r\n";
+        let script = "git config -l; git init -q new; cd new; git var GIT_AUTHOR_IDENT; \
+            git config user.name Own; git var GIT_AUTHOR_IDENT";
+        let bench = Bench::with(&[
+            ("../home/.gitconfig", config),
+            ("../home/work", "[user] email = work@example.com"),
+            ("../home/other", "[user] email = decoy@example.com"),
+            ("script", script),
+        ]);
+        let output = with_home(&bench, &[], &["--test", "sh script", "--sandbox", mode]).output("test", json!({}));
+        assert_shows(&output, &["A \"B\" C <work@example.com>", "Own <work@example.com>"]);
+        assert!(!output.contains("decoy"), "{output}");
+    }
+}
+
+#[test]
+fn no_variable_of_ours_turns_colour_off() {
+    for (term, passed) in [("xterm", true), ("dumb", false)] {
+        let bench = Bench::new();
+        let mut command = bench.command(&["--test", "env", "--sandbox", "none"]);
+        command.env("TERM", term);
+        let output = Shell::spawn(command).output("test", json!({}));
+        assert_eq!((output.contains("TERM="), output.contains("COLOR")), (passed, false), "{output}");
+    }
+}

@@ -83,7 +83,3 @@ impl HintContext<'_> {
 fn toml_list(words: impl IntoIterator<Item = impl ToString>) -> String {
     toml::Value::Array(words.into_iter().map(|word| word.to_string().into()).collect()).to_string()
 }
-
-fn may_download(command: &NamedCommand) -> bool {
-    command.network
-}

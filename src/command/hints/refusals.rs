@@ -2,9 +2,10 @@
 
 use camino::Utf8Path;
 
+use super::HintContext;
 use super::evidence::words;
-use super::{HintContext, may_download};
 use crate::sandbox::{EffectiveMode, Grant};
+use crate::settings::commands::NamedCommand;
 use crate::types::limits::MIB;
 use crate::types::path::RelPath;
 use crate::types::reply::clipped;
@@ -68,7 +69,7 @@ impl HintContext<'_> {
         let lower = line.to_ascii_lowercase();
         let shows = |signs: &[&str]| signs.iter().any(|sign| lower.contains(sign));
         let has_mounts = self.run.mode == EffectiveMode::Namespaces;
-        if !may_download(self.command()) && shows(&NO_NETWORK) {
+        if !self.command().has_network() && shows(&NO_NETWORK) {
             Some((Topic::Network, self.network_hint()))
         } else if shows(if has_mounts { &NO_WRITE } else { &DENIED }) {
             Some((Topic::Write, self.write_hint(line, lead)))
@@ -88,7 +89,8 @@ impl HintContext<'_> {
             Some(table) => format!("the user can set `network = true` under {table}"),
             None => "the user can name a command with `network = true`".to_owned(),
         };
-        let command = self.other_commands(may_download).map(|names| format!("`run` {names}, which has it, or "));
+        let command =
+            self.other_commands(NamedCommand::has_network).map(|names| format!("`run` {names}, which has it, or "));
         format!("The sandbox gives this command no network, {loopback}; {}{setting}.", command.unwrap_or_default())
     }
 

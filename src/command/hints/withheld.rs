@@ -6,7 +6,7 @@ use camino::Utf8Path;
 use regex::Regex;
 
 use super::evidence::{find_in_source, mentioned_files, words};
-use super::{HintContext, may_download, toml_list};
+use super::{HintContext, toml_list};
 use crate::command::environment;
 use crate::sandbox::{EffectiveMode, Job, Work};
 use crate::settings::commands::NamedCommand;
@@ -127,7 +127,7 @@ impl HintContext<'_> {
                 `poetry install`, or set POETRY_VIRTUALENVS_PATH before starting the shell, if that file moves them.",
             ));
         }
-        let names = self.other_commands(may_download).filter(|_| self.shows(&NO_MODULE))?;
+        let names = self.other_commands(NamedCommand::has_network).filter(|_| self.shows(&NO_MODULE))?;
         Some(format!("If a dependency is missing, the command {names} may fetch it; `run` it first."))
     }
 }
