@@ -30,8 +30,6 @@ UV_ADD = "uv add -q --dev pytest freezegun"
 POETRY = "poetry install -q --only main && poetry run pip install -q pytest pytest-mock"
 MOCHA = only("mocha", "assume")
 NPM = "npm install --ignore-scripts --no-audit --no-fund"
-# Its old TypeScript cannot read the newest type definitions.
-JEST = only("jest", "typescript", "@types/jest", "@types/node") + f" && {NPM} --before 2022-08-03"
 PNPM = "pnpm install --ignore-scripts"
 YARN = "touch yarn.lock && yarn install"
 CARGO = "cargo fetch -q"
@@ -51,16 +49,16 @@ PROJECTS = (
     Project("Python, uv", "pypi", "markupsafe", "3.0.3", UV, "uv run --no-sync pytest", "pytest"),
     Project("Python, Poetry", "pypi", "cleo", "2.1.0", POETRY, "poetry run pytest", "pytest"),
     Project("Python, Poetry", "pypi", "pastel", "0.2.1", POETRY, "poetry run pytest", "pytest"),
-    Project("JavaScript, npm", "npm", "fastest-levenshtein", "1.0.16", JEST, "npm test", "jest"),
+    Project("JavaScript, npm", "npm", "safe-regex", "2.1.1", f"{only('jest')} && {NPM}", "npm test", "jest"),
     Project("JavaScript, npm", "npm", "text-hex", "1.0.0", f"{MOCHA} && {NPM}", "npm test", "mocha"),
     Project("JavaScript, pnpm", "npm", "kuler", "2.0.0", f"{MOCHA} && {PNPM}", "pnpm test", "mocha"),
     Project("JavaScript, Yarn", "npm", "fn.name", "1.1.0", f"{MOCHA} && {YARN}", "yarn test", "mocha"),
     Project("Rust", "crates", "strsim", "0.11.1", CARGO, "cargo test --no-fail-fast", "cargo"),
     Project("Rust", "crates", "shlex", "1.3.0", CARGO, "cargo test --no-fail-fast", "cargo"),
     Project("Go", "debian", "golang-github-google-uuid", "", "true", "go test -v ./...", "go"),
-    Project("Go", "debian", "golang-github-spf13-pflag", "", "true", "go test -v ./...", "go"),
+    Project("Go", "debian", "golang-github-mitchellh-mapstructure", "", "true", "go test -v ./...", "go"),
     Project("C, CMake", "debian", "cjson", "", CMAKE, CTEST, "ctest"),
     Project("C, CMake", "debian", "libyaml", "", CMAKE, CTEST, "ctest"),
-    Project("Java, Maven", "debian", "java-classmate", "", MAVEN, "mvn test", "maven"),
+    Project("Java, Maven", "debian", "classmate", "", MAVEN, "mvn test", "maven"),
     Project("Java, Maven", "debian", "jackson-annotations", "", MAVEN, "mvn test", "maven"),
 )

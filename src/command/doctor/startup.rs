@@ -12,8 +12,8 @@ use crate::settings::commands::NamedCommand;
 use crate::types::cancel::Never;
 
 const TIME: Duration = Duration::from_secs(20);
-/// Takes a program and its words, and prints what would keep it from starting. It runs only Python, to ask for a
-/// module, and only if `$0` allows that.
+/// Takes a program and its words, and prints what would keep it from starting. It runs only Python or Poetry, to ask
+/// what they have, and only if `$0` allows that.
 const SCRIPT: &str = r#"
 locate() {
     case $1 in */*) [ -e "$1" ] && file=$1; return;; esac
@@ -34,6 +34,8 @@ esac
 case $0:${1##*/}:$2 in confined:python*:-m)
     "$1" -c 'import importlib.util as u, sys; sys.exit(not u.find_spec(sys.argv[1]))' "${3%%.*}" >/dev/null 2>&1 ||
         refuse "$1 has no module $3";;
+confined:poetry:run)
+    "$1" run sh -c 'command -v "$0"' "$3" >/dev/null 2>&1 || refuse "Poetry has no $3 for this project";;
 esac
 "#;
 
