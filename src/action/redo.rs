@@ -19,8 +19,7 @@ impl Action for Redo {
         let no_undo = || Failure::new(Code::NothingToUndo, "nothing to redo: no undo of this session is in effect.");
         let undone = context.changes.last_undone().ok_or_else(no_undo)?;
         let stale = |path: &RelPath| {
-            let advice = "Move that file aside, put it back as the undo left it, and try again.";
-            Failure::new(Code::Stale, format!("{path} has changed since the undo. Nothing was changed. {advice}"))
+            Failure::new(Code::Stale, format!("{path} has changed since the undo. Nothing was changed."))
         };
         let mut draft = Draft::new(context);
         reverse(&mut draft, &undone.steps, context, stale)?;

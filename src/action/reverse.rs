@@ -73,6 +73,7 @@ pub fn summary(steps: &[Step]) -> String {
     let describe =
         |step: &&&Step| format!("{} {}", if step.after.has_content() { "restored" } else { "removed" }, step.path);
     match named.len() {
+        _ if files.is_empty() => "no file changed".to_owned(),
         1..=NAMED_FILES => named.iter().map(describe).collect::<Vec<_>>().join(", "),
         _ => counted(files.len(), "file"),
     }

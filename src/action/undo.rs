@@ -1,4 +1,4 @@
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -30,7 +30,7 @@ impl Action for Undo {
         let log = context.changes;
         let last = log.numbers().next_back();
         let to = self.to.unwrap_or(last.unwrap_or(1) - 1);
-        let mut scope = UndoScope { to, all: self.all, left: BTreeSet::new() };
+        let mut scope = UndoScope { to, all: self.all, with_earlier: self.to.is_some(), left: BTreeSet::new() };
         let wanted = log.to_undo(&scope);
         let numbers: Vec<u64> = wanted.iter().filter_map(|change| change.number).collect();
 
@@ -42,13 +42,14 @@ impl Action for Undo {
             scope.left.extend(not_empty);
         }
 
-        let mut notes = Vec::new();
+        let command = format!("action-shell undo {}", context.session);
+        let mut notes = Vec::from_iter(side_effects_taken(&scope, &command, context));
         for (paths, why) in [
-            (forbidden, "the file rules keep you from changing them"),
+            (forbidden, &*format!("the file rules keep you from changing them (the user can run `{command} --all`)")),
             (overwritten, "someone else has changed them since"),
         ] {
             let paths: Vec<_> = paths.iter().filter(|path| !is_cache(path)).collect();
-            notes.extend((!paths.is_empty()).then(|| format!("Left as they are, since {why}: {}.", listed(paths))));
+            notes.extend((!paths.is_empty()).then(|| format!("Not taken back, since {why}: {}.", listed(paths))));
         }
         notes.extend(side_effects_left(&scope, context));
         if !log.uncovered().iter().all(is_cache) {
@@ -118,14 +119,29 @@ fn overwritten(changes: &[Standing], context: &Context) -> Result<BTreeSet<RelPa
     Ok(paths)
 }
 
+fn side_effects(scope: &UndoScope, context: &Context) -> impl Iterator<Item = Step> + use<> {
+    let changes = context.changes.to_undo(scope).into_iter().filter(|change| change.number.is_none());
+    changes.flat_map(|change| change.steps).filter(|step| step.has_content() && !is_cache(&step.path))
+}
+
+fn side_effects_taken(scope: &UndoScope, command: &str, context: &Context) -> Option<String> {
+    let paths: BTreeSet<RelPath> = side_effects(scope, context).map(|step| step.path).collect();
+    let advice = format!("If some of that was the user's own work, `{command} --redo` puts it back");
+    (!paths.is_empty())
+        .then(|| format!("This includes what changed in {} while commands ran. {advice}.", listed(&paths)))
+}
+
 fn side_effects_left(scope: &UndoScope, context: &Context) -> Option<String> {
-    let steps_of = |scope: &UndoScope| context.changes.to_undo(scope).into_iter().flat_map(|change| change.steps);
-    let taken: BTreeSet<RelPath> = steps_of(scope).map(|step| step.path).collect();
-    let others = steps_of(&UndoScope { all: true, ..scope.clone() }).filter(|step| step.has_content());
-    let left: BTreeSet<RelPath> =
-        others.map(|step| step.path).filter(|it| !taken.contains(it) && !is_cache(it)).collect();
+    let mut counts: BTreeMap<RelPath, usize> = BTreeMap::new();
+    for step in side_effects(&UndoScope { all: true, ..scope.clone() }, context) {
+        *counts.entry(step.path).or_default() += 1;
+    }
+    for step in side_effects(scope, context) {
+        counts.entry(step.path).and_modify(|count| *count -= 1);
+    }
+    counts.retain(|_, count| *count > 0);
     let advice = "`all`: true takes those back too";
-    (!left.is_empty()).then(|| format!("Commands' side effects in {} stay; {advice}.", listed(&left)))
+    (!counts.is_empty()).then(|| format!("Commands' side effects in {} stay; {advice}.", listed(counts.keys())))
 }
 
 fn stale(path: &RelPath, change: &Standing, context: &Context) -> Failure {

@@ -6,6 +6,7 @@ use std::time::SystemTime;
 
 use super::manifest::{Known, Manifest};
 use super::read::{folder_node, read_node};
+use super::workplace::Workplace;
 use crate::history::Pack;
 use crate::host::baselines::BaselineFolder;
 use crate::jail::{FileKind, Jail, Stat};
@@ -47,12 +48,13 @@ impl Baseline {
     }
 
     /// Makes the manifest describe the workspace as it is now. What cannot be kept is noted as such.
-    pub fn update(&mut self, jail: &Jail, inventory: &Inventory, cancel: &dyn Cancel) -> Result<()> {
-        let root = RelPath::root();
-        let root = InventoryEntry { path: &root, kind: FileKind::Folder, is_opaque: false, stamp: None };
+    pub fn update(&mut self, place: &Workplace, edited: &HashSet<&RelPath>, cancel: &dyn Cancel) -> Result<()> {
+        let (jail, inventory, root) = (place.jail, place.tree.inventory(), RelPath::root());
+        let mut entries = with_edited(&inventory, edited, place);
+        entries.push(InventoryEntry { path: &root, kind: FileKind::Folder, is_opaque: false, stamp: None });
         let (mut updates, mut to_copy, mut still_there) = (Vec::new(), Vec::new(), 0);
         let mut room = BASELINE_BYTES;
-        for entry in inventory.entries().chain([root]) {
+        for entry in &entries {
             let known = self.manifest.get(entry.path);
             still_there += usize::from(known.is_some());
             if let Some(known) = known.filter(|known| known.is_unchanged(entry.stamp)) {
@@ -73,11 +75,13 @@ impl Baseline {
             }
         }
         if still_there < self.manifest.paths.len() {
-            let present: HashSet<&str> = inventory.entries().chain([root]).map(|entry| entry.path.as_str()).collect();
+            let present: HashSet<&str> = entries.iter().map(|entry| entry.path.as_str()).collect();
             let gone = self.manifest.paths.keys().filter(|path| !present.contains(path.as_str()));
             updates.extend(gone.map(|path| (path.clone(), None)));
         }
 
+        // The rest of the disk is needed for the journal and for undo data.
+        room = room.min(place.state.free_bytes() / 2);
         // If not everything fits, source files are the last to be left out.
         to_copy.sort_by_cached_key(|(path, stat)| (is_cache(path), stat.size));
         for (path, stat) in to_copy {
@@ -119,4 +123,29 @@ impl Baseline {
         };
         Ok(self.pack.insert(pack))
     }
+}
+
+/// The inventory's entries, with each of `edited` looked into even if it is ignored.
+fn with_edited<'a>(
+    inventory: &'a Inventory,
+    edited: &HashSet<&'a RelPath>,
+    place: &Workplace,
+) -> Vec<InventoryEntry<'a>> {
+    let mut unseen = edited.clone();
+    let mut entries = Vec::from_iter(inventory.entries());
+    if !edited.is_empty() {
+        entries.retain(|entry| {
+            let is_ignored_file = entry.is_opaque && entry.kind != FileKind::Folder;
+            if !is_ignored_file {
+                unseen.remove(entry.path);
+            }
+            !(is_ignored_file && edited.contains(entry.path))
+        });
+    }
+    for path in unseen.into_iter().filter(|path| place.rules.hiding_rule(path, false).is_none()) {
+        if let Some(stat) = place.jail.stat(path).ok().flatten().filter(|stat| stat.kind != FileKind::Folder) {
+            entries.push(InventoryEntry { path, kind: stat.kind, is_opaque: false, stamp: Some(Stamp::new(&stat)) });
+        }
+    }
+    entries
 }

@@ -1,6 +1,8 @@
 //! Which paths may differ from the baseline, by their stamps alone.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
+use std::time::UNIX_EPOCH;
 
 use super::manifest::{Known, Manifest};
 use super::read::folder_node;
@@ -10,14 +12,27 @@ use crate::search::{Inventory, Stamp};
 use crate::types::change::Node;
 use crate::types::path::RelPath;
 
+/// File times come from a coarser clock than ours.
+const CLOCK_LAG_NS: i64 = 20_000_000;
+const NOT_KEPT: &str = "the old content was not kept, being too large or unreadable";
+const WAS_IGNORED: &str = "it was ignored until now";
+
 pub struct Difference {
     pub path: RelPath,
-    /// `None` if something was there, but its content was not kept.
-    pub before: Option<Node>,
+    /// The error says why what was there is not known.
+    pub before: Result<Node, &'static str>,
     /// `None` if nothing is there now.
     pub now: Option<Stat>,
     /// It is new, and ignored, so it is not recorded.
     pub is_ignored: bool,
+    /// It was moved here from where the baseline does not reach, so it may be the only copy.
+    pub is_only_copy: bool,
+}
+
+impl Difference {
+    pub fn new(path: RelPath, before: Result<Node, &'static str>, now: Option<Stat>) -> Self {
+        Self { path, before, now, is_ignored: false, is_only_copy: false }
+    }
 }
 
 /// `started_ns` is when the command began, which is all that tells of a file that was ignored until now.
@@ -44,8 +59,8 @@ pub fn differences(
         if (is_new || (was_written && entry.kind != FileKind::Special))
             && let Ok(now @ Some(_)) = jail.stat(path)
         {
-            let before = is_new.then_some(Node::Absent);
-            differences.push(Difference { path: path.clone(), before, now, is_ignored: entry.is_opaque });
+            let before = if is_new { Ok(Node::Absent) } else { Err(WAS_IGNORED) };
+            differences.push(Difference { is_ignored: entry.is_opaque, ..Difference::new(path.clone(), before, now) });
         }
     }
 
@@ -56,11 +71,13 @@ pub fn differences(
         let Ok(path) = path.parse::<RelPath>() else { continue };
         let (before, now) = match jail.stat(&path) {
             Ok(Some(stat)) if is_as_known(known, &stat) => continue,
-            Ok(now) => (known.node().cloned(), now),
-            Err(_) => (None, None),
+            Ok(now) => (known.node().cloned().ok_or(NOT_KEPT), now),
+            Err(_) => (Err("it can no longer be looked at"), None),
         };
-        differences.push(Difference { path, before, now, is_ignored: false });
+        differences.push(Difference::new(path, before, now));
     }
+    differences.extend(lost_with_their_folders(manifest, &differences));
+    mark_only_copies(&mut differences, manifest, jail, started_ns);
     // After a resume, the walk may show what was hidden while the command ran.
     let is_folder = |it: &Difference| it.now.is_some_and(|stat| stat.kind == FileKind::Folder);
     differences.retain(|it| rules.hiding_rule(&it.path, is_folder(it)).is_none());
@@ -72,4 +89,31 @@ fn is_as_known(known: &Known, stat: &Stat) -> bool {
         Known::Folder(node) => stat.kind == FileKind::Folder && node.same_state(&folder_node(stat)),
         _ => known.is_unchanged(Some(Stamp::new(stat))),
     }
+}
+
+/// What was ignored inside a folder that is gone. An undo brings the folder back without it.
+fn lost_with_their_folders(manifest: &Manifest, differences: &[Difference]) -> Vec<Difference> {
+    let is_gone_folder = |it: &&Difference| it.now.is_none() && it.before.as_ref().is_ok_and(Node::is_folder);
+    let gone: HashSet<&RelPath> = differences.iter().filter(is_gone_folder).map(|it| &it.path).collect();
+    let opaque = manifest.paths.iter().filter(|(_, known)| !gone.is_empty() && **known == Known::Opaque);
+    let paths = opaque.filter_map(|(path, _)| path.parse::<RelPath>().ok());
+    let lost = paths.filter(|path| path.parent().is_some_and(|folder| gone.contains(&folder)));
+    lost.map(|path| Difference::new(path, Err("it was ignored, and went with its folder"), None)).collect()
+}
+
+fn mark_only_copies(differences: &mut [Difference], manifest: &Manifest, jail: &Jail, started_ns: i64) {
+    let kept_inodes = LazyCell::new(|| manifest.paths.values().filter_map(Known::kept_inode).collect::<HashSet<_>>());
+    for difference in differences.iter_mut().filter(|it| !it.is_ignored) {
+        if let Some(stat) = difference.now.filter(|stat| stat.kind == FileKind::File) {
+            let is_older = made_ns(jail, &difference.path).is_some_and(|made| made < started_ns - CLOCK_LAG_NS);
+            difference.is_only_copy = is_older && !kept_inodes.contains(&stat.inode);
+        }
+    }
+}
+
+/// Where the file system keeps no time of birth, that of the last write stands in.
+fn made_ns(jail: &Jail, path: &RelPath) -> Option<i64> {
+    let metadata = jail.file(path).ok()?.0.into_std().metadata().ok()?;
+    let made = metadata.created().or_else(|_| metadata.modified()).ok()?;
+    Some(made.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as i64)
 }

@@ -1,6 +1,6 @@
 //! From differences to steps whose old and new contents are in the session's store.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::io;
 
 use super::compare::Difference;
@@ -9,7 +9,7 @@ use crate::history::Store;
 use crate::jail::{FileKind, Jail};
 use crate::types::caches::is_cache;
 use crate::types::change::{FileNode, Node, Step};
-use crate::types::limits::{CAPTURE_BYTES, CAPTURE_PATHS};
+use crate::types::limits::CAPTURE_PATHS;
 use crate::types::path::RelPath;
 
 /// Finds the old content of a path.
@@ -21,23 +21,39 @@ pub struct Kept {
     pub steps: Vec<Step>,
     /// Changed, but past a limit or unreadable, so that no step can be made.
     pub uncovered: Vec<RelPath>,
+    pub causes: BTreeSet<&'static str>,
 }
 
-pub fn keep(mut differences: Vec<Difference>, jail: &Jail, store: &mut Store, old_content: OldContent) -> Kept {
+/// `room` is for the old and new contents together.
+pub fn keep(
+    mut differences: Vec<Difference>,
+    jail: &Jail,
+    store: &mut Store,
+    mut room: u64,
+    old_content: OldContent,
+) -> Kept {
     drop_ignored(&mut differences);
     // If not everything fits, files that existed come first, and caches last.
-    differences.sort_by_cached_key(|it| (is_cache(&it.path), it.before == Some(Node::Absent), size(it)));
-    let (mut kept, mut room) = (Kept::default(), CAPTURE_BYTES);
+    differences.sort_by_cached_key(|it| (is_cache(&it.path), it.before == Ok(Node::Absent), size(it)));
+    let mut kept = Kept::default();
     for difference in differences {
         let fits = size(&difference) <= room && kept.steps.len() < CAPTURE_PATHS;
-        let step = if fits { step_for(&difference, jail, store, old_content) } else { None };
+        let step = match difference.before {
+            Err(cause) => Err(cause),
+            Ok(_) if difference.is_only_copy => Err("it was moved there from a place that is not recorded"),
+            Ok(_) if !fits => Err("it is past what is recorded of one command or session"),
+            Ok(_) => step_for(&difference, jail, store, old_content).ok_or("it is too large, or is no readable file"),
+        };
         match step {
-            Some(step) if step.before.same_state(&step.after) => {}
-            Some(step) => {
+            Ok(step) if step.before.same_state(&step.after) => {}
+            Ok(step) => {
                 room -= size(&difference);
                 kept.steps.push(step);
             }
-            None => kept.uncovered.push(difference.path),
+            Err(cause) => {
+                kept.causes.extend((!is_cache(&difference.path)).then_some(cause));
+                kept.uncovered.push(difference.path);
+            }
         }
     }
     kept.steps.sort_by(|a, b| a.path.cmp(&b.path));
@@ -48,7 +64,7 @@ pub fn keep(mut differences: Vec<Difference>, jail: &Jail, store: &mut Store, ol
 /// Also drops each new folder that holds nothing else, such as a virtual environment that ignores itself.
 fn drop_ignored(differences: &mut Vec<Difference>) {
     let is_new_folder =
-        |it: &Difference| it.before == Some(Node::Absent) && it.now.is_some_and(|stat| stat.kind == FileKind::Folder);
+        |it: &Difference| it.before == Ok(Node::Absent) && it.now.is_some_and(|stat| stat.kind == FileKind::Folder);
     let folders_above = |is_ignored: bool| -> HashSet<RelPath> {
         let chosen = differences.iter().filter(|it| it.is_ignored == is_ignored && (is_ignored || !is_new_folder(it)));
         chosen.flat_map(|it| it.path.folders_above()).collect()
@@ -59,13 +75,13 @@ fn drop_ignored(differences: &mut Vec<Difference>) {
 }
 
 fn size(difference: &Difference) -> u64 {
-    let old = difference.before.as_ref().and_then(Node::file).map_or(0, |file| file.size);
+    let old = difference.before.as_ref().ok().and_then(Node::file).map_or(0, |file| file.size);
     old + difference.now.filter(|stat| stat.kind == FileKind::File).map_or(0, |stat| stat.size)
 }
 
 fn step_for(difference: &Difference, jail: &Jail, store: &mut Store, old_content: OldContent) -> Option<Step> {
     let Difference { path, before, now, .. } = difference;
-    let before = before.clone()?;
+    let before = before.clone().ok()?;
     let (after, bytes) = match now {
         Some(stat) => read_node(jail, path, stat).ok()??,
         None => (Node::Absent, Vec::new()),

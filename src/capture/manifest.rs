@@ -39,6 +39,10 @@ impl Known {
         matches!(self, Self::Content { stamp, is_racy: false, .. } if Some(*stamp) == now)
     }
 
+    pub fn kept_inode(&self) -> Option<u64> {
+        if let Self::Content { stamp, node: Some(_), .. } = self { Some(stamp.inode) } else { None }
+    }
+
     pub fn stored_bytes(&self) -> u64 {
         self.node().and_then(Node::file).map_or(0, |file| file.size)
     }

@@ -4,6 +4,7 @@
 //! all sessions share. Afterwards, `compare` finds what differs from it, and `keep` turns that into steps. A `marker`
 //! stands while the command runs. Through it other shells tell of their changes, and a resume finds an interrupted run.
 
+mod authors;
 mod baseline;
 mod compare;
 mod keep;
@@ -12,6 +13,8 @@ mod marker;
 mod read;
 mod set_aside;
 mod tracker;
+mod workplace;
 
 pub use self::marker::announce;
-pub use self::tracker::{Capture, CapturedChanges, Tracker, Workplace};
+pub use self::tracker::{Capture, CapturedChanges, Tracker};
+pub use self::workplace::Workplace;

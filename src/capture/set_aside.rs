@@ -32,8 +32,8 @@ pub fn set_aside(
     let mut emptied = HashSet::new();
     // Backwards, so that a new folder comes after all that was in it.
     differences.sort_by(|a, b| b.path.cmp(&a.path));
-    differences.retain(|Difference { path, before, now, is_ignored }| {
-        let Some(stat) = now.filter(|_| *before == Some(Node::Absent)) else { return true };
+    differences.retain(|Difference { path, before, now, is_ignored, .. }| {
+        let Some(stat) = now.filter(|_| *before == Ok(Node::Absent)) else { return true };
         if stat.kind == FileKind::Folder {
             return !(emptied.contains(path) && jail.remove_folder(path).is_ok());
         }

@@ -1,40 +1,27 @@
 //! The steps before and after a command, in order.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io;
 use std::time::{Duration, SystemTime};
 
+use super::authors::{leave_announced, leave_later, leave_to_running};
 use super::baseline::Baseline;
-use super::compare::{Difference, differences};
+use super::compare::differences;
 use super::keep::{Kept, keep};
 use super::marker::{self, OthersChange, RunHeader};
 use super::set_aside::{SetAside, set_aside};
+use super::workplace::Workplace;
 use crate::history::Store;
-use crate::history::observe::observe;
-use crate::host::lock::WorkspaceLock;
 use crate::host::markers::MarkerFile;
-use crate::host::state::StateFolder;
-use crate::jail::Jail;
-use crate::policy::FileRules;
-use crate::search::{Stamp, Tree};
 use crate::types::cancel::Cancel;
 use crate::types::change::{FileNode, Step};
 use crate::types::failure::{Failure, Result};
+use crate::types::limits::{CAPTURE_BYTES, SIDE_EFFECT_BYTES};
 use crate::types::path::RelPath;
 use crate::types::session_name::SessionName;
 
 /// How long after its shell's last sign of life a command may still have been writing.
 const DYING_TIME: Duration = Duration::from_secs(5);
-
-/// Where a session works. The lock keeps other shells' changes apart from each look at the tree.
-pub struct Workplace<'a> {
-    pub jail: &'a Jail,
-    pub rules: &'a FileRules,
-    pub tree: &'a Tree,
-    pub state: &'a StateFolder,
-    pub session: &'a SessionName,
-    pub _lock: &'a WorkspaceLock,
-}
 
 /// Keeps the baseline open from one command to the next.
 #[derive(Default)]
@@ -56,9 +43,15 @@ pub struct CapturedChanges {
     pub steps: Vec<Step>,
     /// Changed, but not recorded.
     pub uncovered: Vec<RelPath>,
+    /// Why those are not recorded.
+    pub causes: BTreeSet<&'static str>,
     pub set_aside: SetAside,
     /// Changed meanwhile, but not by the command.
     pub by_others: HashSet<RelPath>,
+    /// Those of them that were only likely to be someone else's.
+    pub left: Vec<RelPath>,
+    /// Removals that may have come after the shell died.
+    pub undated: HashSet<RelPath>,
     /// A session whose command is running here too, so that their changes cannot be told apart.
     pub running_beside: Option<SessionName>,
 }
@@ -91,18 +84,20 @@ impl Drop for Capture {
 }
 
 impl Tracker {
-    /// Call just before the command with this log number starts.
+    /// Call just before the command with this log number starts. `edited` are the files of the session's numbered
+    /// changes, which are followed even if they are ignored.
     pub fn begin(
         &mut self,
         place: &Workplace,
         log: u64,
         edits: bool,
         reports: Vec<RelPath>,
+        edited: &HashSet<&RelPath>,
         cancel: &dyn Cancel,
     ) -> Result<Capture> {
         let unrecorded = |error| Failure::io("keep the workspace's files in the state folder", error);
         let baseline = self.current_baseline(place).map_err(unrecorded)?;
-        baseline.update(place.jail, &place.tree.inventory(), cancel)?;
+        baseline.update(place, edited, cancel)?;
         let header = RunHeader {
             session: place.session.clone(),
             workspace: place.jail.location().to_owned(),
@@ -137,16 +132,14 @@ impl Tracker {
         let mut found = differences(&baseline.manifest, &place.tree.inventory(), jail, rules, header.started_ns);
 
         let others = marker::others_changes(&capture.marker);
-        let mut by_others = leave_to_others(&mut found, &others, place);
-        let running = marker::overlapping(state, jail.location(), place.session);
-        let beside = running.into_iter().filter(|(_, marker)| marker.is_live()).map(|(header, _)| header);
-        let beside = beside.max_by_key(|other| other.edits);
-        // Of two commands that run at once, the one that is meant to edit is the likelier author.
-        let editor_start = beside.as_ref().filter(|other| other.edits && !header.edits).map(|other| other.started_ns);
-        if let Some(end) = capture.ended_ns.or(editor_start) {
-            let is_later = |it: &mut Difference| it.now.is_some_and(|stat| Stamp::new(&stat).changed_ns() > end);
-            by_others.extend(found.extract_if(.., is_later).map(|it| it.path));
-        }
+        let mut by_others = leave_announced(&mut found, &others, place);
+        let overlapping = marker::overlapping(state, jail.location(), place.session).into_iter();
+        let running: Vec<RunHeader> = overlapping.filter(|(_, marker)| marker.is_live()).map(|(it, _)| it).collect();
+        let mut left = Vec::from_iter(running.iter().flat_map(|it| leave_to_running(&mut found, header, it, place)));
+        let (later, undated) = capture.ended_ns.map(|end| leave_later(&mut found, end, jail)).unwrap_or_default();
+        left.extend(later);
+        left.sort();
+        by_others.extend(left.iter().cloned());
 
         let keep_folder = state.session(place.session).keep_folder(header.log);
         let set_aside = set_aside(&mut found, header, jail, rules, &keep_folder);
@@ -157,9 +150,12 @@ impl Tracker {
             }
             None => baseline.read(content),
         };
-        let Kept { steps, uncovered } = keep(found, jail, store, &mut old_content);
-        let running_beside = beside.filter(|_| editor_start.is_none()).map(|other| other.session);
-        CapturedChanges { steps, uncovered, set_aside, by_others, running_beside }
+        // A session that runs a command thousands of times must not fill the disk with versions of its output.
+        let session_room = if header.edits { u64::MAX } else { SIDE_EFFECT_BYTES.saturating_sub(store.bytes()) };
+        let room = CAPTURE_BYTES.min(session_room).min(state.free_bytes() / 2);
+        let Kept { steps, uncovered, causes } = keep(found, jail, store, room, &mut old_content);
+        let running_beside = running.into_iter().next().map(|other| other.session);
+        CapturedChanges { steps, uncovered, causes, set_aside, by_others, left, undated, running_beside }
     }
 
     fn current_baseline(&mut self, place: &Workplace) -> io::Result<&mut Baseline> {
@@ -173,36 +169,6 @@ impl Tracker {
         }
         Ok(self.baseline.insert(baseline))
     }
-}
-
-/// Takes out of `found` what other shells have announced, and returns those paths. Where the command changed a file
-/// after another shell did, its step starts from that shell's version.
-fn leave_to_others(
-    found: &mut Vec<Difference>,
-    others: &HashMap<RelPath, OthersChange>,
-    place: &Workplace,
-) -> HashSet<RelPath> {
-    let mut announced: HashMap<RelPath, Difference> =
-        found.extract_if(.., |it| others.contains_key(&it.path)).map(|it| (it.path.clone(), it)).collect();
-    let mut by_others = HashSet::new();
-    for (path, change) in others {
-        let (Ok(node), Ok(now)) = (observe(place.jail, path), place.jail.stat(path)) else { continue };
-        let difference = announced.remove(path);
-        let is_unseen =
-            || place.rules.hiding_rule(path, false).is_some() || place.tree.is_ignored(path, node.is_folder());
-        if difference.as_ref().map_or_else(is_unseen, |it| it.is_ignored) {
-            by_others.insert(path.clone());
-        } else if !node.same_state(&change.last_after) {
-            let before = Some(change.last_after.clone());
-            found.push(Difference { path: path.clone(), before, now, is_ignored: false });
-        } else if difference.and_then(|it| it.before).is_some_and(|start| !start.same_state(&change.first_before)) {
-            // The other shell has built on the command's work, which can no longer be taken back alone.
-            found.push(Difference { path: path.clone(), before: None, now, is_ignored: false });
-        } else {
-            by_others.insert(path.clone());
-        }
-    }
-    by_others
 }
 
 fn nanoseconds(time: SystemTime) -> i64 {

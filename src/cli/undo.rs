@@ -1,10 +1,14 @@
 //! `undo NAME`: a person takes back a whole session, or puts back what an undo took away.
 
+use camino::Utf8PathBuf;
+
 use super::exit::{EarlyExit, print};
 use super::recorded::each_record;
 use super::setup::{WorkspaceOptions, policy};
 use crate::action::{redo_last, undo_all};
 use crate::history::record::Record;
+use crate::history::{ChangeLog, Store};
+use crate::host::save_copy;
 use crate::host::state::StateFolder;
 use crate::session::{Session, Setup};
 use crate::settings::{Front, Options, StateOption};
@@ -27,8 +31,8 @@ pub fn undo(name: &SessionName, state: StateFolder, all: bool, redo: bool) -> Re
     let nothing = || print(format_args!("Session {name} has {what}."));
     let Some(workspace) = workspace else { return nothing() };
 
-    let state = StateOption { state_dir: Some(state.location().to_owned()) };
-    let options = Options { session: Some(name.clone()), state, ..Options::default() };
+    let state_option = StateOption { state_dir: Some(state.location().to_owned()) };
+    let options = Options { session: Some(name.clone()), state: state_option, ..Options::default() };
     let setup = WorkspaceOptions { workspace, options }.setup(Front::Jsonl)?;
     // The model's rules do not bind its operator, and the session may have been allowed to change `.env` files.
     let mut rules = setup.policy.rules;
@@ -42,10 +46,30 @@ pub fn undo(name: &SessionName, state: StateFolder, all: bool, redo: bool) -> Re
         None => print(for_people(&event.text())),
         Some(Code::NothingToUndo) if event.note.is_empty() => nothing(),
         Some(Code::NothingToUndo) => nothing().and_then(|()| print(for_people(&event.note))),
+        Some(Code::Stale) if redo => {
+            let folder = save_undone(name, &state)?;
+            Err(EarlyExit::Failed(format!("{} What the undo took away is now in {folder}.", event.text())))
+        }
         Some(_) => Err(EarlyExit::Failed(event.text())),
     }
 }
 
 fn for_people(text: &str) -> String {
     text.replace("`all`: true", "--all")
+}
+
+/// Writes out the files as they were before the last undo, for when they cannot be put back in their places.
+fn save_undone(name: &SessionName, state: &StateFolder) -> Result<Utf8PathBuf, EarlyExit> {
+    let mut changes = ChangeLog::default();
+    each_record(name, state, |record| {
+        changes.absorb_record(record);
+        Ok(())
+    })?;
+    let (store, folder) = (Store::new(state.session(name)), state.session(name).keep_folder("undone"));
+    for step in changes.last_undone().into_iter().flat_map(|undone| &undone.steps) {
+        if let Some(content) = step.before.file() {
+            save_copy(&store.read(content)?[..], &folder.join(&step.path))?;
+        }
+    }
+    Ok(folder)
 }

@@ -1,9 +1,9 @@
 //! The changes of a session that have not been undone.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::record::{Commit, Purpose, Ran};
-use crate::types::change::{Step, UndoScope};
+use super::record::{Commit, Purpose, Ran, Record};
+use crate::types::change::{Node, Step, UndoScope};
 use crate::types::path::RelPath;
 
 #[derive(Default)]
@@ -50,6 +50,14 @@ impl ChangeLog {
         self.standing.push(Standing { order: self.commits, number, by_command, steps });
     }
 
+    pub fn absorb_record(&mut self, record: Record) {
+        match record {
+            Record::Ran(ran) => self.absorb_ran(&ran),
+            Record::Entry(entry) => entry.commit.into_iter().for_each(|commit| self.absorb(commit)),
+            Record::Start(_) | Record::Launch(_) | Record::Memo(_) => {}
+        }
+    }
+
     pub fn absorb_ran(&mut self, ran: &Ran) {
         ran.commits.iter().for_each(|commit| self.absorb(commit.clone()));
         self.uncovered.extend(ran.uncovered.iter().cloned());
@@ -81,23 +89,26 @@ impl ChangeLog {
     /// Every step in effect, oldest first. Side effects count only with `all`, or in a file that a numbered change
     /// touched.
     pub fn steps(&self, all: bool) -> impl Iterator<Item = &Step> {
-        let numbered = self.standing.iter().filter(|change| change.number.is_some());
-        let touched: HashSet<&RelPath> = numbered.flat_map(|change| &change.steps).map(|step| &step.path).collect();
+        let touched = self.edited_paths();
         self.standing.iter().flat_map(|change| &change.steps).filter(move |step| all || touched.contains(&step.path))
+    }
+
+    /// The paths that the numbered changes in effect touched.
+    pub fn edited_paths(&self) -> HashSet<&RelPath> {
+        let numbered = self.standing.iter().filter(|change| change.number.is_some());
+        numbered.flat_map(|change| &change.steps).map(|step| &step.path).collect()
     }
 
     /// The steps that an undo takes back, by change, oldest first.
     pub fn to_undo(&self, scope: &UndoScope) -> Vec<Standing> {
         let is_kept = |change: &Standing| change.number.is_some_and(|number| number <= scope.to);
         let first = self.standing.iter().rposition(is_kept).map_or(0, |last_kept| last_kept + 1);
-        let mut touched = HashSet::new();
+        let later = &self.standing[first..];
+        let starts = follow_from(later, scope.with_earlier);
         let mut parts = Vec::new();
-        for change in &self.standing[first..] {
-            if change.number.is_some() {
-                touched.extend(change.steps.iter().map(|step| &step.path));
-            }
-            let is_taken =
-                |step: &&Step| (scope.all || touched.contains(&step.path)) && !scope.left.contains(&step.path);
+        for change in later {
+            let is_followed = |step: &Step| starts.get(&step.path).is_some_and(|(order, _)| *order <= change.order);
+            let is_taken = |step: &&Step| (scope.all || is_followed(step)) && !scope.left.contains(&step.path);
             let steps: Vec<Step> = change.steps.iter().filter(is_taken).cloned().collect();
             if change.number.is_some() || !steps.is_empty() {
                 parts.push(Standing { steps, ..*change });
@@ -129,4 +140,19 @@ impl ChangeLog {
             }
         }
     }
+}
+
+/// For each path of the numbered ones among `changes`, the first change to take back there, and the state before it.
+/// `with_earlier` goes on through the side effects that led straight up to that.
+fn follow_from(changes: &[Standing], with_earlier: bool) -> HashMap<&RelPath, (u64, &Node)> {
+    let mut starts: HashMap<&RelPath, (u64, &Node)> = HashMap::new();
+    for change in changes.iter().rev() {
+        for step in &change.steps {
+            let leads_up = || starts.get(&step.path).is_some_and(|(_, state)| state.same_state(&step.after));
+            if change.number.is_some() || (with_earlier && leads_up()) {
+                starts.insert(&step.path, (change.order, &step.before));
+            }
+        }
+    }
+    starts
 }

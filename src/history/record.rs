@@ -1,4 +1,4 @@
-//! The stored forms of a session. docs/history.md describes them; a change here needs a new `FORMAT_VERSION`
+//! The stored forms of a session. docs/formats.md describes them; a change here needs a new `FORMAT_VERSION`
 //! unless every older file still reads whole.
 
 use camino::Utf8PathBuf;

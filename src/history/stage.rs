@@ -93,11 +93,7 @@ impl Transaction<'_> {
     /// In the nearest folder that stands both before and after the commit.
     pub(super) fn staging_path(&self, step: &Step, direction: Direction) -> RelPath {
         let steps = &self.commit.steps;
-        let folder = step
-            .path
-            .folders_above()
-            .find(|folder| step_at(steps, folder).is_none_or(Step::keeps_folder))
-            .unwrap_or_default();
+        let folder = step.path.folders_above().find(|folder| step_at(steps, folder).is_none()).unwrap_or_default();
         let index = steps.partition_point(|other| other.path < step.path);
         let suffix = if direction == Direction::Back { "-back" } else { "" };
         folder.join(&format!("{STAGING_PREFIX}{}-{index}{suffix}", self.commit.token))

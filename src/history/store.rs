@@ -23,6 +23,10 @@ impl Store {
         self.pack().is_ok_and(|pack| pack.has(content))
     }
 
+    pub fn bytes(&self) -> u64 {
+        self.folder.contents_bytes()
+    }
+
     pub fn read(&self, content: &FileNode) -> io::Result<Vec<u8>> {
         self.pack()?.read(content)
     }

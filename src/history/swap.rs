@@ -5,17 +5,22 @@ use std::collections::BTreeSet;
 use std::io::{self, ErrorKind};
 
 use super::observe::observe;
+use super::record::Purpose;
 use super::transaction::{Direction, StepError, StepResult, Transaction, at};
 use crate::jail::{is_absent, write};
-use crate::types::change::{Node, Step};
+use crate::types::change::{Node, Step, step_at};
 use crate::types::path::RelPath;
 
 impl Transaction<'_> {
     /// A roll-back restores bytes and modes but not inodes, so the commonest cause of one is ruled out first.
     pub fn check_folders(&self) -> StepResult<()> {
-        parents(&self.commit.steps).into_iter().try_for_each(|path| match self.jail.check_writable(&path) {
-            Err(error) if !is_absent(&error) => Err(StepError { path, error }),
-            _ => Ok(()),
+        let steps = &self.commit.steps;
+        let will_be_opened = |path: &RelPath| step_at(steps, path).is_some_and(|step| self.must_open(step));
+        parents(steps).into_iter().filter(|path| !will_be_opened(path)).try_for_each(|path| {
+            match self.jail.check_writable(&path) {
+                Err(error) if !is_absent(&error) => Err(StepError { path, error }),
+                _ => Ok(()),
+            }
         })
     }
 
@@ -88,6 +93,10 @@ impl Transaction<'_> {
     }
 
     fn swap(&self, steps: &[Step], direction: Direction) -> StepResult<()> {
+        for step in steps.iter().filter(|step| self.must_open(step)) {
+            let folder = self.jail.folder_file(&step.path);
+            check(step, direction, folder.and_then(|folder| write::set_mode(&folder, 0o700)))?;
+        }
         let clear = || steps.iter().rev().try_for_each(|step| check(step, direction, self.clear(step)));
         let fill = || steps.iter().try_for_each(|step| check(step, direction, self.fill(step, direction)));
         // New names come first, so that a crash leaves a moved file under both names, not neither. But a file and a
@@ -98,6 +107,12 @@ impl Transaction<'_> {
             fill().and_then(|()| clear())?;
         }
         self.settle(steps)
+    }
+
+    /// A folder that a command left read-only must not stop the undo of that command.
+    fn must_open(&self, step: &Step) -> bool {
+        let is_reversal = matches!(self.commit.purpose, Purpose::Undo(_) | Purpose::Redo);
+        is_reversal && step.before.is_folder() && step.before.mode().is_some_and(|mode| mode & 0o700 != 0o700)
     }
 
     fn clear(&self, step: &Step) -> io::Result<()> {

@@ -1,5 +1,6 @@
 //! The state folder: a private place for each session's journal, undo data and logs.
 
+use std::fmt::Display;
 use std::fs::{self, DirBuilder, OpenOptions, TryLockError};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt};
@@ -73,13 +74,13 @@ impl StateFolder {
         &self.location
     }
 
-    /// True if that cannot be told.
-    pub fn has_room_for(&self, bytes: u64) -> bool {
-        rustix::fs::statvfs(self.location.as_str()).map_or(true, |disk| {
-            // Some file systems count no blocks or no inodes at all.
-            let has_blocks = disk.f_blocks == 0 || disk.f_bavail.saturating_mul(disk.f_frsize) >= bytes;
-            has_blocks && (disk.f_files == 0 || disk.f_favail >= SESSION_INODES)
-        })
+    /// The room on its disk: none if inodes have run out, and endless if that cannot be told.
+    pub fn free_bytes(&self) -> u64 {
+        match rustix::fs::statvfs(self.location.as_str()) {
+            Ok(disk) if disk.f_files > 0 && disk.f_favail < SESSION_INODES => 0,
+            Ok(disk) if disk.f_blocks > 0 => disk.f_bavail.saturating_mul(disk.f_frsize),
+            _ => u64::MAX,
+        }
     }
 
     pub fn as_named(&self) -> &Utf8Path {
@@ -146,6 +147,10 @@ impl SessionFolder {
         private_file().append(true).create(true).open(self.location.join(CONTENTS)).map(File::from_std)
     }
 
+    pub fn contents_bytes(&self) -> u64 {
+        self.location.join(CONTENTS).metadata().map_or(0, |found| found.len())
+    }
+
     /// Makes the names of the folder and its files durable.
     pub fn sync(&self) -> io::Result<()> {
         self.location.ancestors().take(3).try_for_each(|folder| fs::File::open(folder)?.sync_all())
@@ -171,8 +176,8 @@ impl SessionFolder {
     }
 
     /// For what a command changed or made, and was not allowed to leave.
-    pub fn keep_folder(&self, log_number: u64) -> Utf8PathBuf {
-        self.location.join(format!("kept/{log_number}"))
+    pub fn keep_folder(&self, name: impl Display) -> Utf8PathBuf {
+        self.location.join(format!("kept/{name}"))
     }
 
     /// The folder first loses its name, so that no shell can resume half of a session.

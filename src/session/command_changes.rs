@@ -51,6 +51,15 @@ impl CommandChanges {
                 .push(format!("Session {session} is running a command here too, so some of that may be its work."));
         }
 
+        let left: Vec<_> = captured.left.iter().filter(|path| !is_cache(path)).collect();
+        if !left.is_empty() {
+            let why = match &captured.running_beside {
+                Some(session) => format!("more likely the work of session {session}, which is running a command here"),
+                None => "changed after the shell died".to_owned(),
+            };
+            self.notes.push(format!("Not counted as the command's work, being {why}: {}.", listed(left)));
+        }
+
         let aside = &captured.set_aside;
         for (paths, why) in
             [(&aside.protected, "a `protect` rule matches"), (&aside.out_of_scope, "outside the write scope")]
@@ -65,8 +74,8 @@ impl CommandChanges {
         let uncovered: Vec<_> = captured.uncovered.iter().filter(|path| !is_cache(path)).collect();
         if !uncovered.is_empty() {
             let names = listed(uncovered);
-            let why = "too large, too many, unreadable, ignored until now, or since changed by another shell";
-            self.notes.push(format!("The command changed {names}, but `diff` and `undo` do not cover that ({why})."));
+            let why = Vec::from_iter(captured.causes.iter().copied()).join("; or ");
+            self.notes.push(format!("The command changed {names}, but `diff` and `undo` do not cover that: {why}."));
         }
     }
 

@@ -92,8 +92,16 @@ impl Executor {
         let number = recorder.ledger.last_log() + 1;
         let capture = if self.commands.can_write()? {
             let lock = self.lock_workspace(scope.cancel)?;
+            let edited = recorder.ledger.changes.edited_paths();
             let reports = self.commands.report_files(invocation);
-            Some(self.tracker.begin(&workplace!(self, &lock), number, invocation.edits(), reports, scope.cancel)?)
+            Some(self.tracker.begin(
+                &workplace!(self, &lock),
+                number,
+                invocation.edits(),
+                reports,
+                &edited,
+                scope.cancel,
+            )?)
         } else {
             None
         };
@@ -133,8 +141,9 @@ impl Executor {
         self.check_workspace()?;
         let captured = self.tracker.finish(capture, &workplace!(self, &lock), &mut self.committer.store);
         let is_by_product = |path: &RelPath| is_cache(path) || capture.reports().contains(path);
+        let is_edit = |path: &RelPath| capture.edits() && !is_by_product(path) && !captured.undated.contains(path);
         let (edits, side_effects): (Vec<Step>, Vec<Step>) =
-            captured.steps.iter().cloned().partition(|step| capture.edits() && !is_by_product(&step.path));
+            captured.steps.iter().cloned().partition(|step| is_edit(&step.path));
         let number = (!edits.is_empty()).then(|| recorder.ledger.changes.next_number());
 
         let numbered = number.map(|number| (Purpose::CommandChange(number), edits));

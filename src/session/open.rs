@@ -61,7 +61,7 @@ fn advice(error: &io::Error) -> &'static str {
 fn make_room(state: &StateFolder, may_prune: bool) {
     const NEEDED: u64 = MIB as u64;
     const TO_FREE: u64 = 64 * MIB as u64;
-    if may_prune && !state.has_room_for(NEEDED) {
+    if may_prune && state.free_bytes() < NEEDED {
         let _ = state.prune(PruneGoal::Free(TO_FREE));
     }
 }

@@ -1,6 +1,6 @@
 //! A change to the workspace as plain data: what each path was, and what it becomes.
 //!
-//! Journals store `Step` and `Node`, so their JSON form is part of the format in docs/history.md.
+//! Journals store `Step` and `Node`, so their JSON form is part of the format in docs/formats.md.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -139,6 +139,8 @@ pub struct UndoScope {
     pub to: u64,
     /// Every side effect since then too, not only those in the files of these changes.
     pub all: bool,
+    /// Also the side effects in those files that came before the changes.
+    pub with_earlier: bool,
     /// Paths that stay as they are.
     pub left: BTreeSet<RelPath>,
 }

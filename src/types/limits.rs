@@ -17,6 +17,8 @@ pub const BASELINE_BYTES: u64 = 512 * MIB as u64;
 /// How much of one command's work is recorded, old and new contents together.
 pub const CAPTURE_BYTES: u64 = 256 * MIB as u64;
 pub const CAPTURE_PATHS: usize = 20_000;
+/// Once a session has stored this much, its side effects are no longer recorded.
+pub const SIDE_EFFECT_BYTES: u64 = 1024 * MIB as u64;
 pub const LOG_BYTES: u64 = 64 * MIB as u64;
 /// Entries in any list inside an event's `data`.
 pub const DATA_ITEMS: usize = 200;

@@ -139,14 +139,16 @@ fn an_undo_after_a_crash_spares_the_files_that_the_session_hid() {
 
 #[test]
 fn what_is_saved_long_after_a_crash_is_not_blamed_on_the_command() {
-    let bench = Bench::with(&[("a", "old")]);
+    let bench = Bench::with(&[("a", "old"), ("d/b", "old")]);
     let mut shell = start(&bench, "", &["--session", "s"]);
     begin(&bench, &mut shell, "edit", "true", "true");
     drop(shell);
     let log = fs::File::open(bench.state.join("sessions/s/logs/1.log")).unwrap();
     log.set_modified(SystemTime::now() - Duration::from_secs(3600)).unwrap();
     bench.put("a", "a person's");
-    start(&bench, "", &["--session", "s"]).fails("nothing_to_undo", "undo", json!({"all": true}));
+    fs::rename(bench.path("d"), bench.path("moved")).unwrap();
+    start(&bench, "", &["--session", "s"]).fails("nothing_to_undo", "undo", json!({}));
+    assert_eq!(bench.text("moved/b"), "old");
     assert_eq!(bench.text("a"), "a person's");
 }
 
@@ -173,6 +175,70 @@ fn a_file_that_was_ignored_until_now_is_never_taken_for_new() {
     assert_eq!(event["data"]["change"], 1);
     shell.ok("undo", json!({}));
     assert_eq!([bench.text("keep.db"), bench.text("out/kept"), bench.text("src")], ["data", "data", "1"]);
+}
+
+#[test]
+fn a_file_that_was_moved_out_of_an_ignored_folder_is_never_removed() {
+    let bench = Bench::with(&[(".gitignore", "/data/raw/\n"), ("data/raw/only", "data"), ("data/notes", "notes")]);
+    let mut shell = start(&bench, "", &[]);
+    // The file must be older than the command by more than a tick of the clock.
+    std::thread::sleep(Duration::from_millis(50));
+    let event = run(&bench, &mut shell, "edit", "mv data sets");
+    assert_eq!(event["data"]["uncovered"], json!(["data/raw", "sets/raw/only"]));
+    shell.ok("undo", json!({"all": true}));
+    assert_eq!([bench.text("data/notes"), bench.text("sets/raw/only")], ["notes", "data"]);
+    assert!(!bench.path("sets/notes").exists());
+}
+
+#[test]
+fn an_ignored_file_that_the_session_edited_is_followed() {
+    let bench = Bench::with(&[(".gitignore", "*.gen\nout/\n"), ("out/a", "1\n")]);
+    let (before, mut shell) = (bench.tree(), start(&bench, "", &[]));
+    shell.ok("write", json!({"path": "b.gen", "content": "2\n"}));
+    shell.ok("patch", json!({"path": "out/a", "old": "1", "new": "2"}));
+    assert_eq!(
+        run(&bench, &mut shell, "side", "echo 3 | tee b.gen out/a")["data"]["changed"],
+        json!(["b.gen", "out/a"])
+    );
+    shell.ok("undo", json!({"to": 0}));
+    assert_eq!(bench.tree(), before);
+}
+
+#[test]
+fn an_undo_to_a_number_follows_earlier_side_effects_and_a_single_one_does_not() {
+    for (arguments, expected) in [(json!({"to": 0}), "0\n"), (json!({}), "1\n")] {
+        let bench = Bench::with(&[("lock", "0\n")]);
+        let mut shell = start(&bench, "", &[]);
+        run(&bench, &mut shell, "side", "echo 1 > lock");
+        shell.ok("patch", json!({"path": "lock", "old": "1", "new": "2"}));
+        assert_has(&shown(&shell.ok("undo", arguments)), " in lock ");
+        assert_eq!(bench.text("lock"), expected);
+    }
+}
+
+#[test]
+fn a_redo_that_cannot_be_made_hands_over_the_files() {
+    let bench = Bench::with(&[("a", "1")]);
+    let mut shell = start(&bench, "", &["--session", "s"]);
+    run(&bench, &mut shell, "edit", "printf 2 > a");
+    shell.ok("undo", json!({}));
+    shell.close();
+    bench.put("a", "3");
+    bench.run(&["undo", "s", "--redo"], "").code(1);
+    assert_eq!([bench.text("a"), bench.text("../state/sessions/s/kept/undone/a")], ["3", "2"]);
+}
+
+#[test]
+fn a_command_leaves_alone_what_one_running_beside_it_was_allowed_to_make() {
+    let bench = Bench::with(&[("src/a", ""), ("docs/a", "")]);
+    let mut docs = start(&bench, "", &["--write", "docs/**"]);
+    let mut source = start(&bench, "", &["--write", "src/**"]);
+    let wait_for = |name| format!("until [ -e {name} ]; do sleep 0.01; done");
+    let exec = |script: String| json!({"id": 1, "tool": "exec", "argv": ["sh", "-c", script]});
+    source.send(exec(format!("touch src/b; {}", wait_for("docs/new"))));
+    docs.send(exec(format!("{}; sleep 0.05; touch docs/new; {}", wait_for("src/b"), wait_for("../script/go"))));
+    assert_eq!(source.receive()["data"]["changed"], json!(["src/b"]));
+    assert_eq!(finish(&bench, &mut docs)["data"]["changed"], json!(["docs/new"]));
 }
 
 #[test]
@@ -234,7 +300,7 @@ fn new_files_that_break_the_rules_are_set_aside_and_old_ones_never() {
         ["__pycache__", "__pycache__/c", "old.ini", "out.txt", "src", "src/a"]
     );
     assert_eq!(fs::read_to_string(bench.state.join("sessions/s/kept/2/d/e/f")).unwrap(), "y\n");
-    assert_has(&shell.fails("nothing_to_undo", "undo", json!({"all": true})), "keep you from changing them: out.txt");
+    assert_has(&shell.fails("nothing_to_undo", "undo", json!({"all": true})), "--all`): out.txt");
 }
 
 #[test]
