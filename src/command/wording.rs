@@ -32,6 +32,11 @@ pub fn cut_short(
             format!("timed out after {seconds} s, when the session's time ran out"),
             "Tell the user how far you got".to_owned(),
         ),
+        Ending::TimedOut if invocation.is_exec() => (
+            Code::Timeout,
+            format!("timed out after {seconds} s"),
+            "Do less at once, look for a hang or a wait for input, or ask the user to raise --timeout".to_owned(),
+        ),
         Ending::TimedOut => (
             Code::Timeout,
             format!("timed out after {seconds} s"),
@@ -49,10 +54,13 @@ pub fn cut_short(
         ),
         Ending::NotStarted(number) => {
             let program = clipped(invocation.argv.first().map_or("", String::as_str), 200);
-            let advice = format!(
-                "Ask the user to check that it and its interpreter are installed, executable, and on PATH or in \
-                `read` under [sandbox], or to change the command (--test, or `argv` under [commands.{name}])"
-            );
+            let check = "check that it and its interpreter are installed, executable, and on PATH or in `read` under \
+                [sandbox]";
+            let advice = if invocation.is_exec() {
+                format!("Check its name, with each word of the command apart in `argv`, or ask the user to {check}")
+            } else {
+                format!("Ask the user to {check}, or to change the command (--test, or `argv` under [commands.{name}])")
+            };
             (Code::NoCommand, format!("could not start {program}: {}", io::Error::from_raw_os_error(*number)), advice)
         }
         Ending::SetupFailed(why) => (

@@ -183,7 +183,10 @@ fn landlock_keeps_the_changed_copy_and_names_other_breaches() {
     put_attempts(&bench, &[("git", "append('.git/config')"), ("protected", "append('tests/t.py')")]);
     let mut shell =
         shell_for_attempts(&bench, "landlock", &["--config", &bench.config("[files]\nprotect = ['tests/']")]);
-    assert_shows(&shell.fails("sandbox_violation", "test", json!({})), &["1 protected file (tests/t.py)"]);
+    assert_shows(
+        &shell.fails("sandbox_violation", "test", json!({})),
+        &["tests/t.py is protected", "cannot tell", "get it back"],
+    );
     let copy = tree(&bench.state).into_keys().find(|path| path.ends_with(".git/config")).unwrap();
     assert_eq!(fs::read_to_string(bench.state.join(copy)).unwrap(), "old x");
 }
