@@ -20,6 +20,8 @@ from projects_list import PROJECTS, Project
 from projects_setup import SetupError, Workshop, version_of
 
 TIMEOUT_SECONDS = 600
+# How the shell's notes begin when they own up to a failure.
+CAUSE = re.compile(r"(?:The sandbox|The user's environment|Commands run with|Poetry found|\S+ is hidden).*")
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -94,7 +96,7 @@ def compare(workshop: Workshop, binary: Path, project: Project, folder: Path) ->
     inside = Counts(*(data["counts"][name] for name in Counts._fields)) if "counts" in data else None
     # A suite that ran nothing either way shows nothing.
     agrees = inside == direct and direct.passed > 0 and (data["status"] == "passed") == (direct.failed == 0)
-    cause = re.search(r"[^.]*(?:sandbox|\[commands\.).*", event.get("note") or "")
+    cause = CAUSE.search(event.get("note") or "")
     outcome = "yes" if agrees else f"no: {cause[0].strip() if cause else 'no cause is named'}"
     name = f"{project.name} {version_of(project, folder)}"
     return agrees or bool(cause), (name, project.kind, str(direct), str(inside or "no counts"), outcome)

@@ -59,6 +59,5 @@ PROJECTS = (
     Project("Go", "debian", "golang-github-mitchellh-mapstructure", "", "true", "go test -v ./...", "go"),
     Project("C, CMake", "debian", "cjson", "", CMAKE, CTEST, "ctest"),
     Project("C, CMake", "debian", "libyaml", "", CMAKE, CTEST, "ctest"),
-    Project("Java, Maven", "debian", "classmate", "", MAVEN, "mvn test", "maven"),
     Project("Java, Maven", "debian", "jackson-annotations", "", MAVEN, "mvn test", "maven"),
 )

@@ -303,3 +303,23 @@ fn no_variable_of_ours_turns_colour_off() {
         assert_eq!((output.contains("TERM="), output.contains("COLOR")), (passed, false), "{output}");
     }
 }
+
+#[test]
+fn a_command_that_downloads_can_still_write_a_cache() {
+    for mode in confined_modes() {
+        let bench = Bench::with(&[("../home/.cache/yarn/a", ""), ("../pnpm/store/a", "")]);
+        put_program(
+            &bench,
+            "../pnpm/tool",
+            "#!/bin/sh\nmkdir -p ${YARN_CACHE_FOLDER:-~/.cache/yarn}/b $PNPM_HOME/store/b\n",
+        );
+        let config = bench.config("[commands.test]\nargv = ['tool']\nnetwork = true");
+        let mut command = bench.command(&["--config", &config, "--sandbox", mode]);
+        let pnpm = bench.root.join("pnpm");
+        command.env_clear().env("HOME", bench.root.join("home")).env("PNPM_HOME", &pnpm);
+        command.env("PATH", format!("{}:/usr/bin:/bin", pnpm.display()));
+        let event = Shell::spawn(command).ok("test", json!({}));
+        assert_eq!(event["data"]["exit_code"], 0, "{mode}: {event}");
+        assert!(!pnpm.join("store/b").exists() && !bench.root.join("home/.cache/yarn/b").exists());
+    }
+}

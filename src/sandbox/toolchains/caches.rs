@@ -13,40 +13,43 @@ pub struct PackageCache {
     /// From HOME.
     usual: &'static str,
     /// What is shown of the folder. With none named, all of it is.
-    pub parts: &'static [&'static str],
-    /// The tool writes there even when it only reads, if only a lock.
-    pub is_written: bool,
+    parts: &'static [&'static str],
 }
 
 const fn cache(variable: &'static str, usual: &'static str) -> PackageCache {
-    PackageCache { variable, usual, parts: &[], is_written: false }
+    PackageCache { variable, usual, parts: &[] }
 }
 
-const UV: PackageCache = PackageCache { is_written: true, ..cache("UV_CACHE_DIR", ".cache/uv") };
-pub const POETRY: PackageCache =
-    PackageCache { parts: &["virtualenvs"], is_written: true, ..cache("POETRY_CACHE_DIR", ".cache/pypoetry") };
+const UV: PackageCache = cache("UV_CACHE_DIR", ".cache/uv");
+const POETRY: PackageCache = PackageCache { parts: &["virtualenvs"], ..cache("POETRY_CACHE_DIR", ".cache/pypoetry") };
 /// The rest of `caches` holds compiled init scripts, and so whatever secrets those have.
-const GRADLE: PackageCache = PackageCache {
-    parts: &["caches/modules-2", "wrapper/dists", "jdks"],
-    is_written: true,
-    ..cache("GRADLE_USER_HOME", ".gradle")
-};
-pub const CACHES: [PackageCache; 11] = [
+const GRADLE: PackageCache =
+    PackageCache { parts: &["caches/modules-2", "wrapper/dists", "jdks"], ..cache("GRADLE_USER_HOME", ".gradle") };
+pub const CACHES: [PackageCache; 9] = [
     UV,
     POETRY,
     GRADLE,
-    cache("UV_PYTHON_INSTALL_DIR", ".local/share/uv/python"),
-    cache("COREPACK_HOME", ".cache/node/corepack"),
     cache("YARN_CACHE_FOLDER", ".cache/yarn"),
     PackageCache { parts: &["cache"], ..cache("YARN_GLOBAL_FOLDER", ".yarn/berry") },
-    PackageCache { parts: &["store", ".tools"], is_written: true, ..cache("PNPM_HOME", ".local/share/pnpm") },
+    PackageCache { parts: &["store", ".tools"], ..cache("PNPM_HOME", ".local/share/pnpm") },
     PackageCache { parts: &["install/cache"], ..cache("BUN_INSTALL", ".bun") },
     PackageCache { parts: &["wrapper/dists"], ..cache("MAVEN_USER_HOME", ".m2") },
     cache("PLAYWRIGHT_BROWSERS_PATH", ".cache/ms-playwright"),
 ];
+/// These hold the tools themselves, so no empty folder can stand in for them.
+pub const INSTALLED_TOOLS: [PackageCache; 2] =
+    [cache("UV_PYTHON_INSTALL_DIR", ".local/share/uv/python"), cache("COREPACK_HOME", ".cache/node/corepack")];
 const XDG: [(&str, &str); 2] = [(".cache", "XDG_CACHE_HOME"), (".local/share", "XDG_DATA_HOME")];
 
 impl PackageCache {
+    pub fn shown(&self, folder: &Utf8Path) -> Vec<Utf8PathBuf> {
+        if self.parts.is_empty() {
+            vec![folder.to_owned()]
+        } else {
+            self.parts.iter().map(|it| folder.join(it)).collect()
+        }
+    }
+
     pub fn usual_folder(&self) -> Option<Utf8PathBuf> {
         Some(variable("HOME")?.join(self.usual))
     }
@@ -65,18 +68,27 @@ pub fn poetry_environments() -> impl Iterator<Item = Utf8PathBuf> {
     folder.into_iter().flat_map(|folder| entries(&folder))
 }
 
-/// With no overlay, a cache is read-only, and these two tools would not start. They get a folder in `scratch`.
-pub fn without_overlays<'a>(grants: &GrantTable, scratch: impl Fn() -> Option<&'a Utf8Path>) -> Vec<(String, String)> {
-    let is_read_only = |folder: &Utf8Path| {
+/// With no overlay, a cache is read-only. A tool that must write its cache gets an empty one in `scratch`: uv and Gradle
+/// always, and the others when they may download.
+pub fn without_overlays<'a>(
+    grants: &GrantTable,
+    has_network: bool,
+    scratch: impl Fn() -> Option<&'a Utf8Path>,
+) -> Vec<(String, String)> {
+    let is_overlay = |folder: &Utf8Path| {
         grants.trace(folder).is_some_and(|trace| grants.grant_at(&trace.real) == Some(&Grant::Overlay))
     };
     let mut variables = Vec::new();
-    if UV.folder().is_some_and(|folder| is_read_only(&folder)) {
-        variables.extend(scratch().map(|scratch| (UV.variable, scratch.join("uv"))));
-    }
-    if let Some(folder) = GRADLE.folder().filter(|folder| is_read_only(&folder.join("caches/modules-2"))) {
-        variables.extend(scratch().map(|scratch| (GRADLE.variable, scratch.join("gradle"))));
-        variables.push(("GRADLE_RO_DEP_CACHE", folder.join("caches")));
+    for cache in if has_network { &CACHES[..] } else { &[UV, GRADLE] } {
+        let Some(folder) = cache.folder() else { continue };
+        // Poetry's holds the project's environment, which an empty folder would take away.
+        if cache.variable == POETRY.variable || !cache.shown(&folder).iter().any(|part| is_overlay(part)) {
+            continue;
+        }
+        variables.extend(scratch().map(|scratch| (cache.variable, scratch.join(cache.usual))));
+        if cache.variable == GRADLE.variable && folder.join("caches/modules-2").is_dir() {
+            variables.push(("GRADLE_RO_DEP_CACHE", folder.join("caches")));
+        }
     }
     variables.into_iter().map(|(name, folder)| (name.to_owned(), folder.into())).collect()
 }

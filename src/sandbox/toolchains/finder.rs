@@ -4,7 +4,7 @@ use std::fs;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::caches::{CACHES, PackageCache, poetry_environments};
+use super::caches::{CACHES, INSTALLED_TOOLS, PackageCache, poetry_environments};
 use super::git_identity;
 use super::host::{trusted_file, variable};
 use crate::sandbox::files::{entries, head};
@@ -58,9 +58,6 @@ pub fn add(grants: &mut GrantTable, settings: &CommandSettings, hints: &Toolchai
     if let Some(folder) = variable("PWD") {
         finder.grants.link_to_workspace(&folder);
     }
-    for cache in &CACHES {
-        finder.add_cache(cache);
-    }
     finder.add_well_known();
     finder.add_python_environments();
     let our_path = std::env::var("PATH").unwrap_or_default();
@@ -88,6 +85,10 @@ pub fn add(grants: &mut GrantTable, settings: &CommandSettings, hints: &Toolchai
     }
     if let Some(folder) = &hints.git_folder {
         finder.add_git_folder(folder);
+    }
+    // After PATH, whose folders must not be made private for holding a cache.
+    for cache in CACHES.iter().chain(&INSTALLED_TOOLS) {
+        finder.add_cache(cache);
     }
     finder.hide_cargo_secrets();
     git_identity::add(grants);
@@ -123,17 +124,17 @@ impl ToolchainFinder<'_> {
 
     fn add_cache(&mut self, cache: &PackageCache) {
         let Some(folder) = cache.folder() else { return };
-        let grant = if cache.is_written { Grant::Overlay } else { Grant::Read };
-        let mut is_shown = cache.parts.is_empty() && self.add_folder_as(&folder, grant.clone()).is_some();
-        for part in cache.parts {
-            is_shown |= self.add_folder_as(&folder.join(part), grant.clone()).is_some();
+        let mut is_shown = false;
+        for part in cache.shown(&folder) {
+            // Tools write their caches even when they only read, if only a lock.
+            is_shown |= self.add_folder_as(&part, Grant::Overlay).is_some();
         }
         if Some(&folder) == cache.usual_folder().as_ref() {
             return;
         }
         // The tool makes files of its own beside the parts, as it can in the private HOME.
         let is_granted = |real: &Utf8Path| matches!(self.grants.grant_at(real), Some(Grant::Read | Grant::Overlay));
-        if is_shown && cache.is_written && self.grants.trace(&folder).is_some_and(|trace| !is_granted(&trace.real)) {
+        if is_shown && self.grants.trace(&folder).is_some_and(|trace| !is_granted(&trace.real)) {
             self.grants.make_private(&folder);
         }
         if is_shown || folder.is_relative() || self.grants.is_writable(&folder) {

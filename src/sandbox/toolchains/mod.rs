@@ -36,7 +36,7 @@ impl Sandbox {
         }
         if mode == EffectiveMode::Landlock {
             // These replace the user's own, which name folders that cannot be written here.
-            job.env.extend(caches::without_overlays(self.grants(), || self.cache_folder()));
+            job.env.extend(caches::without_overlays(self.grants(), job.network, || self.cache_folder()));
         }
         for (name, value) in variables {
             job.env.entry(name.to_owned()).or_insert(value);
