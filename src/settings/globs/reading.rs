@@ -54,22 +54,30 @@ fn read_rule(written: &str, kind: RuleKind, site: &dyn Site) -> Result<Vec<Strin
 
 /// Spells out `~`, and any symlink outside the workspace through which an absolute glob enters it.
 fn with_real_start(glob: String, site: &dyn Site) -> Result<String, String> {
-    let is_from_home = glob.starts_with("~/") && !site.holds("~");
+    let is_from_home = glob.starts_with("~/");
+    // Never settled by what the workspace holds, or a new folder could change a rule's meaning at the next start.
+    let unless_held = |start: &str, meant: String| match site.holds(start) {
+        true => Err(format!(
+            "it could mean a way into the workspace (write it from there), or its own folder {start}/ (write `./{}`)",
+            glob.trim_start_matches('/')
+        )),
+        false => Ok(meant),
+    };
     let absolute = match site.home() {
         Some(home) if is_from_home => format!("{home}{}", &glob[1..]),
         _ => glob.clone(),
     };
     if from_root(&absolute, site.spellings()).is_some() {
-        return Ok(absolute);
+        return if is_from_home { unless_held("~", absolute) } else { Ok(absolute) };
     }
     let mut path = Utf8PathBuf::from("/");
     let start = if absolute.starts_with('/') { literal_start(&absolute) } else { Vec::new() };
-    let is_anchored_here = !is_from_home && start.first().is_some_and(|first| site.holds(first));
-    for (index, name) in start.iter().enumerate().filter(|_| !is_anchored_here) {
+    for (index, name) in start.iter().enumerate() {
         path.push(name);
         let Some(real) = site.on_machine(&path) else { break };
         if let Ok(below) = real.strip_prefix(&site.spellings()[0]) {
-            return Ok(format!("./{}", with_start(&absolute, index + 1, below.as_str())));
+            let way = if is_from_home { "~".to_owned() } else { start[..=index].join("/") };
+            return unless_held(&way, format!("./{}", with_start(&absolute, index + 1, below.as_str())));
         }
     }
     if is_from_home {

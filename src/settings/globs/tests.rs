@@ -131,10 +131,12 @@ fn an_exception_to_the_scope_holds_wherever_it_stands() {
 
 #[test]
 fn a_rule_with_two_readings_is_refused_with_both() {
-    let site = site(&["home/me/app/main.py"]);
+    let site = site(&["home/me/app/main.py", "~/a", "mnt/link/a"]);
     let plain = self::site(&[]);
     for (site, glob, first, second) in [
         (&site, "/home/me/app/**", "`./**`", "`./home/me/app/**`"),
+        (&site, "~/app/src/**", "way into", "`./~/app/src/**`"),
+        (&site, "/mnt/link/src/**", "way into", "`./mnt/link/src/**`"),
         (&plain, "/home/me/other/keys/**", "absolute path", "`./home/me/other/keys/**`"),
         (&plain, "/home/*/app/src/**", "absolute path", "`./home/*/app/src/**`"),
         (&plain, "~/.ssh/**", "home folder", "`./~/.ssh/**`"),
