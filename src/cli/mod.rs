@@ -127,7 +127,13 @@ pub fn main() -> u8 {
             1
         }
         Err(error) => {
-            let _ = error.print();
+            // clap quotes a faulty word as it is, among colour codes of its own.
+            let is_plain = |word: &str| crate::text::visible(word) == word;
+            if error.use_stderr() && !std::env::args_os().all(|word| is_plain(&word.to_string_lossy())) {
+                stdio::tell(error.to_string().trim_end());
+            } else {
+                let _ = error.print();
+            }
             error.exit_code() as u8
         }
     };
