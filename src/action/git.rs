@@ -9,7 +9,7 @@ use super::context::Context;
 use super::inquiry::Inquiry;
 use super::plan::{Answer, Plan};
 use super::tool::Action;
-use crate::git::{self, CommitId, GitProgram, Revisions, Sight, Stored};
+use crate::git::{self, CommitId, CommittedEntry, GitProgram, Revisions, Sight};
 use crate::jail::{FileKind, FinalLink};
 use crate::text::{PageRequest, read_page};
 use crate::types::cancel::Cancel;
@@ -153,13 +153,15 @@ impl GitQuestion {
             Failure::new(Code::NotFound, message)
         })?;
         match stored {
-            Stored::File(bytes) => {
+            CommittedEntry::File(bytes) => {
                 reply.notes.iter_mut().for_each(|note| *note += ", so this is the file as it was then.");
                 let request = PageRequest { assume_text: false, ..self.window() };
                 self.page(&bytes, &Digest::of(&bytes).short(), reply, request, cancel).map_err(|it| it.within(path))
             }
-            Stored::Folder(entries) if self.names_content => self.text_page(Reply::new(entries), self.window(), cancel),
-            Stored::Folder(_) => {
+            CommittedEntry::Folder(entries) if self.names_content => {
+                self.text_page(Reply::new(entries), self.window(), cancel)
+            }
+            CommittedEntry::Folder(_) => {
                 let note = "That commit changed nothing that can be shown here. `log` lists the commits that did.";
                 Ok(Answer { reply: Reply::default().note(note), ..Answer::default() })
             }

@@ -31,7 +31,7 @@ pub fn served_folder(argv: &[OsString], is_subcommand: impl Fn(&str) -> bool) ->
     if SUBCOMMANDS.contains(&word) || !is_subcommand(word) || open_workspace(word.into()).is_err() {
         return None;
     }
-    let mut parser = WorkspaceOptions::augment_args(clap::Command::new(env!("CARGO_PKG_NAME")));
+    let mut parser = WorkspaceOptions::augment_args(clap::Command::default());
     let matches = parser.try_get_matches_from_mut(argv).ok()?;
     let has_later_option = parser.get_arguments().any(|argument| {
         argument.get_long().is_some_and(|name| !OPTIONS.contains(&name))

@@ -5,7 +5,7 @@ use super::revision::CommitId;
 use super::sight::Sight;
 use crate::types::failure::Result;
 
-pub enum Stored {
+pub enum CommittedEntry {
     /// For a symlink, its target.
     File(Vec<u8>),
     /// A line for each entry, as `list` gives them.
@@ -13,12 +13,12 @@ pub enum Stored {
 }
 
 /// What `commit` has at the path of `sight`, if anything.
-pub fn stored_at(git: &GitProgram, sight: &Sight, commit: &CommitId) -> Result<Option<Stored>> {
+pub fn stored_at(git: &GitProgram, sight: &Sight, commit: &CommitId) -> Result<Option<CommittedEntry>> {
     let list = |pathspec: &str| git.text(&["ls-tree", "-z", commit.as_str(), "--", pathspec]);
     let pathspec = sight.pathspec();
     if sight.path != sight.folder {
         match entries(&list(&pathspec)?).next() {
-            Some(("blob", id, _)) => return Ok(Some(Stored::File(git.bytes(&["cat-file", "blob", id])?))),
+            Some(("blob", id, _)) => return Ok(Some(CommittedEntry::File(git.bytes(&["cat-file", "blob", id])?))),
             Some(("tree", ..)) => {}
             _ => return Ok(None),
         }
@@ -28,7 +28,7 @@ pub fn stored_at(git: &GitProgram, sight: &Sight, commit: &CommitId) -> Result<O
         path if kind == "blob" => Some(format!("{path}\n")),
         path => (!sight.hides_folder(&path)).then(|| format!("{path}/\n")),
     });
-    Ok(Some(Stored::Folder(lines.collect())))
+    Ok(Some(CommittedEntry::Folder(lines.collect())))
 }
 
 /// The kind, id and path of each.

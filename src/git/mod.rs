@@ -14,7 +14,7 @@ mod sight;
 mod status;
 
 pub use self::blame::blame;
-pub use self::file::{Stored, stored_at};
+pub use self::file::{CommittedEntry, stored_at};
 pub use self::log::log;
 pub use self::patch::{diff, show};
 pub use self::program::GitProgram;
