@@ -11,10 +11,10 @@ use crate::search::walk::{FolderSource, Interest};
 pub struct CatalogView<'a> {
     folders: &'a RecordTable<FolderRecord>,
     /// By id. `None` shows everything.
-    selection: Option<Candidates>,
+    selection: Option<SelectedEntries>,
 }
 
-struct Candidates {
+struct SelectedEntries {
     files: Vec<bool>,
     folders: Vec<Interest>,
 }
@@ -25,7 +25,7 @@ impl Catalog {
         CatalogView { folders: &self.folders, selection: query.map(|query| self.select(query)) }
     }
 
-    fn select(&self, query: &GramQuery) -> Candidates {
+    fn select(&self, query: &GramQuery) -> SelectedEntries {
         let mut files = vec![false; self.files.slots.len()];
         let mut folders = vec![Interest::Nothing; self.folders.slots.len()];
         // Raises the interest of a folder and of those above it, so that the walk goes down to it.
@@ -42,7 +42,7 @@ impl Catalog {
         for (id, folder) in self.folders.iter().filter(|(_, folder)| folder.has_problem || folder.has_ignored) {
             raise_interest(id, if folder.has_problem { Interest::MayMatch } else { Interest::OnlyIgnored });
         }
-        Candidates { files, folders }
+        SelectedEntries { files, folders }
     }
 }
 
