@@ -41,3 +41,5 @@ pub use self::probe::ImportProbe;
 pub use self::read_only::{ReadOnlyAccess, ReadOnlySandbox};
 pub use self::run::RunContext;
 pub use self::starter::{CheckCommand, Starter, starter};
+#[cfg(test)]
+mod tests;

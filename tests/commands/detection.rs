@@ -43,6 +43,79 @@ fn the_first_runner_that_fits_is_taken() {
 }
 
 #[test]
+fn each_kind_of_project_is_known_by_its_evidence() {
+    let (tests, makefile) = (("tests/test_a.py", CASES), ("Makefile", "all check: a.out\n\t./a.out\nX := test:\n"));
+    let root_package = "[package]\nname = 'a'\n[workspace]\nmembers = ['b']\n";
+    let chosen_members = format!("{root_package}default-members = ['.']\n");
+    let pytest = [(".venv/bin/python", ""), (".venv/lib/python3.12/site-packages/pytest/__init__.py", "")];
+    for (files, command) in [
+        (&[("Cargo.toml", root_package)][..], "cargo test --no-fail-fast --workspace\n"),
+        (&[("Cargo.toml", &chosen_members)], "cargo test --no-fail-fast\n"),
+        (&[("go.work", "go 1.21\nuse (\n\t./a\n\t./b // tools\n)\n")], "go test -v ./a/... ./b/...\n"),
+        (&[makefile, ("gen.py", ""), ("test_connection.py", "print(1)")], "make check\n"),
+        (&[("Makefile", "test:\n\tfalse\n"), ("test/a.c", "")], "make --always-make test\n"),
+        (&[makefile, tests, pytest[0], pytest[1]], ".venv/bin/python -m pytest -q\n"),
+        (&[makefile, ("CMakeLists.txt", "include(CTest)")], "ctest --build-and-test . build"),
+        (&[makefile, ("CMakeLists.txt", "# enable_testing()")], "make check\n"),
+        (&[("pom.xml", ""), tests], "mvn --batch-mode --fail-at-end test"),
+        (&[("settings.gradle.kts", "")], "gradle --no-daemon"),
+        (&[("services/api/go.mod", ""), ("examples/a/Cargo.toml", "")], "cd services/api && go test -v ./...\n"),
+        (&[("api/setup.py", ""), ("api/test_a.py", CASES), ("api/venv/bin/python", "")], "cd api && venv/bin/python"),
+        (&[("package.json", r#"{"workspaces": ["a"]}"#), ("a/package.json", NPM.1)], "npm test --workspaces"),
+    ] {
+        assert_shows(&preview(&Bench::with(files), &[]), &[command]);
+    }
+}
+
+#[test]
+fn a_lockfile_names_the_manager_if_that_is_installed() {
+    let python = ("test_a.py", CASES);
+    for (files, program, command) in [
+        ([NPM, ("pnpm-lock.yaml", "")], "pnpm", "\npnpm test\n"),
+        ([NPM, ("yarn.lock", "")], "yarn", "\nyarn test\n"),
+        ([NPM, ("bun.lock", "")], "bun", "\nbun run test\n"),
+        ([NPM, ("yarn.lock", "")], "pnpm", "\nnpm test\n"),
+        ([python, ("uv.lock", "")], "uv", "\nuv run --frozen python -m pytest -q\n"),
+        ([python, ("poetry.lock", "")], "poetry", "\npoetry run python -m pytest -q\n"),
+    ] {
+        let bench = Bench::with(&files);
+        bench.put(&format!("bin/{program}"), "#!/bin/sh\n");
+        bench.chmod(&format!("bin/{program}"), 0o755);
+        let config = bench.config("[commands.test]\npermission = 'ask'");
+        let mut shell = bench.command(&["--config", &config, "--sandbox", mode()]);
+        shell.env("PATH", bench.path("bin")).env_remove("VIRTUAL_ENV");
+        assert_shows(&Shell::spawn(shell).fails("approval_required", "test", json!({})), &[command]);
+    }
+}
+
+#[test]
+fn several_projects_are_named_and_select_picks_one() {
+    let bench = Bench::with(&[("api/go.mod", ""), ("web/package.json", NPM.1), ("web/a.test.js", "")]);
+    let refusal = bench.shell(&[]).fails("no_command", "test", json!({}));
+    assert_shows(&refusal, &["api: `go test -v ./...`, from go.mod", "web: `npm test`", "`select`"]);
+    assert_shows(&preview(&bench, &["api"]), &["cd api && go test -v ./...\n"]);
+    assert_shows(&preview(&bench, &["web/a.test.js"]), &["cd web && npm test -- a.test.js\n"]);
+    // What is left of a word must not become an option.
+    assert_shows(&preview(&bench, &["web/--watch", "web"]), &["npm test -- web/--watch\n"]);
+}
+
+#[test]
+fn unittest_never_stands_in_for_tests_that_it_would_pass_over() {
+    for (path, text) in
+        [("tests/test_new.py", "def test_new():\n    assert False\n"), ("tests/unit/test_new.py", CASES)]
+    {
+        let helper = "def test_helper(): pass\ntest_helper()\n";
+        let bench = with_bare_venv(&[("tests/test_a.py", CASES), ("tests/test_b.py", helper)]);
+        let mut shell = bench.shell(&["--sandbox", mode()]);
+        assert_eq!(shell.ok("test", json!({}))["data"]["status"], "passed");
+        shell.ok("write", json!({"path": path, "content": text}));
+        let event = shell.ok("test", json!({}));
+        assert_eq!(event["data"]["status"], "failed");
+        assert_shows(&event["note"].to_string(), &["has no pytest", path]);
+    }
+}
+
+#[test]
 fn a_file_added_later_does_not_change_the_runner() {
     let bench = with_bare_venv(&[("test_a.py", CASES)]);
     let mut shell = bench.shell(&["--sandbox", mode()]);
@@ -83,10 +156,10 @@ fn looking_for_pytest_changes_nothing() {
 
 #[test]
 fn what_cannot_be_run_says_what_can() {
-    let bench = Bench::with(&[("README", "")]);
+    let bench = Bench::with(&[("README", ""), ("script.py", "")]);
     let config = bench.config("[commands.lint]\nargv = ['no-such-program']\n[commands.text]\nargv = ['./README']");
     let mut shell = bench.shell(&["--config", &config, "--sandbox", mode()]);
-    assert_shows(&shell.fails("no_command", "test", json!({})), &["--test"]);
+    assert_shows(&shell.fails("no_command", "test", json!({})), &["--test", "A new session detects again"]);
     assert_shows(&shell.fails("no_command", "run", json!({"command": "ls -l"})), &["lint, test, text"]);
     assert_shows(
         &shell.fails("no_command", "run", json!({"command": "lint"})),

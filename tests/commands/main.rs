@@ -10,6 +10,9 @@ mod named;
 mod notes;
 mod results;
 mod resuming;
+mod runners;
+#[allow(dead_code)]
+mod samples;
 mod starting;
 #[path = "../support/mod.rs"]
 mod support;

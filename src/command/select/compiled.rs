@@ -82,10 +82,13 @@ pub fn go(selection: &Selection) -> Rewording {
     if has_suite && !patterns.is_empty() {
         return Rewording::default();
     }
-    let replaces_own = !packages.is_empty() && (*is_detected || has_suite);
-    let is_dropped = |&at: &usize| replaces_own && command.words[at].ends_with("/...");
-    let mut rewording =
-        Rewording { dropped: (0..command.words.len()).filter(is_dropped).collect(), ..Rewording::default() };
+    let replaces_own = *is_detected || has_suite;
+    let dropped: Vec<usize> =
+        (0..command.words.len()).filter(|&at| replaces_own && command.words[at].ends_with("/...")).collect();
+    if packages.is_empty() {
+        packages.extend(dropped.iter().map(|&at| command.words[at].clone()));
+    }
+    let mut rewording = Rewording { dropped, ..Rewording::default() };
     let has_word = |wanted: &[&str]| command.words.iter().any(|word| wanted.contains(&word.as_str()));
     let mut options = Vec::new();
     if !patterns.is_empty() {
@@ -96,7 +99,7 @@ pub fn go(selection: &Selection) -> Rewording {
         rewording.wanted = (depth > 0).then(|| format!("(?:/.*){{{depth}}}"));
     }
     // Packages must stand together, and of two `-run`s the last one counts.
-    rewording.added = [packages, options].concat();
+    rewording.added = if *is_detected { [options, packages] } else { [packages, options] }.concat();
     rewording
 }
 

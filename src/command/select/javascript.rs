@@ -66,7 +66,7 @@ pub fn by_file_and_title(selection: &Selection, separator: &str) -> Rewording {
     let Selection { files, command, .. } = selection;
     let is_jest = command.runner == RunnerKind::Jest;
     let as_filter = |path: &str| operand(&if is_jest { literal(path) } else { path.to_owned() });
-    let (mut paths, mut patterns, mut has_every_file) = (Vec::new(), Vec::new(), true);
+    let (mut paths, mut patterns, mut own_files) = (Vec::new(), Vec::new(), Vec::new());
     for pick in &selection.picks {
         let is_name = pick.word.contains(separator) || (pick.failure.is_some() && !pick.is_suite());
         if !is_name && (pick.is_suite() || may_match_a_file(pick.word, selection)) {
@@ -80,12 +80,10 @@ pub fn by_file_and_title(selection: &Selection, separator: &str) -> Rewording {
         let joined = Vec::from_iter(title.split(separator).map(literal)).join(&format!("(?:{separator}| )"));
         patterns.push(if is_name { format!("^ ?{joined}$") } else { joined });
         let path = existing_end(first, files).filter(|_| command.route != Route::EachPackage);
-        has_every_file &= path.is_some();
-        paths.extend(path.map(as_filter));
+        own_files.push(path.map(as_filter));
     }
-    if !has_every_file {
-        paths.clear();
-    }
+    // The tests' files save time, but only if they leave out none of the tests.
+    paths.extend(own_files.into_iter().collect::<Option<Vec<_>>>().unwrap_or_default());
     paths.dedup();
     let option = if command.runner == RunnerKind::Bun { "--test-name-pattern" } else { "--testNamePattern" };
     // A pattern would hide the tests of a file that failed as a whole.
@@ -108,5 +106,5 @@ fn may_match_a_file(word: &str, selection: &Selection) -> bool {
     let is_regex = !word.contains(' ') && word.contains(['*', '|', '$', '^', '\\']);
     let has_own_paths = selection.command.words.iter().any(|word| !word.starts_with('-') && word != "run");
     let is_part = || files.walk(|_| true).any(|file| file.to_lowercase().contains(&path));
-    is_regex || files.exists(word) || (!has_own_paths && !word.contains(' ')) || is_part()
+    is_regex || files.exists(word) || !has_own_paths || is_part()
 }

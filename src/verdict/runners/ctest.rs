@@ -37,7 +37,7 @@ impl RunnerParser for Ctest {
             let is_list =
                 |line| pattern!(r"^(?:$|\t|Total Test time|The following tests|Errors while running)").is_match(line);
             self.after_summary = self.after_summary && is_list(line);
-            return self.after_summary;
+            return self.after_summary || is_build_step(line);
         };
         let counts = session.results.counts;
         let is_summary =
@@ -65,6 +65,23 @@ impl RunnerParser for Ctest {
         session.results.count_failure(TestFailure::unfinished("ctest"));
         context.report(RunnerKind::Ctest, session.first_line, Evidence::Corroborated, session.results);
     }
+}
+
+/// What `--build-and-test` says of its own progress.
+fn is_build_step(line: &str) -> bool {
+    let starts = [
+        "Internal cmake",
+        "======== CMake",
+        "======== End CMake",
+        "Configuring done",
+        "Generating done",
+        "Build files have",
+        "Change Dir: ",
+        "Run Build Command",
+        "Running test command: ",
+        "Test command failed: ",
+    ];
+    starts.iter().any(|start| line.starts_with(start))
 }
 
 impl CtestSession {
@@ -102,7 +119,11 @@ impl CtestSession {
                 last.push_back(line.to_owned());
             }
         } else {
-            return false;
+            // Where it looked for a missing program.
+            return pattern!(
+                r"^(?:Looked in the following|(?:\S*/)?(?:Release|Debug|MinSizeRel|RelWithDebInfo|De\w+ment)/)"
+            )
+            .is_match(line);
         }
         true
     }

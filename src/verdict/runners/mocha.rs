@@ -45,12 +45,10 @@ impl RunnerParser for Mocha {
         }
         let Some(passed) = line.ends_with(')').then(|| count(line, "passing")).flatten() else { return false };
         let counts = Counts { passed, ..Counts::default() };
-        if !context.after_blank {
-            context.report_summary_only(RunnerKind::Mocha, counts);
-            return true;
-        }
         let first = self.ticks.account_for(passed, context.line).filter(|_| passed > 0);
-        let evidence = if first.is_some() { Evidence::Corroborated } else { Evidence::Framed };
+        // pnpm drops blank lines, so their absence proves nothing.
+        let unticked = if context.after_blank { Evidence::Framed } else { Evidence::SummaryOnly };
+        let evidence = if first.is_some() { Evidence::Corroborated } else { unticked };
         let (lines, results) =
             (first.unwrap_or(context.line)..=context.line, TestResults { counts, ..Default::default() });
         let run = TestRun { runner: RunnerKind::Mocha, lines, evidence, results };
@@ -88,7 +86,7 @@ impl Epilogue {
             self.titles.extend((self.titles.len() < DEPTH).then(|| line.trim_start().to_owned()));
         } else {
             self.end_title();
-            let is_over = self.in_stack && context.after_blank && !line.starts_with("     ");
+            let is_over = self.in_stack && !line.starts_with("     ");
             let Some(js_error) = self.js_error.as_mut().filter(|_| !is_over) else { return false };
             self.in_stack = stack_frame(line.trim_start()).is_some();
             js_error.read(line.strip_prefix("      ").or(line.strip_prefix("     ")).unwrap_or(line), &context.root);

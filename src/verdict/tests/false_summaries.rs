@@ -3,7 +3,7 @@
 use super::*;
 
 /// One green fixture of each runner, its passes, and the start of a line before which its tests could print.
-const GREEN: [(&str, u64, &str); 8] = [
+const GREEN: [(&str, u64, &str); 10] = [
     ("pytest_green", 1, ".s\n"),
     ("unittest_green", 1, ".\n---"),
     ("cargo_green", 2, "test tests::ok"),
@@ -12,6 +12,8 @@ const GREEN: [(&str, u64, &str); 8] = [
     ("node_green", 1, "# Subtest: ok\n"),
     ("jest_green", 1, "Test Suites:"),
     ("vitest_green", 1, " ✓ cart"),
+    ("mocha_green", 1, "      ✔ adds"),
+    ("ctest_green", 1, "1/1 Test"),
 ];
 
 fn summaries() -> [String; 10] {

@@ -171,3 +171,32 @@ fn junit_reports() {
         ],
     );
 }
+
+#[test]
+fn mocha() {
+    check(
+        "mocha",
+        &[
+            ("mocha", 3, "failed", [2, 3, 1]),
+            ("mocha_none", 0, "no_tests", [0, 0, 0]),
+            ("mocha_green", 0, "passed", [1, 0, 0]),
+        ],
+    );
+}
+
+#[test]
+fn ctest() {
+    check(
+        "ctest",
+        &[
+            ("ctest", 1, "failed", [1, 3, 2]),
+            ("ctest_none", 0, "no_tests", [0, 0, 0]),
+            ("ctest_green", 0, "passed", [1, 0, 0]),
+        ],
+    );
+}
+
+#[test]
+fn packages_behind_a_prefix() {
+    check("wrapped", &[("pnpm", 1, "failed", [2, 1, 0]), ("turbo", 1, "failed", [2, 1, 0])]);
+}

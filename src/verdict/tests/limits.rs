@@ -52,7 +52,8 @@ fn more_packages_than_are_kept_apart_are_all_counted() {
 /// Stretches of real logs, so that every parser meets every other's lines in every state.
 fn garbled() -> impl Strategy<Value = String> {
     let names = "pytest_default pytest_nested pytest_verbose_line pytest_subtests pytest_xdist unittest_311 cargo_all \
-                 cargo_nocapture cargo_build nextest go_all go_verbose node_tap node_spec jest vitest_unhandled";
+                 cargo_nocapture cargo_build nextest go_all go_verbose node_tap node_spec jest vitest_unhandled \
+                 mocha ctest pnpm turbo";
     let lines: Vec<String> =
         names.split(' ').flat_map(|name| Vec::from_iter(fixture(name).lines().map(String::from))).collect();
     prop::collection::vec((0..lines.len(), 1..40usize, 0..12u8), 0..20).prop_map(move |stretches| {
@@ -82,6 +83,37 @@ proptest! {
             prop_assert!(status != "passed" || (exit == 0 && failed == 0 && (passed > 0 || findings.runners.is_empty())));
             prop_assert!(run_reply(&findings, Exit::Code(exit), max_output).output.len() <= max_output);
             prop_assert!(log_ends(&findings, bytes).len() <= bytes);
+        }
+    }
+}
+
+#[test]
+fn a_flood_of_blank_lines_is_counted_and_changes_no_verdict() {
+    let log = format!("{}{}", "\n".repeat(3 << 20), fixture("jest"));
+    for chunk_bytes in [1 << 16, 1000] {
+        let findings = parse_in_chunks(log.as_bytes(), chunk_bytes);
+        assert_eq!(reply(&findings, 1).data, reply(&parse(&fixture("jest")), 1).data);
+        assert!(log_ends(&findings, 4000).contains("[… 314"));
+    }
+}
+
+#[test]
+fn a_long_message_keeps_the_place_where_its_values_differ() {
+    let text = |middle: &str| format!("{}{middle}{}", "<li>item</li>".repeat(200), "<p>end</p>".repeat(200));
+    let (expected, actual, context) = (text("é1"), text("é2"), "  a line that is the same in both\n".repeat(300));
+    for message in [
+        format!("Snapshot name: list\n- {expected}\n+ {actual}"),
+        format!("Expected: \"{expected}\"\nReceived: \"{actual}\""),
+        format!("got \"{actual}\", want \"{expected}\""),
+        format!("Snapshot name: list\n{context}- é1\n+ é2\n{context}"),
+    ] {
+        let failure = format!("AssertionError: wrong\n{message}");
+        let log = unittest_log("aF").replace("AssertionError: a is wrong", &failure);
+        for max_output in [MIN_OUTPUT_BYTES, DEFAULT_OUTPUT_BYTES] {
+            let reply = test_reply(&parse(&log), Exit::Code(1), &[], &mut TestHistory::default(), max_output);
+            for shown in [&reply.output, reply.data["failures"][0]["message"].as_str().unwrap()] {
+                assert!(shown.contains("é1") && shown.contains("é2"), "{shown}");
+            }
         }
     }
 }
