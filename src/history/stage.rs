@@ -20,6 +20,9 @@ impl Transaction<'_> {
     }
 
     pub(super) fn stage(&self, step: &Step, removed_at: Option<i64>, direction: Direction) -> io::Result<Option<u32>> {
+        if !step.after.has_content() {
+            return Ok(None);
+        }
         let staged = self.staging_path(step, direction);
         match &step.after {
             Node::Symlink { target, owner } => self.jail.make_symlink(&staged, target, *owner).map(|()| None),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::ignore_reader::IgnoreReader;
 use super::ignores::Ignores;
+use super::large_folders::LargeFolders;
 use super::node::{FolderNode, ListingProblem, TreeEntry};
 use super::stamp::Stamp;
 use crate::jail::{FileKind, Folder, Jail, Listing, is_absent};
@@ -16,28 +17,43 @@ use crate::types::path::RelPath;
 pub struct Disk {
     pub jail: Arc<Jail>,
     pub rules: Arc<FileRules>,
+    pub large_folders: LargeFolders,
     ignores: IgnoreReader,
 }
 
 impl Disk {
     pub fn new(jail: Arc<Jail>, rules: Arc<FileRules>) -> Self {
-        Self { ignores: IgnoreReader::like_git(Arc::clone(&jail)), jail, rules }
+        Self { ignores: IgnoreReader::like_git(Arc::clone(&jail)), large_folders: LargeFolders::default(), jail, rules }
     }
 
     /// A folder that a request names, which is therefore used even if it is ignored.
     pub fn node_at(&self, path: &RelPath) -> io::Result<Arc<FolderNode>> {
         let ignores = self.ignores.down_to(path, |_, _| {}).with_only_for_tracked(false);
-        Ok(Arc::new(self.node_of(path, self.jail.folder(path)?.list()?, ignores)))
+        let folder = self.jail.folder(path)?;
+        let read = || Ok(self.node_of(path, folder.list()?, ignores.clone()));
+        self.large_folders.node(&folder, path, || ignores.clone(), read)
+    }
+
+    /// A folder that a walk comes to.
+    pub fn node_below(&self, path: &RelPath, above: &Ignores) -> Arc<FolderNode> {
+        self.opened(path, |folder| {
+            let ignores = || self.ignores.within(above, folder, path, |_| true);
+            self.large_folders.node(folder, path, ignores, || self.read(folder, path, above))
+        })
     }
 
     /// Opens the folder at `path` for `read`. A failure becomes the node's `problem`; a vanished folder is just empty.
     pub fn node(&self, path: &RelPath, read: impl FnOnce(&Folder) -> io::Result<FolderNode>) -> FolderNode {
+        self.opened(path, read)
+    }
+
+    fn opened<N: From<FolderNode>>(&self, path: &RelPath, read: impl FnOnce(&Folder) -> io::Result<N>) -> N {
         if path.as_str().len() >= PATH_BYTES {
-            return FolderNode::without_entries(path, Some(ListingProblem::TooDeep));
+            return FolderNode::without_entries(path, Some(ListingProblem::TooDeep)).into();
         }
         let read = self.jail.folder(path).and_then(|folder| read(&folder));
         read.unwrap_or_else(|error| {
-            FolderNode::without_entries(path, (!is_absent(&error)).then_some(ListingProblem::Unreadable))
+            FolderNode::without_entries(path, (!is_absent(&error)).then_some(ListingProblem::Unreadable)).into()
         })
     }
 

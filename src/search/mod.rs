@@ -13,6 +13,7 @@ mod ignore_reader;
 mod ignores;
 mod index;
 mod inventory;
+mod large_folders;
 mod lines;
 mod list;
 mod node;
@@ -72,6 +73,9 @@ impl Tree {
             let message = format!("{} is not a folder. Use `read` for a file, or list its folder.", query.path);
             return Err(Failure::new(Code::NotADirectory, message));
         }
+        if query.cursor.is_none() {
+            self.disk.large_folders.forget();
+        }
         let is_deep = !query.ignored && query.depth.is_none_or(|depth| depth > 2);
         let catalog = if is_deep { self.index.current_if_watched(&query.path, cancel)? } else { None };
         let (scope, catalog) =
@@ -84,6 +88,9 @@ impl Tree {
         let pattern = Pattern::new(query)?;
         if self.kind_of(&query.path)? != FileKind::Folder {
             return hits::in_named_file(&self.disk.jail, &pattern, query, cancel);
+        }
+        if query.cursor.is_none() {
+            self.disk.large_folders.forget();
         }
         let (page, work) = self.search_folder(&pattern, query, cancel)?;
         self.index.build_if_large(&self.disk, work);

@@ -60,7 +60,7 @@ struct WalkFrame {
 
 impl FolderSource for &Disk {
     fn enter(&self, folder: &TreeEntry, parent: &FolderNode) -> Arc<FolderNode> {
-        Arc::new(self.node(&folder.path, |handle| self.read(handle, &folder.path, &parent.ignores)))
+        self.node_below(&folder.path, &parent.ignores)
     }
 }
 

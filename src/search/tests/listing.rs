@@ -151,3 +151,22 @@ fn a_survey_sees_everything_that_it_enters() {
     });
     assert_eq!(seen.join(" "), ".env .git .git/HEAD .ignore gen* gen/a* skip");
 }
+
+#[test]
+fn later_pages_of_a_large_folder_see_what_changed_meanwhile() {
+    let workspace = Workspace::new(&[]);
+    (1000..3000).for_each(|n| workspace.put(&format!("d/{n}"), ""));
+    let tree = workspace.plain();
+    let is_kept = || Arc::ptr_eq(&tree.disk.node_at(&path("d")).unwrap(), &tree.disk.node_at(&path("d")).unwrap());
+    for (top, (file, text), expected) in
+        [("d", ("d/1002a", ""), "d/1002 d/1002a"), ("", (".ignore", "1002"), "d/1002a d/1003")]
+    {
+        let query = ListQuery { path: path(top), max_bytes: 17, ..list("") };
+        let cursor = tree.listed(&query).next;
+        while !is_kept() {
+            std::thread::yield_now();
+        }
+        workspace.put(file, text);
+        assert_eq!(names(&tree, &ListQuery { cursor, ..query }), expected);
+    }
+}
