@@ -260,3 +260,12 @@ def test_a_closed_shell_says_so(shell):
 def test_warnings_of_a_healthy_process_are_logged(workspace, faulty_binary, caplog):
     Shell(workspace, binary=faulty_binary(1, "print('state is elsewhere', file=sys.stderr)")).close()
     assert caplog.messages == ["state is elsewhere"]
+
+
+def test_git_and_dependencies_are_turned_on_by_keyword(tmp_path):
+    (tmp_path / "ws").mkdir()
+    (tmp_path / "deps").mkdir()
+    (tmp_path / "deps/lib.py").write_text("x = 1\n")
+    with Shell(tmp_path / "ws", enable=["git"], also_read=[tmp_path / "deps"]) as shell:
+        assert "git" in [tool["name"] for tool in shell.tools()]
+        assert shell.call("read", {"path": str(tmp_path / "deps/lib.py")}).output == "x = 1\n"

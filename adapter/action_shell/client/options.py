@@ -11,7 +11,7 @@ from ..values import StrPath
 
 _PACKAGE_OPTIONS = ("binary", "reply_timeout")
 _SWITCHES = ("read_only", "no_index")
-_REPEATED = ("exec",)
+_REPEATED = ("exec", "enable", "also_read")
 _LIFTED_BY_NONE = ("limit", "repeats")
 
 
@@ -23,6 +23,8 @@ class Options(TypedDict, total=False):
     max_output: int | None
     test: str | Sequence[StrPath] | None
     exec: StrPath | Sequence[StrPath] | None
+    enable: str | Sequence[str] | None
+    also_read: StrPath | Sequence[StrPath] | None
     timeout: float | None
     write: str | Sequence[str] | None
     read_only: bool

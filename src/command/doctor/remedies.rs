@@ -5,6 +5,7 @@ use crate::command::commands::Commands;
 use crate::jail::FinalLink;
 use crate::sandbox::{EffectiveMode, Sandbox};
 use crate::types::failure::Code;
+use crate::types::reply::counted;
 
 pub fn for_mode(sandbox: &Sandbox, promises: &[Promise]) -> Vec<String> {
     let choice = sandbox.choice();
@@ -27,6 +28,19 @@ pub fn for_settings(commands: &Commands, is_confined: bool) -> Vec<String> {
     let mut remedies = Vec::new();
     for (name, _) in commands.settings.commands.iter().filter(|(_, command)| command.network) {
         remedies.push(format!("`{name}` has `network = true`, so the promise about the network does not hold for it."));
+    }
+    let has_namespaces = commands.sandbox.choice().mode == Some(EffectiveMode::Namespaces);
+    for (name, command) in &commands.settings.commands {
+        match &command.network_list {
+            Some(_) if !has_namespaces => {
+                remedies.push(format!("`{name}` has a network list, so it is refused without the namespaces sandbox."));
+            }
+            Some(list) if !list.is_empty() => {
+                let count = counted(list.len(), "destination");
+                remedies.push(format!("`{name}` can reach the {count} on its network list, and send files there."));
+            }
+            _ => {}
+        }
     }
     for venv in [".venv", "venv"] {
         if commands.jail.resolve(venv, FinalLink::Follow).is_err_and(|failure| failure.code == Code::PathEscape) {
