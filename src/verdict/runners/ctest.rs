@@ -107,6 +107,10 @@ impl CtestSession {
         } else if pattern!(r"^ +Start +[0-9]+: ").is_match(line) {
             self.end_failure();
         } else if let Some((failure, taken, last)) = &mut self.failing {
+            // One program often holds many cases. These are the passes of Unity, GoogleTest and cmocka.
+            if line.ends_with(":PASS") || line.starts_with("[       OK ]") || line.starts_with("[ RUN      ]") {
+                return true;
+            }
             let position = pattern!(r"(?:^|[ :])([^\s:]+\.(?:c|cc|cpp|cxx|h|hpp)):([0-9]+)").captures(line);
             // A test runs in the build folder, so only an absolute path says where its file is.
             let position = position.filter(|found| found[1].starts_with('/'));
