@@ -40,6 +40,12 @@ pub fn needs_dashes(argv: &[String]) -> bool {
     argv.iter().take(3).any(keeps_options) && !argv.iter().any(|word| word == "--")
 }
 
+/// `pnpm test` refuses options that it does not know, and `pnpm run test` passes them on. Gives the place for `run`.
+pub fn needs_run(argv: &[String]) -> Option<usize> {
+    argv.first().filter(|program| file_name(program) == "pnpm")?;
+    argv.iter().take_while(|word| *word != "run").position(|word| word == "test" || word == "t")
+}
+
 fn through(argv: &[String], files: &ProjectFiles, depth: usize) -> Option<Recognised> {
     if let Some((runner, start)) = direct(argv) {
         return Some(Recognised { runner, words: argv[start..].to_vec(), route: Route::Direct });
@@ -63,8 +69,8 @@ fn through(argv: &[String], files: &ProjectFiles, depth: usize) -> Option<Recogn
         return None;
     }
     let mut inner = through(&last_words, files, depth)?;
-    // The inner npm would take added options as its own.
-    if inner.route != Route::Direct && needs_dashes(&last_words) {
+    // The inner npm or pnpm would take added options as its own.
+    if inner.route != Route::Direct && (needs_dashes(&last_words) || needs_run(&last_words).is_some()) {
         return None;
     }
     if inner.route != Route::EachPackage {

@@ -89,6 +89,13 @@ fn mocha() {
 }
 
 #[test]
+fn mocha_behind_other_package_managers() {
+    if has_program("pnpm") && has_program("bun") {
+        reruns_each_failure(&samples::MOCHA, &[Some("pnpm test"), Some("bun run test")]);
+    }
+}
+
+#[test]
 fn bun() {
     reruns_each_failure(&samples::BUN, &[None]);
 }

@@ -22,7 +22,7 @@ pub fn node(selection: &Selection) -> Rewording {
         let exact = pick.failure.is_some() || !parents.is_empty();
         let (start, end) = if exact { ("^", "$") } else { ("", "") };
         let titles = tests.map(|title| title.to_string()).chain(tails);
-        patterns.extend(titles.map(|title| format!("{start}{}{end}", literal(&title))));
+        patterns.extend(titles.map(|title| format!("{start}{}{end}", js_literal(&title))));
         wanted.push(if exact { format!("(?:^| > ){}(?: > |$)", literal(test)) } else { literal(test) });
     }
     // Node would read a pattern between slashes as a regex with flags.
@@ -35,9 +35,9 @@ pub fn mocha(selection: &Selection) -> Rewording {
     let (mut added, names) = paths_and_names(selection);
     let regex = |pick: &Pick| match pattern!(r#"^(.*?) ?"(?:before|after) (?:all|each)" hook"#).captures(pick.word) {
         // A hook runs with the tests of its suite.
-        Some(hook) => format!("^{}", literal(&hook[1])),
-        None if pick.failure.is_some() => format!("^{}$", literal(pick.word)),
-        None => literal(pick.word),
+        Some(hook) => format!("^{}", js_literal(&hook[1])),
+        None if pick.failure.is_some() => format!("^{}$", js_literal(pick.word)),
+        None => js_literal(pick.word),
     };
     if !names.is_empty() {
         added.insert(0, format!("--grep=(?:{})", Vec::from_iter(names.iter().map(regex)).join("|")));
@@ -65,7 +65,9 @@ fn paths_and_names<'a>(selection: &Selection<'a>) -> (Vec<String>, Vec<Pick<'a>>
 pub fn by_file_and_title(selection: &Selection, separator: &str) -> Rewording {
     let Selection { files, command, .. } = selection;
     let is_jest = command.runner == RunnerKind::Jest;
-    let as_filter = |path: &str| operand(&if is_jest { literal(path) } else { path.to_owned() });
+    // Jest takes a regex. npm's shell would expand one with brackets as a glob, so any character stands for those.
+    let as_regex = |path: &str| pattern!(r"\\.").replace_all(&literal(path), ".").into_owned();
+    let as_filter = |path: &str| operand(&if is_jest { as_regex(path) } else { path.to_owned() });
     let (mut paths, mut patterns, mut own_files) = (Vec::new(), Vec::new(), Vec::new());
     for pick in &selection.picks {
         let is_name = pick.word.contains(separator) || (pick.failure.is_some() && !pick.is_suite());
@@ -77,7 +79,7 @@ pub fn by_file_and_title(selection: &Selection, separator: &str) -> Rewording {
         let names_file = pattern!(r"\.(?:[cm]?[jt]sx?|vue|svelte|coffee)$").is_match(first) || files.exists(first);
         let title = if names_file && !first.is_empty() { rest } else { pick.word };
         // The runner joins the titles with spaces, though one may hold the separator itself.
-        let joined = Vec::from_iter(title.split(separator).map(literal)).join(&format!("(?:{separator}| )"));
+        let joined = Vec::from_iter(title.split(separator).map(js_literal)).join(&format!("(?:{separator}| )"));
         patterns.push(if is_name { format!("^ ?{joined}$") } else { joined });
         let path = existing_end(first, files).filter(|_| command.route != Route::EachPackage);
         own_files.push(path.map(as_filter));
@@ -107,4 +109,14 @@ fn may_match_a_file(word: &str, selection: &Selection) -> bool {
     let has_own_paths = selection.command.words.iter().any(|word| !word.starts_with('-') && word != "run");
     let is_part = || files.walk(|_| true).any(|file| file.to_lowercase().contains(&path));
     is_regex || files.exists(word) || !has_own_paths || is_part()
+}
+
+/// As `literal`, but with no backslash, since pnpm doubles those on their way to a script.
+fn js_literal(name: &str) -> String {
+    let without_backslash = |escape: &regex::Captures| match &escape[1] {
+        "]" => "]".to_owned(),
+        "^" | "\\" => ".".to_owned(),
+        letter => format!("[{letter}]"),
+    };
+    pattern!(r"\\(.)").replace_all(&literal(name), without_backslash).into_owned()
 }

@@ -3,7 +3,7 @@
 use super::selection::{Pick, Rewording, Selection};
 use super::{compiled, javascript, python};
 use crate::command::project_files::is_on_path;
-use crate::command::recognise::{Recognised, Route, needs_dashes};
+use crate::command::recognise::{Recognised, Route, needs_dashes, needs_run};
 use crate::verdict::{RunnerKind, pattern};
 
 /// The options whose value selects tests.
@@ -123,6 +123,10 @@ fn apply(mut argv: Vec<String>, command: &Recognised, rewording: Rewording) -> O
 pub fn add_words(mut argv: Vec<String>, command: &Recognised, words: Vec<String>) -> Vec<String> {
     if !words.is_empty() && command.route != Route::Direct && needs_dashes(&argv) {
         argv.push("--".to_owned());
+    }
+    let has_option = command.route != Route::Direct && words.iter().any(|word| word.starts_with('-'));
+    if let Some(at) = needs_run(&argv).filter(|_| has_option) {
+        argv.splice(at..=at, ["run", "test"].map(str::to_owned));
     }
     argv.extend(words);
     argv
