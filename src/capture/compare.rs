@@ -25,7 +25,7 @@ pub struct Difference {
     pub now: Option<Stat>,
     /// It is new, and ignored, so it is not recorded.
     pub is_ignored: bool,
-    /// It was moved here from where the baseline does not reach, so it may be the only copy.
+    /// It is new here, and came from where the baseline does not reach, so it may be the only copy.
     pub is_only_copy: bool,
 }
 
@@ -76,7 +76,7 @@ pub fn differences(
         };
         differences.push(Difference::new(path, before, now));
     }
-    differences.extend(lost_with_their_folders(manifest, &differences));
+    differences.extend(lost_ignored(manifest, &differences, jail));
     mark_only_copies(&mut differences, manifest, jail, started_ns);
     // After a resume, the walk may show what was hidden while the command ran.
     let is_folder = |it: &Difference| it.now.is_some_and(|stat| stat.kind == FileKind::Folder);
@@ -91,19 +91,25 @@ fn is_as_known(known: &Known, stat: &Stat) -> bool {
     }
 }
 
-/// What was ignored inside a folder that is gone. An undo brings the folder back without it.
-fn lost_with_their_folders(manifest: &Manifest, differences: &[Difference]) -> Vec<Difference> {
-    let is_gone_folder = |it: &&Difference| it.now.is_none() && it.before.as_ref().is_ok_and(Node::is_folder);
-    let gone: HashSet<&RelPath> = differences.iter().filter(is_gone_folder).map(|it| &it.path).collect();
-    let opaque = manifest.paths.iter().filter(|(_, known)| !gone.is_empty() && **known == Known::Opaque);
+/// Ignored files that are gone, where an undo could pass for having restored them: it brings their folder back, or it
+/// removes a new file beside them, which may hold their content in another form.
+fn lost_ignored(manifest: &Manifest, differences: &[Difference], jail: &Jail) -> Vec<Difference> {
+    let folder_of = |it: &Difference| match (&it.before, it.now) {
+        (Ok(Node::Folder { .. }), None) => Some(it.path.clone()),
+        (Ok(Node::Absent), Some(now)) if now.kind == FileKind::File && !it.is_ignored => it.path.parent(),
+        _ => None,
+    };
+    let folders: HashSet<RelPath> = differences.iter().filter_map(folder_of).collect();
+    let opaque = manifest.paths.iter().filter(|(_, known)| !folders.is_empty() && **known == Known::Opaque);
     let paths = opaque.filter_map(|(path, _)| path.parse::<RelPath>().ok());
-    let lost = paths.filter(|path| path.parent().is_some_and(|folder| gone.contains(&folder)));
-    lost.map(|path| Difference::new(path, Err("it was ignored, and went with its folder"), None)).collect()
+    let nearby = paths.filter(|path| path.parent().is_some_and(|folder| folders.contains(&folder)));
+    let lost = nearby.filter(|path| matches!(jail.stat(path), Ok(None)));
+    lost.map(|path| Difference::new(path, Err("it was ignored, and is gone"), None)).collect()
 }
 
 fn mark_only_copies(differences: &mut [Difference], manifest: &Manifest, jail: &Jail, started_ns: i64) {
     let kept_inodes = LazyCell::new(|| manifest.paths.values().filter_map(Known::kept_inode).collect::<HashSet<_>>());
-    for difference in differences.iter_mut().filter(|it| !it.is_ignored) {
+    for difference in differences.iter_mut().filter(|it| !it.is_ignored && it.before == Ok(Node::Absent)) {
         if let Some(stat) = difference.now.filter(|stat| stat.kind == FileKind::File) {
             let is_older = made_ns(jail, &difference.path).is_some_and(|made| made < started_ns - CLOCK_LAG_NS);
             difference.is_only_copy = is_older && !kept_inodes.contains(&stat.inode);

@@ -40,7 +40,7 @@ pub fn keep(
         let fits = size(&difference) <= room && kept.steps.len() < CAPTURE_PATHS;
         let step = match difference.before {
             Err(cause) => Err(cause),
-            Ok(_) if difference.is_only_copy => Err("it was moved there from a place that is not recorded"),
+            Ok(_) if difference.is_only_copy => Err("it was moved or linked there from a place that is not recorded"),
             Ok(_) if !fits => Err("it is past what is recorded of one command or session"),
             Ok(_) => step_for(&difference, jail, store, old_content).ok_or("it is too large, or is no readable file"),
         };

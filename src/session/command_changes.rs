@@ -37,7 +37,8 @@ impl CommandChanges {
         self.uncovered.extend(captured.uncovered.iter().cloned());
         self.last_number = number.or(self.last_number);
 
-        let recorded = captured.steps.iter().filter(|step| !is_cache(&step.path));
+        let is_named = |path: &RelPath| !is_cache(path) && (number.is_none() || !captured.undated.contains(path));
+        let recorded = captured.steps.iter().filter(|step| is_named(&step.path));
         let (files, folders): (Vec<_>, Vec<_>) = recorded.partition(|step| step.has_content());
         let named = if files.is_empty() { folders } else { files };
         let names = listed(named.iter().map(|step| &step.path));

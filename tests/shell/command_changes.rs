@@ -191,6 +191,16 @@ fn a_file_that_was_moved_out_of_an_ignored_folder_is_never_removed() {
 }
 
 #[test]
+fn a_file_that_is_overwritten_from_an_ignored_folder_is_restored_and_a_lost_one_is_named() {
+    let bench = Bench::with(&[(".gitignore", "/build/\n*.db\n"), ("build/api", "new"), ("api", "old"), ("x.db", "1")]);
+    let mut shell = start(&bench, "", &[]);
+    std::thread::sleep(Duration::from_millis(50));
+    run(&bench, &mut shell, "edit", "mv build/api api; cat x.db > x.packed; rm x.db");
+    assert_has(&shown(&shell.ok("undo", json!({}))), "x.db was not recorded");
+    assert_eq!(bench.text("api"), "old");
+}
+
+#[test]
 fn an_ignored_file_that_the_session_edited_is_followed() {
     let bench = Bench::with(&[(".gitignore", "*.gen\nout/\n"), ("out/a", "1\n")]);
     let (before, mut shell) = (bench.tree(), start(&bench, "", &[]));

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import sys
 from contextlib import suppress
 
@@ -50,9 +51,15 @@ def ask_approval(held: Event) -> bool:
     return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
+# Printable to Python, yet blank: fillers that count as letters, and variation selectors with nothing to vary.
+_SELECTOR = "\ufe00-\ufe0f\U000e0100-\U000e01ef"
+_UNSEEN = re.compile(f"[\u115f\u1160\u3164\uffa0]|(?<![^\0-\x7f{_SELECTOR}])[{_SELECTOR}]+")
+
+
 def printable(text: str) -> str:
     """A model wrote much of this, so it must not steer the terminal, least of all in a preview."""
-    return "".join(map(_visible, text.replace("\r\n", "\n")))
+    shown = "".join(map(_visible, text.replace("\r\n", "\n")))
+    return _UNSEEN.sub(lambda found: found[0].encode("unicode_escape").decode(), shown)
 
 
 def _visible(character: str) -> str:

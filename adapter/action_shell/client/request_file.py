@@ -7,9 +7,10 @@ import re
 from collections.abc import Iterator
 
 _SPACE = re.compile(r"[\s\ufeff]*")
-# No file of JSON Lines starts so: a bracket that opens objects, or a brace with its first key on another line.
+# No file of JSON Lines starts so: a bracket that opens objects, or an object whose next key is on another line.
 # Comments and a code fence may stand before it.
-_DOCUMENT_START = re.compile(r'\s*(?:(?:#|//|```).*\n\s*)*(\[\s*\{|\{[ \t]*[\r\n]\s*")')
+_COMMENTS = r"\s*(?:(?:#|//|/\*|```).*\n\s*)*"
+_DOCUMENT_START = re.compile(rf'{_COMMENTS}(\[{_COMMENTS}\{{|\{{(?:.*,)?[ \t]*[\r\n]{_COMMENTS}")')
 _LINE_END = re.compile(r"[\r\n]+")
 # Only the extent of each value is wanted. Its text goes on as it was written.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str)

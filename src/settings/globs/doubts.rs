@@ -22,17 +22,17 @@ pub fn escaped(path: &str) -> String {
 
 /// For an unsigned glob, whole, from the workspace root.
 pub fn check_syntax(glob: &str, site: &dyn Site) -> Result<(), String> {
-    let checks = [quoted, other_language, backslashes, several_globs, name_with_brackets];
+    let checks = [quoted, url_or_comment, other_language, backslashes, several_globs, name_with_brackets];
     checks.iter().find_map(|check| check(glob, site)).map_or(Ok(()), Err)
 }
 
 /// For one alternative of an unsigned glob, as it was spelled.
-pub fn check_start(glob: &str, site: &dyn Site) -> Result<(), String> {
+pub fn check_start(glob: &str, forbids: bool, site: &dyn Site) -> Result<(), String> {
     let doubt = match from_root(glob, site.spellings()) {
         Some(inside) => repeats_the_workspace(glob, &inside, site),
         None if names(glob).next().is_none_or(|first| site.holds(first)) => None,
         None if glob.starts_with('/') => elsewhere(glob, site),
-        None => from_outside(glob, site),
+        None => from_outside(glob, forbids, site),
     };
     doubt.map_or(Ok(()), Err)
 }
@@ -46,12 +46,22 @@ fn quoted(glob: &str, _: &dyn Site) -> Option<String> {
     either(format!("`{inner}` (leave out the quotes)"), format!("a name with quotes (write `\\{glob}`)"))
 }
 
+fn url_or_comment(glob: &str, site: &dyn Site) -> Option<String> {
+    if let Some(path) = glob.strip_prefix("file://") {
+        return either(format!("a path (write `{path}`)"), format!("a folder named file: (write `./{glob}`)"));
+    }
+    let (rule, comment) = glob.split_once(" # ").filter(|_| !site.holds(glob))?;
+    either(format!("`{rule}` (leave out the comment)"), format!("one path (write `{rule} \\# {comment}`)"))
+}
+
 fn other_language(glob: &str, _: &dyn Site) -> Option<String> {
     let has_bar = active_characters(glob).any(|(_, character, _)| character == '|');
     let is_negation = |(at, character, depth): (usize, char, usize)| {
         character == '!' && (glob[at..].starts_with("!(") || depth > 0 && glob[..at].trim_end().ends_with(['{', ',']))
     };
-    if !has_bar && !glob.starts_with('^') && !active_characters(glob).any(is_negation) {
+    let is_regex = glob.starts_with('^') || (glob.starts_with(".*") && glob.ends_with('$'));
+    let is_extended = names(glob).any(|name| ["@(", "+("].iter().any(|start| name.starts_with(start)));
+    if !has_bar && !is_regex && !is_extended && !active_characters(glob).any(is_negation) {
         return None;
     }
     either(
@@ -82,8 +92,11 @@ fn several_globs(glob: &str, site: &dyn Site) -> Option<String> {
             '\n' => true,
             ',' | ';' => is_glob(after) || after.contains(['/', '.', ' ']),
             ' ' => {
-                is_glob(before) && is_glob(after) && !before.ends_with('/') && !after.starts_with('*')
-                    || [before, after].iter().all(|part| part.contains('*') && part.contains(['.', '/']))
+                // In `**/my docs/*.md`, the space is inside a plain name.
+                let last_name = before.rsplit('/').next().unwrap_or_default();
+                let ends_a_glob = last_name.contains(WILDCARDS) || site.holds(before.trim());
+                let looks_whole = |part: &str| part.contains('*') && part.contains(['.', '/']);
+                ends_a_glob && (is_glob(after) && !after.starts_with('*') || looks_whole(before) && looks_whole(after))
             }
             _ => false,
         };
@@ -101,7 +114,7 @@ fn several_globs(glob: &str, site: &dyn Site) -> Option<String> {
 fn name_with_brackets(glob: &str, site: &dyn Site) -> Option<String> {
     let (at, ..) = active_characters(glob).find(|(_, character, _)| matches!(character, '[' | '{'))?;
     let (path, rest) = glob.split_at(at + glob[at..].find('/').unwrap_or(glob.len() - at));
-    if !site.holds(path.trim_start_matches('/')) {
+    if path.contains(['*', '?']) || !site.holds(path.trim_start_matches('/')) {
         return None;
     }
     either(
@@ -159,9 +172,10 @@ fn leads_into(glob: &str, root: &Utf8Path) -> bool {
 }
 
 /// A relative glob that seems to start somewhere else, and whose first name the workspace lacks.
-fn from_outside(glob: &str, site: &dyn Site) -> Option<String> {
+fn from_outside(glob: &str, forbids: bool, site: &dyn Site) -> Option<String> {
     let (first, rest) = glob.trim_start_matches("./").split_once('/')?;
-    let is_variable = matches!(first, "$HOME" | "$PWD") || first.starts_with("${") || first.starts_with("$(");
+    let is_variable =
+        first.strip_prefix('$').is_some_and(|name| name.starts_with(['{', '(']) || !name.contains(char::is_lowercase));
     if is_variable && !glob.starts_with("./") {
         return either(
             "a variable, which is not expanded here (write the path)",
@@ -169,7 +183,10 @@ fn from_outside(glob: &str, site: &dyn Site) -> Option<String> {
         );
     }
     let root = site.spellings().iter().find(|root| root.file_name() == Some(first))?;
-    literal_start(rest).first().filter(|name| site.holds(name))?;
+    // With nothing to go by, a grant may well be for a folder that is yet to be made.
+    if !literal_start(rest).first().map_or(forbids, |name| site.holds(name)) {
+        return None;
+    }
     either(
         format!("a path from above the workspace {root} (write `./{rest}`)"),
         format!("a folder {first}/ in it that does not exist yet (write `/{first}/{rest}`)"),

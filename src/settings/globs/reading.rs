@@ -41,11 +41,13 @@ fn read_rule(written: &str, kind: RuleKind, site: &dyn Site) -> Result<Vec<Strin
     let mut lines = Vec::new();
     for alternative in alternatives(glob, site.spellings(), reach)? {
         let alternative = with_real_start(alternative, site)?;
-        check_start(&alternative, site)?;
+        check_start(&alternative, forbids, site)?;
         // A `!` that is left is part of a name.
         let escape = if alternative.starts_with('!') { "\\" } else { "" };
         lines.extend(normalise(&format!("{sign}{escape}{alternative}"), site.spellings(), reach)?);
     }
+    let literal: Vec<_> = lines.iter().filter(|_| forbids).filter_map(|line| with_literal_brackets(line)).collect();
+    lines.extend(literal);
     // A grant never follows a symlink, or whoever may make one could widen it.
     let targets: Vec<_> = lines.iter().filter(|_| forbids).filter_map(|line| past_symlinks(line, site)).collect();
     lines.extend(targets);
@@ -90,6 +92,14 @@ fn with_real_start(glob: String, site: &dyn Site) -> Result<String, String> {
     Ok(glob)
 }
 
+/// Web frameworks name folders like `[id]`. A rule that forbids holds for that reading too.
+fn with_literal_brackets(line: &str) -> Option<String> {
+    let (sign, glob) = split_sign(line);
+    let literal = glob.replace('[', "\\[").replace(']', "\\]");
+    let starts_a_name = glob.starts_with('[') || ["/[", "{[", ",["].iter().any(|start| glob.contains(start));
+    (starts_a_name && !glob.contains('\\')).then(|| format!("{sign}{literal}"))
+}
+
 /// The same rule for the place where its path really leads, if that is elsewhere in the workspace.
 fn past_symlinks(line: &str, site: &dyn Site) -> Option<String> {
     let (sign, glob) = split_sign(line);
@@ -123,7 +133,10 @@ fn with_exceptions_in_force(rules: Vec<String>) -> Result<Vec<String>, BadGlob> 
     let (mut kept, mut moved) = (Vec::new(), Vec::new());
     for (index, rule) in rules.into_iter().enumerate() {
         let is_idle = rule.strip_prefix('!').is_some_and(|glob| index < first_grant || is_overruled(glob));
-        if is_idle { moved.push(rule) } else { kept.push(rule) }
+        // A path that is named outright is an exception to the exceptions before it.
+        let is_named =
+            !moved.is_empty() && !rule.starts_with('!') && literal_start(&rule).len() == names(&rule).count();
+        if is_idle || is_named { moved.push(rule) } else { kept.push(rule) }
     }
     kept.extend(moved);
     Ok(kept)

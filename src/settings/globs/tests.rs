@@ -126,6 +126,7 @@ fn an_exception_to_the_scope_holds_wherever_it_stands() {
     assert_eq!(matched(&["!*.js", "src/**"], Grants), "src/a.py src/gen/a.py");
     assert_eq!(matched(&["gen/**", "!src/gen/**", "src/**"], Grants), "src/a.py src/a.js gen/a.py");
     assert_eq!(matched(&["src/**", "!src/gen/**", "src/gen/a.py"], Grants), "src/a.py src/a.js src/gen/a.py");
+    assert_eq!(matched(&["!*.py", "src/**", "gen/a.py"], Grants), "src/a.js src/gen/b/a.js gen/a.py");
     assert!(read(&["!src/**"], Grants, &site(&[])).is_err());
 }
 
@@ -146,6 +147,12 @@ fn a_rule_with_two_readings_is_refused_with_both() {
         (&plain, "'src/**'", "`src/**`", "quotes"),
         (&plain, "src/**,gen/**", "`src/**` and `gen/**`", "`src/**\\,gen/**`"),
         (&plain, "*.py *.js", "`*.py` and `*.js`", "one path"),
+        (&plain, "src/ gen/", "`src/` and `gen/`", "one path"),
+        (&plain, "app/**", "`./**`", "`/app/**`"),
+        (&plain, "$WORKSPACE/src/**", "variable", "folder"),
+        (&plain, "file:///home/me/app/src/**", "`/home/me/app/src/**`", "folder"),
+        (&plain, "src/*.py # generated", "`src/*.py`", "one path"),
+        (&plain, "@(src)/**", "extended glob", "backslash"),
         (&plain, "*.(py|js)", "regex", "backslash"),
         (&plain, "[id]/**", "`\\[id\\]/**`", "choice"),
     ] {
@@ -159,6 +166,14 @@ fn a_rule_with_two_readings_is_refused_with_both() {
         assert!(read(&[glob], Forbids, &plain).is_ok(), "{glob}");
     }
     assert_eq!(matched(&["\\[id\\]/**"], Forbids), "[id]/a");
+}
+
+#[test]
+fn unusual_names_and_choices_mean_what_they_seem_to() {
+    assert_eq!(matched(&["**/[id]/**"], Forbids), "[id]/a");
+    assert_eq!(matched(&["{src/gen,}/**"], Grants), "src/gen/a.py src/gen/b/a.js");
+    assert_eq!(matched(&["{gen,}"], Forbids), "src/gen/a.py src/gen/b/a.js gen/a.py");
+    assert!(read(&["**/my docs/*.md", "*.[ch]"], Forbids, &site(&["*.[ch]"])).is_ok());
 }
 
 #[test]
