@@ -64,13 +64,14 @@ fn files_in_a_folder_import_each_other_in_no_circle() {
 
 #[test]
 fn no_two_types_share_a_name() {
-    let mut homes = BTreeMap::new();
+    let mut homes: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
     for (name, text) in sources() {
         for kind in captures(r"(?m)^(?:pub(?:\(\w+\))? )?(?:struct|enum|trait|type) (\w+)", &text) {
-            let other = homes.insert(kind.clone(), name.clone()).filter(|other| *other != name);
-            assert_eq!(other, None, "src/{name}.rs also has a `{kind}`");
+            homes.entry(kind).or_default().insert(name.clone());
         }
     }
+    homes.retain(|_, files| files.len() > 1);
+    assert_eq!(homes, BTreeMap::new());
 }
 
 #[test]

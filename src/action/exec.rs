@@ -13,7 +13,7 @@ use crate::jail::FileKind;
 use crate::settings::commands::CommandSettings;
 use crate::types::failure::Result;
 
-/// Run one program, with no shell or network. Its file changes can be undone.
+/// Run one program, with no shell or network. Its file changes can be undone. /tmp is new each call.
 #[derive(Deserialize, JsonSchema)]
 pub struct Exec {
     /// The program, then its arguments

@@ -17,7 +17,7 @@ const CLOCK_LAG_NS: i64 = 20_000_000;
 const NOT_KEPT: &str = "the old content was not kept, being too large or unreadable";
 const WAS_IGNORED: &str = "it was ignored until now";
 
-pub struct Difference {
+pub struct PathChange {
     pub path: RelPath,
     /// The error says why what was there is not known.
     pub before: Result<Node, &'static str>,
@@ -29,7 +29,7 @@ pub struct Difference {
     pub is_only_copy: bool,
 }
 
-impl Difference {
+impl PathChange {
     pub fn new(path: RelPath, before: Result<Node, &'static str>, now: Option<Stat>) -> Self {
         Self { path, before, now, is_ignored: false, is_only_copy: false }
     }
@@ -42,7 +42,7 @@ pub fn differences(
     jail: &Jail,
     rules: &FileRules,
     started_ns: i64,
-) -> Vec<Difference> {
+) -> Vec<PathChange> {
     let (mut differences, mut visited) = (Vec::new(), HashSet::new());
     for entry in inventory.entries() {
         let (path, known) = (entry.path, manifest.get(entry.path));
@@ -60,7 +60,7 @@ pub fn differences(
             && let Ok(now @ Some(_)) = jail.stat(path)
         {
             let before = if is_new { Ok(Node::Absent) } else { Err(WAS_IGNORED) };
-            differences.push(Difference { is_ignored: entry.is_opaque, ..Difference::new(path.clone(), before, now) });
+            differences.push(PathChange { is_ignored: entry.is_opaque, ..PathChange::new(path.clone(), before, now) });
         }
     }
 
@@ -74,12 +74,12 @@ pub fn differences(
             Ok(now) => (known.node().cloned().ok_or(NOT_KEPT), now),
             Err(_) => (Err("it can no longer be looked at"), None),
         };
-        differences.push(Difference::new(path, before, now));
+        differences.push(PathChange::new(path, before, now));
     }
     differences.extend(lost_ignored(manifest, &differences, jail));
     mark_only_copies(&mut differences, manifest, jail, started_ns);
     // After a resume, the walk may show what was hidden while the command ran.
-    let is_folder = |it: &Difference| it.now.is_some_and(|stat| stat.kind == FileKind::Folder);
+    let is_folder = |it: &PathChange| it.now.is_some_and(|stat| stat.kind == FileKind::Folder);
     differences.retain(|it| rules.hiding_rule(&it.path, is_folder(it)).is_none());
     differences
 }
@@ -93,8 +93,8 @@ fn is_as_known(known: &Known, stat: &Stat) -> bool {
 
 /// Ignored files that are gone, where an undo could pass for having restored them: it brings their folder back, or it
 /// removes a new file beside them, which may hold their content in another form.
-fn lost_ignored(manifest: &Manifest, differences: &[Difference], jail: &Jail) -> Vec<Difference> {
-    let folder_of = |it: &Difference| match (&it.before, it.now) {
+fn lost_ignored(manifest: &Manifest, differences: &[PathChange], jail: &Jail) -> Vec<PathChange> {
+    let folder_of = |it: &PathChange| match (&it.before, it.now) {
         (Ok(Node::Folder { .. }), None) => Some(it.path.clone()),
         (Ok(Node::Absent), Some(now)) if now.kind == FileKind::File && !it.is_ignored => it.path.parent(),
         _ => None,
@@ -104,10 +104,10 @@ fn lost_ignored(manifest: &Manifest, differences: &[Difference], jail: &Jail) ->
     let paths = opaque.filter_map(|(path, _)| path.parse::<RelPath>().ok());
     let nearby = paths.filter(|path| path.parent().is_some_and(|folder| folders.contains(&folder)));
     let lost = nearby.filter(|path| matches!(jail.stat(path), Ok(None)));
-    lost.map(|path| Difference::new(path, Err("it was ignored, and is gone"), None)).collect()
+    lost.map(|path| PathChange::new(path, Err("it was ignored, and is gone"), None)).collect()
 }
 
-fn mark_only_copies(differences: &mut [Difference], manifest: &Manifest, jail: &Jail, started_ns: i64) {
+fn mark_only_copies(differences: &mut [PathChange], manifest: &Manifest, jail: &Jail, started_ns: i64) {
     let kept_inodes = LazyCell::new(|| manifest.paths.values().filter_map(Known::kept_inode).collect::<HashSet<_>>());
     for difference in differences.iter_mut().filter(|it| !it.is_ignored && it.before == Ok(Node::Absent)) {
         if let Some(stat) = difference.now.filter(|stat| stat.kind == FileKind::File) {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::io;
 
-use super::compare::Difference;
+use super::compare::PathChange;
 use super::read::read_node;
 use crate::history::Store;
 use crate::jail::{FileKind, Jail};
@@ -26,7 +26,7 @@ pub struct Kept {
 
 /// `room` is for the old and new contents together.
 pub fn keep(
-    mut differences: Vec<Difference>,
+    mut differences: Vec<PathChange>,
     jail: &Jail,
     store: &mut Store,
     mut room: u64,
@@ -62,25 +62,25 @@ pub fn keep(
 }
 
 /// Also drops each new folder that holds nothing else, such as a virtual environment that ignores itself.
-fn drop_ignored(differences: &mut Vec<Difference>) {
+fn drop_ignored(differences: &mut Vec<PathChange>) {
     let is_new_folder =
-        |it: &Difference| it.before == Ok(Node::Absent) && it.now.is_some_and(|stat| stat.kind == FileKind::Folder);
+        |it: &PathChange| it.before == Ok(Node::Absent) && it.now.is_some_and(|stat| stat.kind == FileKind::Folder);
     let folders_above = |is_ignored: bool| -> HashSet<RelPath> {
         let chosen = differences.iter().filter(|it| it.is_ignored == is_ignored && (is_ignored || !is_new_folder(it)));
         chosen.flat_map(|it| it.path.folders_above()).collect()
     };
     let (holds_ignored, holds_others) = (folders_above(true), folders_above(false));
-    let holds_only_ignored = |it: &Difference| holds_ignored.contains(&it.path) && !holds_others.contains(&it.path);
+    let holds_only_ignored = |it: &PathChange| holds_ignored.contains(&it.path) && !holds_others.contains(&it.path);
     differences.retain(|it| !(it.is_ignored || (is_new_folder(it) && holds_only_ignored(it))));
 }
 
-fn size(difference: &Difference) -> u64 {
+fn size(difference: &PathChange) -> u64 {
     let old = difference.before.as_ref().ok().and_then(Node::file).map_or(0, |file| file.size);
     old + difference.now.filter(|stat| stat.kind == FileKind::File).map_or(0, |stat| stat.size)
 }
 
-fn step_for(difference: &Difference, jail: &Jail, store: &mut Store, old_content: OldContent) -> Option<Step> {
-    let Difference { path, before, now, .. } = difference;
+fn step_for(difference: &PathChange, jail: &Jail, store: &mut Store, old_content: OldContent) -> Option<Step> {
+    let PathChange { path, before, now, .. } = difference;
     let before = before.clone().ok()?;
     let (after, bytes) = match now {
         Some(stat) => read_node(jail, path, stat).ok()??,

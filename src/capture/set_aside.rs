@@ -5,7 +5,7 @@ use std::io;
 
 use camino::Utf8Path;
 
-use super::compare::Difference;
+use super::compare::PathChange;
 use super::marker::RunHeader;
 use crate::host::save_copy;
 use crate::jail::{FileKind, Jail};
@@ -22,7 +22,7 @@ pub struct SetAside {
 
 /// Moves such files into `keep_folder`, and drops them from `differences`. One that cannot be moved stays in both.
 pub fn set_aside(
-    differences: &mut Vec<Difference>,
+    differences: &mut Vec<PathChange>,
     header: &RunHeader,
     jail: &Jail,
     rules: &FileRules,
@@ -32,7 +32,7 @@ pub fn set_aside(
     let mut emptied = HashSet::new();
     // Backwards, so that a new folder comes after all that was in it.
     differences.sort_by(|a, b| b.path.cmp(&a.path));
-    differences.retain(|Difference { path, before, now, is_ignored, .. }| {
+    differences.retain(|PathChange { path, before, now, is_ignored, .. }| {
         let Some(stat) = now.filter(|_| *before == Ok(Node::Absent)) else { return true };
         if stat.kind == FileKind::Folder {
             return !(emptied.contains(path) && jail.remove_folder(path).is_ok());

@@ -109,7 +109,7 @@ impl Commands {
             return self.prepare_test(command, select);
         }
         check_words(name, command, select)?;
-        let select = words_for_command(&self.jail, name, command, select);
+        let select = words_for_command(&self.jail, &self.rules, name, command, select);
         let (name, argv) = (name.to_owned(), [&command.argv[..], &select].concat());
         let (command, test) = (Box::new(command.clone()), Box::default());
         Ok(Prepared::Ready(Invocation { name, argv, command, stdin: None, select, detected: None, test }))

@@ -2,7 +2,7 @@
 
 use super::commands::Commands;
 use super::invocation::Invocation;
-use crate::settings::commands::NamedCommand;
+use crate::settings::commands::{EXEC, NamedCommand};
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::limits::MIB;
 use crate::types::path::RelPath;
@@ -29,7 +29,7 @@ impl Commands {
         }
         let command = Box::new(NamedCommand { cwd, ..exec.command.clone() });
         Ok(Invocation {
-            name: "exec".to_owned(),
+            name: EXEC.to_owned(),
             argv,
             command,
             stdin: Some(stdin),

@@ -32,19 +32,25 @@ pub fn starting_folder(jail: &Jail, rules: &FileRules, invocation: &Invocation) 
 }
 
 /// The words that a model added, as the command needs them. The test command's planner does this for `select`.
-pub fn words_for_command(jail: &Jail, name: &str, command: &NamedCommand, words: &[String]) -> Vec<String> {
+pub fn words_for_command(
+    jail: &Jail,
+    rules: &FileRules,
+    name: &str,
+    command: &NamedCommand,
+    words: &[String],
+) -> Vec<String> {
     if name == TEST || command.cwd.is_root() {
         return words.to_vec();
     }
-    let folder = CommandFolder { jail, path: &command.cwd };
+    let folder = CommandFolder { jail, rules, path: &command.cwd };
     words.iter().map(|word| folder.word_for_command(word)).collect()
 }
 
 /// Rewords what a named command printed. The tests' verdict has its own paths, and `exec` shows its output as it is.
-pub fn show_from_root(reply: &mut Reply, jail: &Jail, invocation: &Invocation, max_output: usize) {
+pub fn show_from_root(reply: &mut Reply, jail: &Jail, rules: &FileRules, invocation: &Invocation, max_output: usize) {
     let path = &invocation.command.cwd;
     if !path.is_root() && invocation.name != TEST && !invocation.is_exec() {
-        let output = CommandFolder { jail, path }.output_from_root(&reply.output);
+        let output = CommandFolder { jail, rules, path }.output_from_root(&reply.output);
         reply.output = without_middle(&output, max_output);
     }
 }
@@ -64,17 +70,18 @@ fn without_middle(text: &str, bytes: usize) -> String {
 
 struct CommandFolder<'a> {
     jail: &'a Jail,
+    rules: &'a FileRules,
     path: &'a RelPath,
 }
 
 impl CommandFolder<'_> {
-    /// `word` as the command needs it, if it is a path or a test's name that makes sense only from the root.
+    /// `word` as the command needs it, if it is a path or a test's name from the root. A word with no `/`
+    /// or `.` may be anything, so it stays.
     fn word_for_command(&self, word: &str) -> String {
         let (path, _) = word.split_once("::").unwrap_or((word, ""));
-        let is_from_root = path.contains('/')
+        let is_from_root = path.contains(['/', '.'])
             && !path.starts_with('/')
-            && self.find(&format!("{}/{path}", self.path.as_str())).is_none()
-            && self.find(path).is_some();
+            && self.find(path).is_some_and(|(found, _)| !found.is_root());
         if !is_from_root {
             return word.to_owned();
         }
@@ -105,6 +112,14 @@ impl CommandFolder<'_> {
 
     fn find(&self, path: &str) -> Option<(RelPath, FileKind)> {
         let found = self.jail.resolve(path, FinalLink::Keep).ok()?;
-        Some((found.path, found.stat?.kind))
+        let kind = found.stat?.kind;
+        // Otherwise the rewording would tell which hidden names exist.
+        found
+            .aliases
+            .iter()
+            .chain([&found.path])
+            .try_for_each(|it| check_visible(self.rules, it, kind == FileKind::Folder))
+            .ok()?;
+        Some((found.path, kind))
     }
 }

@@ -6,9 +6,9 @@ use super::detect::{Markers, Project};
 use super::mounts::ScopeFacts;
 use super::seen::SeenTests;
 use crate::sandbox::ToolchainHints;
-use crate::verdict::Baseline;
+use crate::verdict::KnownResults;
 
-/// Its JSON form is part of the format in docs/history.md.
+/// Its JSON form is part of the format in docs/formats.md.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Memo {
@@ -21,5 +21,5 @@ pub enum Memo {
     /// Adds to the earlier ones.
     Scope(ScopeFacts),
     /// What is known of the tests after a run, for `fixed` and `broken` in the next.
-    Tests(Baseline),
+    Tests(KnownResults),
 }

@@ -8,11 +8,15 @@ use std::time::Duration;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::commands::Commands;
-use crate::jail::Jail;
-use crate::sandbox::{EffectiveMode, Ending, Job, Sandbox, ToolchainHints, Work};
+use super::mounts::SurveyInput;
+use crate::jail::{Jail, real_location};
+use crate::policy::is_git;
+use crate::sandbox::{EffectiveMode, Ending, Job, MountRule, Sandbox, ToolchainHints, Work};
+use crate::search::Tree;
 use crate::settings::commands::CommandSettings;
 use crate::types::cancel::Cancel;
 use crate::types::failure::{Failure, Result};
+use crate::types::path::RelPath;
 
 /// What it takes to make a `ReadOnlySandbox`. Planning cannot get one, since that needs `&mut Commands`.
 pub struct ReadOnlyAccess {
@@ -21,12 +25,14 @@ pub struct ReadOnlyAccess {
     state_folder: Utf8PathBuf,
     hints: ToolchainHints,
     mode: EffectiveMode,
+    masks: Vec<(RelPath, MountRule)>,
 }
 
-/// Hidden paths are not masked in it, so the caller must keep them out of what it shows.
+/// Only the `namespaces` mode masks hidden paths, so the caller must still keep them out of what it shows.
 pub struct ReadOnlySandbox {
     sandbox: Sandbox,
     mode: EffectiveMode,
+    masks: Vec<(RelPath, MountRule)>,
 }
 
 pub struct Captured {
@@ -36,13 +42,19 @@ pub struct Captured {
 }
 
 impl Commands {
-    pub fn read_only_access(&mut self, state_folder: &Utf8Path) -> Result<ReadOnlyAccess> {
+    pub fn read_only_access(&mut self, state_folder: &Utf8Path, tree: &Tree) -> Result<ReadOnlyAccess> {
         let mut settings = CommandSettings::default();
         settings.sandbox = self.settings.sandbox.clone();
         let writable = std::mem::take(&mut settings.sandbox.write);
         settings.sandbox.read.extend(writable);
         let (jail, hints, mode) = (self.jail.clone(), self.sandbox.hints.clone(), self.mode()?);
-        Ok(ReadOnlyAccess { jail, settings, state_folder: state_folder.to_owned(), hints, mode })
+        let mut masks = Vec::new();
+        if mode == EffectiveMode::Namespaces {
+            masks = self.scope.survey(&SurveyInput::plain(&jail, &self.rules, tree))?.mount_rules(&self.rules)?;
+            // A rule that keeps a model out of `.git` itself does not forbid asking git.
+            masks.retain(|(path, rule)| *rule == MountRule::Hidden && !path.names().any(is_git));
+        }
+        Ok(ReadOnlyAccess { jail, settings, state_folder: state_folder.to_owned(), hints, mode, masks })
     }
 }
 
@@ -51,13 +63,19 @@ impl ReadOnlyAccess {
         &self.jail
     }
 
+    /// Whether the operator named `folder`, or one above it, under `[sandbox]`.
+    pub fn is_granted(&self, folder: &Utf8Path) -> bool {
+        let mut granted = self.settings.sandbox.read.iter().filter_map(|path| real_location(path));
+        !folder.starts_with(self.jail.location()) && granted.any(|path| folder.starts_with(path))
+    }
+
     /// A sandbox that shows what a command would see, and `also_readable`.
     pub fn sandbox(&self, also_readable: impl IntoIterator<Item = Utf8PathBuf>) -> ReadOnlySandbox {
         let mut settings = self.settings.clone();
         settings.sandbox.read.extend(also_readable);
         let mut sandbox = Sandbox::new(&self.jail, settings, &self.state_folder);
         sandbox.hints = self.hints.clone();
-        ReadOnlySandbox { sandbox, mode: self.mode }
+        ReadOnlySandbox { sandbox, mode: self.mode, masks: self.masks.clone() }
     }
 }
 
@@ -76,7 +94,7 @@ impl ReadOnlySandbox {
         max_bytes: usize,
         cancel: &dyn Cancel,
     ) -> Captured {
-        let job = Job { env, read_only: true, ..Job::new(Work::Run(argv)) };
+        let job = Job { env, read_only: true, mount_rules: self.masks.clone(), ..Job::new(Work::Run(argv)) };
         let stop = CancelOrFull { cancel, is_full: AtomicBool::new(false) };
         let mut printed = Vec::new();
         let result = self.sandbox.run(self.mode, job, time, &stop, &mut |bytes| {

@@ -133,7 +133,7 @@ impl Commands {
                 log: &shown,
             }));
         }
-        folder::show_from_root(&mut reply, &jail, &invocation, max_output);
+        folder::show_from_root(&mut reply, &jail, &rules, &invocation, max_output);
         let is_short = quiet::shorten(&mut reply, &invocation);
         reply.notes.extend(run.log_note(&log_name, failed || is_short, reply.output.len()));
         let reply =

@@ -70,6 +70,9 @@ impl<'a> GitProgram<'a> {
         folder: &Utf8Path,
         cancel: &'a dyn Cancel,
     ) -> Result<Self> {
+        if !repository.is_confirmed && !access.is_granted(&repository.common_folder) {
+            return Err(unconfirmed(repository));
+        }
         let sandbox = access.sandbox(readable(repository, access.jail().location()));
         let scratch = sandbox.scratch()?;
         let mut env = BTreeMap::from(ENV.map(|(name, value)| (name.to_owned(), value.to_owned())));
@@ -81,11 +84,7 @@ impl<'a> GitProgram<'a> {
 
         // So far GIT_DIR is no repository, so the file is only listed.
         let config = repository.common_folder.join("config");
-        let listed = git.text(&["config", "--no-includes", "--list", "--null", "--file", config.as_str()]);
-        let listed = listed.map_err(|failure| match failure.code {
-            Code::Io if !repository.is_confirmed => unconfirmed(repository),
-            _ => failure,
-        })?;
+        let listed = git.text(&["config", "--no-includes", "--list", "--null", "--file", config.as_str()])?;
         git.fill_common_folder(repository, &listed).map_err(|error| Failure::io("prepare a folder for git", error))?;
         let folders = [
             ("GIT_DIR", &*repository.git_folder),
@@ -137,7 +136,7 @@ impl<'a> GitProgram<'a> {
         }
         let said = String::from_utf8_lossy(&said);
         let cause = said.lines().rev().find_map(|line| line.strip_prefix("fatal: ")).or(said.lines().next());
-        let cause = cause.map_or(format!("exit status {status}"), |cause| clipped(cause, 300));
+        let cause = cause.map_or(format!("exit status {status}"), |cause| clipped(without_quotation(cause), 300));
         let known = KNOWN_FAULTS.iter().find(|(signs, ..)| signs.iter().any(|sign| said.contains(sign)));
         let (code, advice) = known.map_or((Code::Io, "Check `path` and `rev`"), |&(_, code, advice)| (code, advice));
         Failure::new(code, format!("git failed: {}. {advice}.", cause.trim_end_matches('.')))
@@ -150,6 +149,12 @@ impl<'a> GitProgram<'a> {
         }
         self.scratch.create(&root.join("config"))?.write_all(harmless_part(listed).as_bytes())
     }
+}
+
+/// git quotes the lines that it cannot parse, and a symlink in its folder could make those the lines of any file.
+fn without_quotation(cause: &str) -> &str {
+    let is_about_our_path = ["no such path ", "file "].iter().any(|start| cause.starts_with(start));
+    if is_about_our_path { cause } else { cause.split([':', '\'', '"']).next().unwrap_or_default().trim_end() }
 }
 
 /// What git must read outside the workspace: its own folders, and the rules in the folders above.

@@ -68,7 +68,7 @@ impl Executor {
                 Ok(Executed::DecideAgain)
             }
             Permitted::Inquiry(permit) => {
-                let access = self.commands.read_only_access(self.state.location());
+                let access = self.commands.read_only_access(self.state.location(), &self.tree);
                 access.and_then(|access| Inquiry::answer(permit, &access, scope.cancel)).map(Executed::Answered)
             }
         };

@@ -12,6 +12,8 @@ use crate::types::path::RelPath;
 
 /// The command that the `test` action runs.
 pub const TEST: &str = "test";
+/// The name under which `exec` runs a program, and its key in `[tools]`.
+pub const EXEC: &str = "exec";
 /// Stands for every program in the list for `exec`.
 const ANY_PROGRAM: &str = "*";
 

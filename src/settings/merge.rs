@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::command_table::CommandTable;
-use super::commands::{CommandSettings, ExecSettings, NamedCommand, SandboxSettings, TEST};
+use super::commands::{CommandSettings, EXEC, ExecSettings, NamedCommand, SandboxSettings, TEST};
 use super::config::{Config, ExecTable, FilesTable, LimitsTable};
 use super::defaults;
 use super::features::Feature;
 use super::globs::{BadGlob, RuleKind, Site, read_rules};
 use super::options::Options;
+use super::rules::Permission;
 use super::rules::{FileSettings, Limits, ReadableFolder, Rules};
 use crate::types::limits::{DEFAULT_OUTPUT_BYTES, MIB};
 use crate::types::path::RelPath;
@@ -39,11 +40,16 @@ pub struct Settings {
 
 impl Settings {
     pub fn new(options: &Options, config: Config, front: Front, locations: Locations) -> Result<Self, BadGlob> {
-        let tools = config.tools.into_iter().map(|(name, permission)| (name.into_inner(), permission));
+        let tools: BTreeMap<_, _> =
+            config.tools.into_iter().map(|(name, permission)| (name.into_inner(), permission)).collect();
         let tables = config.commands.into_iter().map(|(name, table)| (name.into_inner(), table));
         let state_mb = config.state.max_mb.map_or(defaults::STATE_MB, u64::from);
         let show = read_rules(&config.sandbox.show, RuleKind::Grants, locations.site)?;
-        let commands = commands(options, tables.collect(), config.exec, SandboxSettings { show, ..config.sandbox });
+        let mut commands = commands(options, tables.collect(), config.exec, SandboxSettings { show, ..config.sandbox });
+        // A person sees each such run, so like an approved command it may change what needs approval.
+        if tools.get(EXEC) == Some(&Permission::Ask) {
+            commands.exec.command.permission = Permission::Ask;
+        }
         let enabled = if options.enable.is_empty() { &config.enable } else { &options.enable };
         let exec = (!commands.exec.programs.is_empty()).then_some(Feature::Exec);
         let features = enabled.iter().flat_map(|word| word.0.clone()).chain(exec);
@@ -51,7 +57,7 @@ impl Settings {
             rules: Rules {
                 limits: limits(options, &config.limits, front),
                 files: files(options, config.files, locations)?,
-                tools: tools.collect(),
+                tools,
                 features: features.collect(),
             },
             commands,
@@ -103,7 +109,7 @@ fn commands(
     let programs = if options.exec.is_empty() { &exec.programs } else { &options.exec };
     let exec = ExecSettings {
         programs: programs.iter().map(|program| program.0.clone()).collect(),
-        command: command(options, "exec", CommandTable { edits: true, ..Default::default() }, &sandbox),
+        command: command(options, EXEC, CommandTable { edits: true, ..Default::default() }, &sandbox),
     };
     CommandSettings { commands: commands.collect(), exec, sandbox }
 }

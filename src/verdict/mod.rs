@@ -35,6 +35,6 @@ pub use junit::{junit, junit_files};
 pub use parser::Parser;
 pub(crate) use pattern::pattern;
 pub use reply::{log_ends, run_reply, test_reply};
-pub use test_history::{Baseline, TestHistory};
+pub use test_history::{KnownResults, TestHistory};
 #[allow(unused_imports)]
 pub use test_list::{NamedTest, TestList, TestOutcome};

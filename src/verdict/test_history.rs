@@ -12,7 +12,7 @@ const SELECTIONS: usize = 16;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct TestHistory {
     /// One for each distinct `select`, the most recent first.
-    baselines: VecDeque<Baseline>,
+    baselines: VecDeque<KnownResults>,
 }
 
 #[derive(Debug, Default)]
@@ -23,7 +23,7 @@ pub struct TestChanges {
 
 /// What is known of the tests that one `select` runs. A test that a run did not reach keeps its state.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Baseline {
+pub struct KnownResults {
     select: Vec<String>,
     failing: Vec<KnownFailure>,
     passes: HashSet<TestId>,
@@ -52,25 +52,25 @@ impl TestHistory {
     pub(super) fn record(&mut self, select: &[String], now: &TestResults, succeeded: bool, built: bool) -> TestChanges {
         let position = self.baselines.iter().position(|baseline| baseline.select == select);
         let known = position.and_then(|position| self.baselines.remove(position));
-        let mut baseline = known.unwrap_or_else(|| Baseline { select: select.to_vec(), ..Baseline::default() });
+        let mut baseline = known.unwrap_or_else(|| KnownResults { select: select.to_vec(), ..KnownResults::default() });
         let changes = baseline.advance(now, succeeded, built);
         self.store(baseline);
         if position.is_some() { changes } else { TestChanges::default() }
     }
 
     /// That of the last run. Storing each of these in turn rebuilds the history.
-    pub fn latest(&self) -> Option<&Baseline> {
+    pub fn latest(&self) -> Option<&KnownResults> {
         self.baselines.front()
     }
 
-    pub fn store(&mut self, baseline: Baseline) {
+    pub fn store(&mut self, baseline: KnownResults) {
         self.baselines.retain(|other| other.select != baseline.select);
         self.baselines.push_front(baseline);
         self.baselines.truncate(SELECTIONS);
     }
 }
 
-impl Baseline {
+impl KnownResults {
     /// Compares a run with what was known, and then takes it in.
     fn advance(&mut self, now: &TestResults, succeeded: bool, built: bool) -> TestChanges {
         let mut failing = distinct_failures(now);

@@ -265,3 +265,19 @@ fn mistakes_are_named() {
         shell.fails("invalid_arguments", "git", json!({"op": op, "rev": rev}));
     }
 }
+
+#[test]
+fn a_repository_that_a_command_made_reveals_no_hidden_file() {
+    for mode in ["namespaces", "none"] {
+        let bench = repository(&[("secrets/key", "COMMITTED-SECRET")]);
+        bench.put(".env", "LOOSE-SECRET\n");
+        bench.put("pointer/.git", "gitdir: ../.git\n");
+        git(&bench.workspace, "init -q made");
+        git(&bench.path("made"), "commit -q --allow-empty -m start");
+        bench.link("made/.git/shallow", "../../.env");
+        let config = bench.config("enable = ['git']\n[files]\nhide = ['/secrets/']");
+        let mut shell = bench.shell(&["--config", &config, "--sandbox", mode]);
+        assert_lacks(&shown(&shell.call("git", json!({"op": "log", "path": "made"}))), &["SECRET"]);
+        shell.fails("path_escape", "git", json!({"op": "show", "rev": "HEAD:pointer/secrets/key"}));
+    }
+}

@@ -31,7 +31,13 @@ pub fn spelled_out(glob: &str) -> Result<Vec<String>, &'static str> {
     while let Some(glob) = waiting.pop() {
         match first_hard_group(&glob) {
             Some((before, alternatives, after)) => {
-                waiting.extend(alternatives.iter().rev().map(|choice| [before, trimmed(choice), after].concat()));
+                // In `{src,}/**` the empty choice is a whole name. It stands for nothing, not for the folder above.
+                let is_whole_name =
+                    (before.is_empty() || before.ends_with('/')) && (after.is_empty() || after.starts_with('/'));
+                let may_drop_empty = is_whole_name && alternatives.iter().any(|choice| !trimmed(choice).is_empty());
+                let choices =
+                    alternatives.into_iter().rev().map(trimmed).filter(|choice| !(may_drop_empty && choice.is_empty()));
+                waiting.extend(choices.map(|choice| [before, choice, after].concat()));
             }
             None => done.push(glob),
         }

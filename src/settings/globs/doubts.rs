@@ -94,9 +94,11 @@ fn several_globs(glob: &str, site: &dyn Site) -> Option<String> {
             ' ' => {
                 // In `**/my docs/*.md`, the space is inside a plain name.
                 let last_name = before.rsplit('/').next().unwrap_or_default();
-                let ends_a_glob = last_name.contains(WILDCARDS) || site.holds(before.trim());
+                let ends_a_glob = last_name.contains(WILDCARDS) || before.ends_with('/') || site.holds(before.trim());
                 let looks_whole = |part: &str| part.contains('*') && part.contains(['.', '/']);
-                ends_a_glob && (is_glob(after) && !after.starts_with('*') || looks_whole(before) && looks_whole(after))
+                ends_a_glob
+                    && ((is_glob(after) || before.ends_with('/')) && !after.starts_with('*')
+                        || looks_whole(before) && looks_whole(after))
             }
             _ => false,
         };

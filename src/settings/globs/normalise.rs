@@ -48,15 +48,7 @@ pub(super) fn alternatives(glob: &str, workspace: &[Utf8PathBuf], reach: Reach) 
         part if stays_anchored && !part.is_empty() && !is_anchored(part) => format!("./{part}"),
         part => format!("{root}{part}"),
     };
-    let mut parts = spelled_out(glob)?;
-    // In `{src,}/**` the empty choice leaves out a whole name. It stands for nothing, not for the folder above.
-    let empty_names = |glob: &str| glob.split('/').filter(|name| name.is_empty()).count();
-    let has_empty_choice = [",}", "{,", ",,"].iter().any(|marks| glob.replace(' ', "").contains(marks));
-    let is_whole = |part: &String| !has_empty_choice || empty_names(part) <= empty_names(glob);
-    if parts.iter().any(is_whole) {
-        parts.retain(is_whole);
-    }
-    Ok(parts.into_iter().map(whole).collect())
+    Ok(spelled_out(glob)?.into_iter().map(whole).collect())
 }
 
 /// An absolute glob with `./` in place of the workspace's path, if it starts with that.
