@@ -51,8 +51,10 @@ impl Commands {
         let mut masks = Vec::new();
         if mode == EffectiveMode::Namespaces {
             masks = self.scope.survey(&SurveyInput::plain(&jail, &self.rules, tree))?.mount_rules(&self.rules)?;
-            // A rule that keeps a model out of `.git` itself does not forbid asking git.
-            masks.retain(|(path, rule)| *rule == MountRule::Hidden && !path.names().any(is_git));
+            // A rule that keeps a model out of git's own files does not forbid asking git.
+            let is_gits =
+                |path: &RelPath| path.names().any(is_git) || matches!(path.name(), ".gitignore" | ".gitattributes");
+            masks.retain(|(path, rule)| *rule == MountRule::Hidden && !is_gits(path));
         }
         Ok(ReadOnlyAccess { jail, settings, state_folder: state_folder.to_owned(), hints, mode, masks })
     }
@@ -63,10 +65,14 @@ impl ReadOnlyAccess {
         &self.jail
     }
 
-    /// Whether the operator named `folder`, or one above it, under `[sandbox]`.
+    /// Whether the operator named `folder`, or one above it, under `[sandbox]`. In the workspace, any git folder counts
+    /// but another working tree's own.
     pub fn is_granted(&self, folder: &Utf8Path) -> bool {
+        if let Ok(inside) = folder.strip_prefix(self.jail.location()) {
+            return !inside.iter().any(is_git);
+        }
         let mut granted = self.settings.sandbox.read.iter().filter_map(|path| real_location(path));
-        !folder.starts_with(self.jail.location()) && granted.any(|path| folder.starts_with(path))
+        granted.any(|path| folder.starts_with(path))
     }
 
     /// A sandbox that shows what a command would see, and `also_readable`.

@@ -116,7 +116,9 @@ fn several_globs(glob: &str, site: &dyn Site) -> Option<String> {
 fn name_with_brackets(glob: &str, site: &dyn Site) -> Option<String> {
     let (at, ..) = active_characters(glob).find(|(_, character, _)| matches!(character, '[' | '{'))?;
     let (path, rest) = glob.split_at(at + glob[at..].find('/').unwrap_or(glob.len() - at));
-    if path.contains(['*', '?']) || !site.holds(path.trim_start_matches('/')) {
+    // What is plainly a glob stays one, or a model could stop the next start by making a file of that name.
+    let starts_a_name = at == 0 || glob[..at].ends_with('/');
+    if !starts_a_name || path.contains(['*', '?', ',']) || !site.holds(path.trim_start_matches('/')) {
         return None;
     }
     either(
@@ -176,8 +178,9 @@ fn leads_into(glob: &str, root: &Utf8Path) -> bool {
 /// A relative glob that seems to start somewhere else, and whose first name the workspace lacks.
 fn from_outside(glob: &str, forbids: bool, site: &dyn Site) -> Option<String> {
     let (first, rest) = glob.trim_start_matches("./").split_once('/')?;
-    let is_variable =
-        first.strip_prefix('$').is_some_and(|name| name.starts_with(['{', '(']) || !name.contains(char::is_lowercase));
+    let is_variable = first.strip_prefix('$').is_some_and(|name| {
+        name.starts_with(['{', '(']) || name.chars().all(|letter| letter.is_ascii_uppercase() || letter == '_')
+    });
     if is_variable && !glob.starts_with("./") {
         return either(
             "a variable, which is not expanded here (write the path)",

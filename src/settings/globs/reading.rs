@@ -1,6 +1,9 @@
 //! From the operator's globs to the rules that are enforced and stored. Each holds as meant, or is refused.
 
+use std::sync::LazyLock;
+
 use camino::Utf8PathBuf;
+use regex::{Captures, Regex};
 
 use super::braces::trimmed;
 use super::doubts::{check_start, check_syntax, escaped, literal_start};
@@ -95,9 +98,13 @@ fn with_real_start(glob: String, site: &dyn Site) -> Result<String, String> {
 /// Web frameworks name folders like `[id]`. A rule that forbids holds for that reading too.
 fn with_literal_brackets(line: &str) -> Option<String> {
     let (sign, glob) = split_sign(line);
-    let literal = glob.replace('[', "\\[").replace(']', "\\]");
-    let starts_a_name = glob.starts_with('[') || ["/[", "{[", ",["].iter().any(|start| glob.contains(start));
-    (starts_a_name && !glob.contains('\\')).then(|| format!("{sign}{literal}"))
+    static BRACKETED_NAME: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(^|[/{,])(\[+[\w.-]+\]+)").expect("it is valid"));
+    if !glob.contains('[') {
+        return None;
+    }
+    let literal = BRACKETED_NAME.replace_all(glob, |found: &Captures| format!("{}{}", &found[1], escaped(&found[2])));
+    (literal != glob).then(|| format!("{sign}{literal}"))
 }
 
 /// The same rule for the place where its path really leads, if that is elsewhere in the workspace.

@@ -173,7 +173,9 @@ fn unusual_names_and_choices_mean_what_they_seem_to() {
     assert_eq!(matched(&["**/[id]/**"], Forbids), "[id]/a");
     assert_eq!(matched(&["{src/gen,}/**"], Grants), "src/gen/a.py src/gen/b/a.js");
     assert_eq!(matched(&["{gen,}"], Forbids), "src/gen/a.py src/gen/b/a.js gen/a.py");
-    assert!(read(&["**/my docs/*.md", "*.[ch]"], Forbids, &site(&["*.[ch]"])).is_ok());
+    assert!(read(&["**/my docs/*.md", "*.[ch]", "[{]a", "$RECYCLE.BIN/"], Forbids, &site(&["*.[ch]"])).is_ok());
+    assert!(read(&["{src,gen}/**", "a.[ch]"], Forbids, &site(&["{src,gen}/x", "a.[ch]"])).is_ok());
+    assert_eq!(matched(&["**/[id]/*[ab]"], Forbids), "[id]/a");
 }
 
 #[test]
