@@ -10,6 +10,7 @@ use super::arguments::given;
 use super::context::Context;
 use super::document::{as_document, splice, splice_series};
 use super::draft::Draft;
+use super::file_kinds::structure_of;
 use super::plan::{Plan, Proposal};
 use super::tool::Action;
 use super::view::check_editable;
@@ -33,6 +34,8 @@ pub struct Patch {
     new: Option<String>,
     /// How many times old occurs (default 1); all are replaced
     count: Option<NonZeroUsize>,
+    /// Match old only inside this definition
+    symbol: Option<String>,
     /// Several replacements, applied in order, in one file or many
     #[serde(default)]
     edits: Vec<Edit>,
@@ -53,6 +56,8 @@ struct Edit {
     new: String,
     /// How many times old occurs (default 1)
     count: Option<NonZeroUsize>,
+    /// Definition (default the outer one)
+    symbol: Option<String>,
 }
 
 impl Edit {
@@ -68,12 +73,17 @@ impl Action for Patch {
         let has_replacement =
             [&self.old, &self.new].iter().any(|text| text.as_ref().is_some_and(|text| !text.is_empty()));
         let has_count = self.count.is_some_and(|count| count.get() > 1);
-        match (given(self.diff), self.edits, self.old, self.new) {
-            (Some(diff), edits, ..) if edits.is_empty() && !has_replacement && !has_count => {
+        let (symbol, mut edits) = (given(self.symbol), self.edits);
+        for edit in &mut edits {
+            edit.symbol = given(edit.symbol.take()).or_else(|| symbol.clone());
+        }
+        match (given(self.diff), edits, self.old, self.new) {
+            (Some(diff), edits, ..) if edits.is_empty() && !has_replacement && !has_count && symbol.is_none() => {
                 apply_diff(&mut draft, &diff, path.as_deref(), context)?;
             }
             (None, edits, Some(old), Some(new)) if edits.is_empty() => {
-                apply_edits(&mut draft, &[Edit { path: None, old, new, count: self.count }], path.as_deref(), context)?;
+                let edit = Edit { path: None, old, new, count: self.count, symbol };
+                apply_edits(&mut draft, &[edit], path.as_deref(), context)?;
             }
             (None, edits, old, _) if edits.is_empty() => {
                 return Err(misshapen(if old.is_some() {
@@ -131,6 +141,7 @@ fn apply_edits(draft: &mut Draft, edits: &[Edit], outer_path: Option<&str>, cont
     for (edit, path) in edits.iter().zip(&paths) {
         series.entry(path).or_default().push(Replacement { old: &edit.old, new: &edit.new, count: edit.count() });
     }
+    let has_symbols = edits.iter().any(|edit| edit.symbol.is_some());
     let mut open = BTreeMap::new();
     for (index, (edit, path)) in edits.iter().zip(&paths).enumerate() {
         context.cancel.check()?;
@@ -140,7 +151,8 @@ fn apply_edits(draft: &mut Draft, edits: &[Edit], outer_path: Option<&str>, cont
             Entry::Vacant(place) => {
                 let (file, bytes) = draft.read(path).map_err(in_edit(index))?;
                 let mut document = as_document(path, bytes).map_err(in_edit(index))?;
-                let made_ahead = splice_series(&mut document, &series[path], context.cancel);
+                let made_ahead =
+                    if has_symbols { 0 } else { splice_series(&mut document, &series[path], context.cancel) };
                 place.insert((file, document, made_ahead))
             }
         };
@@ -153,8 +165,12 @@ fn apply_edits(draft: &mut Draft, edits: &[Edit], outer_path: Option<&str>, cont
         // Checked first, or a short request could ask for terabytes.
         check_editable(path, growth as u64)
             .and_then(|()| {
-                edit::replace(document.text(), &edit.old, &edit.new, count)
-                    .map_err(|failure| failure.within(format_args!("{path}{unsaved}")))
+                match &edit.symbol {
+                    None => edit::replace(document.text(), &edit.old, &edit.new, count),
+                    Some(symbol) => structure_of(path, document.text(), context)
+                        .and_then(|file| file.replace(symbol, &Replacement { old: &edit.old, new: &edit.new, count })),
+                }
+                .map_err(|failure| failure.within(format_args!("{path}{unsaved}")))
             })
             .and_then(|splices| splice(path, document, &splices))
             .map_err(in_edit(index))?;

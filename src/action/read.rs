@@ -9,8 +9,10 @@ use super::arguments::given;
 use super::context::Context;
 use super::dependency::Dependency;
 use super::plan::{Answer, Plan};
+use super::read_structure::{file_outline, file_symbol, paged};
+use super::structure::SymbolText;
 use super::tool::Action;
-use super::view::is_log;
+use super::view::{View, is_log};
 use crate::history::seen::{FilePart, SeenPart};
 use crate::jail::Stat;
 use crate::text::{PageRequest, TextPage, read_page};
@@ -34,8 +36,20 @@ pub struct Read {
     /// Prefix line numbers, which are not part of the text
     #[serde(default)]
     numbers: bool,
+    /// outline lists the definitions in a file or folder
+    view: Option<ReadView>,
+    /// Only this definition, as name or Outer.name; path may be a folder
+    symbol: Option<String>,
     /// From a cut result's note, to continue it
     cursor: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum ReadView {
+    Text,
+    Outline,
+    Image,
 }
 
 impl Action for Read {
@@ -44,6 +58,49 @@ impl Action for Read {
         let dependency = Dependency::holding(&self.path, context)?;
         let outside = dependency.as_ref().map(|dependency| dependency.view(context));
         let view = outside.as_ref().unwrap_or(&context.view);
+        let is_outside = dependency.is_some();
+        match (self.view.unwrap_or(ReadView::Text), given(self.symbol.take())) {
+            (ReadView::Text, None) => self.text(view, is_outside, context),
+            _ if is_log(&self.path) => Err(Failure::arguments("a log is plain text. Leave out `view` and `symbol`.")),
+            (ReadView::Text, Some(symbol)) => self.definition(&symbol, view, is_outside, context),
+            (_, Some(_)) => Err(Failure::arguments("`symbol` gives a definition's text. Leave out it, or `view`.")),
+            (ReadView::Outline, None) => self.outline(view, context),
+            (ReadView::Image, None) => Err(Failure::arguments("this file cannot be shown as an image.")),
+        }
+        .map(Plan::Answer)
+    }
+
+    fn is_repeatable(&self) -> bool {
+        !is_log(&self.path)
+    }
+}
+
+impl Read {
+    fn outline(&self, view: &View, context: &Context) -> Result<Answer> {
+        let (found, _) = view.find(&self.path)?;
+        paged(file_outline(&found.path, view, context)?, self.cursor.as_deref(), context.max_output())
+    }
+
+    fn definition(mut self, symbol: &str, view: &View, is_outside: bool, context: &Context) -> Result<Answer> {
+        let path = view.find(&self.path)?.0.path;
+        let (name, lines) = match file_symbol(&path, symbol, view, context)? {
+            SymbolText::Decoded(reply) => return paged(reply, self.cursor.as_deref(), context.max_output()),
+            SymbolText::Lines(name, lines) => (name, lines),
+        };
+        self.path = view.spelled(&path);
+        let mut notes = vec![format!("{name} is lines {} to {} of {}.", lines.start(), lines.end(), self.path)];
+        if self.line.take().is_some() | self.lines.take().is_some() {
+            notes.push("With `symbol`, `line` and `lines` are not used.".to_owned());
+        }
+        if self.cursor.is_none() {
+            (self.line, self.lines) = (Some(*lines.start() as i64), NonZeroU64::new(lines.count() as u64));
+        }
+        let mut answer = self.text(view, is_outside, context)?;
+        answer.reply.notes.splice(..0, notes);
+        Ok(answer)
+    }
+
+    fn text(&self, view: &View, is_outside: bool, context: &Context) -> Result<Answer> {
         let (path, file) = match view.log(&self.path) {
             Some(log) => (None, log?),
             None => {
@@ -66,16 +123,10 @@ impl Action for Read {
         if let (Some(first), Some(last), Some(_)) = (page.first_line, page.last_line, &next) {
             reply = reply.note(format!("This page has lines {first} to {last} of a file of {} bytes.", source.size()));
         }
-        let seen = path.filter(|_| dependency.is_none()).zip(part).map(|(path, part)| SeenPart { path, part });
-        Ok(Plan::Answer(Answer { reply, next, seen }))
+        let seen = path.filter(|_| !is_outside).zip(part).map(|(path, part)| SeenPart { path, part });
+        Ok(Answer { reply, next, seen })
     }
 
-    fn is_repeatable(&self) -> bool {
-        !is_log(&self.path)
-    }
-}
-
-impl Read {
     fn page(&self, source: &Source, assume_text: bool, context: &Context) -> Result<TextPage> {
         let resume = self.cursor.as_deref().map(|cursor| {
             let parts = cursor.split_once(':').and_then(|(version, position)| Some((version, position.parse().ok()?)));
