@@ -22,6 +22,8 @@ class Attempt:
         """Whether the gates have run since the last action."""
         self.changed_by_gates: list[str] = []
         """The files that the gates' last run changed, and which no gate has judged since."""
+        self.doubt = ""
+        """Why the gates' pass is not proved. The summary leads with it."""
         self._on_step = on_step
 
     def run(self, loop: Callable[[], object], out: StrPath | None = None) -> Result:
@@ -46,6 +48,7 @@ class Attempt:
         self.deadline.check()
         self.gates_checked = False
         self.result.tests_pass = False
+        self.result.proof, self.doubt = None, ""
         event = self.shell.call(call, stop=self.deadline.expired)
         self.result.usage.actions += 1
         self.record("action", tool=call.name, arguments=call.arguments, event=event, proposal=proposal)
@@ -63,7 +66,7 @@ class Attempt:
         self.deadline.cancel()
         self.result.usage.seconds = round(self.deadline.elapsed(), 3)
         try:
-            summarize(self.result, self.shell, self.changed_by_gates)
+            summarize(self.result, self.shell, self.changed_by_gates, self.doubt)
         finally:
             if file:
                 file.finish(self.result.to_dict())

@@ -44,6 +44,16 @@ def session_diff(shell: Shell) -> tuple[str, list[str]]:
     return diff, files if is_whole else _paths_in(diff)
 
 
+def still_changed(shell: Shell, paths: set[str]) -> set[str]:
+    """Those of `paths` that differ from the start, side effects included. All of them, if that cannot be told."""
+    if not paths:
+        return paths
+    event = shell.host("diff", {"all": True})
+    files = event.data.get("files", [])
+    is_whole = event.ok and len(files) >= event.data.get("file_count", 0)
+    return paths.intersection(files) if is_whole else paths
+
+
 def _paths_in(diff: str) -> list[str]:
     paths = set()
     for header, renamed in _PATH_LINE.findall(diff):

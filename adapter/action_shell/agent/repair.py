@@ -10,6 +10,7 @@ from ..values import Event, Json, StrPath, ToolCall
 from .attempt import Attempt
 from .changes import changed_by
 from .gates import passed, require_ran, run_gates
+from .proof import Verifier
 from .proposals import Proposal, load_proposals
 from .result import Result, RunEnded, StepHook
 
@@ -21,30 +22,38 @@ def repair(
     proposals: StrPath | Sequence[Proposal],
     *,
     max_steps: int = DEFAULT_MAX_STEPS,
+    strict: bool = False,
+    verify: bool = True,
     on_step: StepHook | None = None,
     out: StrPath | None = None,
 ) -> Result:
     """Tests, applies the first unused proposal whose `failure_contains` shows in the failure, and tests again.
 
     `proposals` is a JSON file or a list, of `{"id", "failure_contains", "path", "old", "new"}`. Each test or patch
-    is one step.
+    is one step. `strict` and `verify` are as for `run`.
     """
     if max_steps < 0:
         raise ValueError(f"the cap on steps must be 0 or more, not {max_steps}")
+    verifier = Verifier(verify, strict)
     loaded = load_proposals(proposals)
     attempt = Attempt(shell, on_step)
-    return attempt.run(_RepairLoop(attempt, loaded, max_steps).run, out)
+    return attempt.run(_RepairLoop(attempt, loaded, max_steps, verifier).run, out)
 
 
 class _RepairLoop:
-    def __init__(self, attempt: Attempt, proposals: list[Proposal], max_steps: int) -> None:
+    def __init__(self, attempt: Attempt, proposals: list[Proposal], max_steps: int, verifier: Verifier) -> None:
         self._attempt = attempt
         self._unused = proposals
         self._max_steps = max_steps
+        self._verifier = verifier
 
     def run(self) -> NoReturn:
         while failures := self._find_failures():
+            self._verifier.check(self._attempt)
             self._apply_one("\n".join(map(_failure_text, failures)))
+        has_proof_to_seek = self._attempt.shell.gates or self._verifier.strict
+        if has_proof_to_seek and self._verifier.check(self._attempt):
+            raise RunEnded("failed", "The tests pass, but a strict run needs a proof.")
         raise RunEnded("completed", "The tests pass.")
 
     def _find_failures(self) -> list[Event]:

@@ -11,6 +11,7 @@ from typing import Any, Literal
 from ..values import Event, Json
 
 State = Literal["completed", "failed", "budget_exhausted"]
+Proof = Literal["proved", "unproved", "failed"]
 StepKind = Literal["reply", "action", "gate"]
 
 
@@ -58,12 +59,15 @@ class Result:
     """Every gate was seen to pass after the last change."""
     changed_files: list[str] = field(default_factory=list)
     changed_by_commands: list[str] = field(default_factory=list)
+    """Side effects are only here. The work of `exec` and of `edits` commands is in `changed_files` too."""
     changed_test_files: list[str] = field(default_factory=list)
     diff: str = ""
     workspace: str = ""
     session: str = ""
     usage: Usage = field(default_factory=Usage)
     trace: list[Step] = field(default_factory=list)
+    proof: Proof | None = None
+    """Whether the starting tests bear out the gates. None if the work was not checked after the last action."""
 
     def to_dict(self) -> Json:
         return vars(self) | {"usage": dict(vars(self.usage)), "trace": [step.to_dict() for step in self.trace]}

@@ -11,6 +11,7 @@ from .attempt import Attempt
 from .caps import Caps
 from .coding_task import CodingTask
 from .loop import AgentLoop
+from .proof import Verifier
 from .result import Result, StepHook
 from .task import Task
 
@@ -22,6 +23,8 @@ def run(
     *,
     format: Format | None = None,
     caps: Caps | None = None,
+    strict: bool = False,
+    verify: bool = True,
     on_step: StepHook | None = None,
     out: StrPath | None = None,
 ) -> Result:
@@ -29,8 +32,12 @@ def run(
 
     `model(messages, tools)` returns a response, all three in `format`: by default the model's own `format`
     attribute, or else OpenAI's chat format. `on_step` sees each step, and `out` names a file for the result.
+
+    Once the gates pass, the work is verified against the starting tests, unless `verify` is false. With `strict`,
+    only a proved result completes.
     """
-    return run_task(shell, CodingTask(task), model, format=format, caps=caps, on_step=on_step, out=out)
+    coding = CodingTask(task, Verifier(verify, strict))
+    return run_task(shell, coding, model, format=format, caps=caps, on_step=on_step, out=out)
 
 
 def run_task(

@@ -27,18 +27,25 @@ class ModelWork:
     """As `PROVIDER:NAME`. The key is no part of it: it is read where the run takes place."""
     base_url: str | None = None
     caps: Caps = field(default_factory=Caps)
+    strict: bool = False
+    verify: bool = True
 
     def prepare(self) -> Callable[..., Result]:
-        return partial(run, task=self.task, model=named_model(self.model, self.base_url), caps=self.caps)
+        model = named_model(self.model, self.base_url)
+        return partial(run, task=self.task, model=model, caps=self.caps, strict=self.strict, verify=self.verify)
 
 
 @dataclass(frozen=True)
 class RepairWork:
     proposals: Sequence[Proposal]
     max_steps: int = DEFAULT_MAX_STEPS
+    strict: bool = False
+    verify: bool = True
 
     def prepare(self) -> Callable[..., Result]:
-        return partial(repair, proposals=self.proposals, max_steps=self.max_steps)
+        return partial(
+            repair, proposals=self.proposals, max_steps=self.max_steps, strict=self.strict, verify=self.verify
+        )
 
 
 @dataclass(frozen=True)

@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 from ..client.shell import Shell
-from ..values import ShellError, abridged
-from .changes import is_test_file, session_diff
+from ..values import Json, ShellError, abridged
+from .changes import is_test_file, session_diff, still_changed
 from .result import Result
 
 _PATHS_NAMED = 10
 
 
-def summarize(result: Result, shell: Shell, changed_by_gates: list[str]) -> None:
+def summarize(result: Result, shell: Shell, changed_by_gates: list[str], doubt: str) -> None:
     event_data = [step.event.data for step in result.trace if step.event]
     edits = [data for data in event_data if "change" in data]
-    result.changed_by_commands = sorted({path for data in event_data for path in data.get("changed", ())})
+    by_commands = _paths(event_data, "changed")
     # From the trace at first, which is all that is left if the shell has died.
-    result.changed_files = sorted({path for data in edits for path in data.get("files", ())})
+    result.changed_by_commands = sorted(by_commands)
+    result.changed_files = sorted(_paths(edits, "files") | _paths(edits, "changed"))
 
-    sentences = [result.summary]
+    sentences = [doubt, result.summary] if doubt else [result.summary]
     try:
         result.diff, result.changed_files = session_diff(shell)
+        result.changed_by_commands = sorted(still_changed(shell, by_commands) | _paths(event_data, "uncovered"))
     except ShellError:
         sentences.append(f"The diff could not be had; `action-shell report {result.session}` shows the changes.")
     all_changed = {*result.changed_files, *result.changed_by_commands}
@@ -38,3 +40,7 @@ def summarize(result: Result, shell: Shell, changed_by_gates: list[str]) -> None
     if result.tests_pass and changed_by_gates:
         sentences.append(f"The gates' last run itself changed: {abridged(changed_by_gates, _PATHS_NAMED)}.")
     result.summary = " ".join(sentences)
+
+
+def _paths(event_data: list[Json], key: str) -> set[str]:
+    return {path for data in event_data for path in data.get(key, ())}

@@ -50,6 +50,9 @@ def shell_options(args: argparse.Namespace) -> Options:
 
 
 def _add_loop_options(command: argparse.ArgumentParser, out: str) -> None:
+    proof = command.add_mutually_exclusive_group()
+    proof.add_argument("--strict", action="store_true", help="complete only if the starting tests prove the work")
+    proof.add_argument("--no-verify", dest="verify", action="store_false", help="do not look for a proof")
     command.add_argument("--copy-to", metavar="DIR", help="work on a copy, made in this new or empty folder")
     command.add_argument("--out", default=out, metavar="FILE", help="the result (%(default)s)")
     command.add_argument("--quiet", action="store_true", help="do not show the steps")
@@ -74,6 +77,8 @@ def _add_shell_options(command: argparse.ArgumentParser) -> None:
     group.add_argument("--timeout", type=float, metavar="SECONDS")
     group.add_argument("--write", action="append", metavar="GLOB")
     group.add_argument("--exec", action="append", metavar="PROGRAM")
+    group.add_argument("--enable", action="append", metavar="TOOLS")
+    group.add_argument("--also-read", action="append", metavar="DIR")
     group.add_argument("--read-only", action="store_true")
     group.add_argument("--no-index", action="store_true")
     group.add_argument("--binary", metavar="FILE", help="in place of the package's own")

@@ -34,7 +34,7 @@ def _run_spec(args: Namespace) -> RunSpec:
         seconds=args.max_seconds,
         prices=args.prices and tuple(args.prices),
     )
-    work = ModelWork(args.task, args.model, args.base_url, caps)
+    work = ModelWork(args.task, args.model, args.base_url, caps, strict=args.strict, verify=args.verify)
     return RunSpec(args.workspace, work, shell_options(args), args.copy_to)
 
 
@@ -44,7 +44,7 @@ def _repair_spec(args: Namespace) -> RunSpec:
     options = shell_options(args)
     if "config" not in options:
         options.setdefault("limit", None)  # --max-steps is the budget
-    work = RepairWork(load_proposals(args.proposals), args.max_steps)
+    work = RepairWork(load_proposals(args.proposals), args.max_steps, strict=args.strict, verify=args.verify)
     return RunSpec(args.workspace, work, options, args.copy_to)
 
 

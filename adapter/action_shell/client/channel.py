@@ -12,11 +12,15 @@ from ..values import Event, Json, ShellError, rejection
 from .launch import Launch
 from .process import Process, inherited_error
 
+# Beyond the gates: the starting tests on two trees, and the making of those trees.
+_EXTRA_RUNS_IN_VERIFY = 4
+
 
 class Channel:
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
         self.reply_timeout = launch.reply_timeout()
+        self._gates = 0
         self._process = Process(launch)
         self._lock = threading.Lock()
         # Random, since a resumed session remembers the ids of earlier processes.
@@ -29,6 +33,7 @@ class Channel:
         """Returns the `help` event's data, and learns from it how long a reply may take."""
         data = self.exchange(host_request("help")).data
         self.reply_timeout = self._launch.reply_timeout(data)
+        self._gates = len(data.get("gates", ()))
         return data
 
     def exchange(self, request: Json, stop: threading.Event | None = None) -> Event:
@@ -48,7 +53,7 @@ class Channel:
             try:
                 self._process.write(line)
                 self._running = request_id
-                return self._await_event(request_id, stop)
+                return self._await_event(request_id, self._longest_silence(request), stop)
             except ShellError:
                 raise
             except BaseException:  # Ctrl-C: end the action; the next exchange skips its event
@@ -57,12 +62,17 @@ class Channel:
             finally:
                 self._running = None
 
-    def _await_event(self, request_id: str, stop: threading.Event | None) -> Event:
+    def _longest_silence(self, request: Json) -> float:
+        """`verify` answers once, after several commands."""
+        is_verify = request.get("host", {}).get("tool") == "verify"
+        return self.reply_timeout * (2 * self._gates + _EXTRA_RUNS_IN_VERIFY if is_verify else 1)
+
+    def _await_event(self, request_id: str, timeout: float, stop: threading.Event | None) -> Event:
         def cancel_if_stopped() -> None:
             if self._closed or (stop and stop.is_set()):
                 self.cancel()
 
-        while event := self._process.read(self.reply_timeout, cancel_if_stopped):
+        while event := self._process.read(timeout, cancel_if_stopped):
             # A line that could not be parsed is answered without its id, but still in its turn.
             if event.request_id == request_id or (event.request_id is None and event.seq >= self._sent):
                 return event
