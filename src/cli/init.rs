@@ -72,6 +72,10 @@ fn sandbox(found: &Starter) -> String {
 
 fn test(found: &Starter) -> String {
     let argv = match &found.test {
+        Some((argv, _)) if !found.runs_every_test => {
+            let why = "# Left to detection, so that a reply says when there are tests that this command misses.";
+            format!("{why}\n# argv = {}", array(argv))
+        }
         Some((argv, cwd)) if cwd.is_root() => format!("# As detected.\nargv = {}", array(argv)),
         Some((argv, cwd)) => {
             format!("# As detected.\nargv = {}\ncwd = {}", array(argv), toml::Value::from(cwd.as_str()))

@@ -62,7 +62,8 @@ impl ImportProbe {
             environment::keep_out_of(workspace, &mut env);
         }
         let argv = [python, &["-c".to_owned(), SCRIPT.to_owned()]].concat();
-        let job = Job { env, cwd: self.project.folder.clone(), read_only: true, ..Job::new(Work::Run(argv)) };
+        let mut job = Job { env, cwd: self.project.folder.clone(), read_only: true, ..Job::new(Work::Run(argv)) };
+        sandbox.adapt(&mut job, mode);
         Some(sandbox.run(mode, job, TIME, &Never, &mut |_| ()).ending)
     }
 }

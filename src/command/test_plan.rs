@@ -65,8 +65,8 @@ impl TestPlanner<'_> {
         let files = ProjectFiles::new(self.jail, folder.clone());
         let (mut plan, mut tool) = (TestPlan::default(), detected.map(|project| project.tool.clone()));
         // Asked at each run, since the tests that unittest would pass over may be new.
-        if let Some(TestTool::Unittest { python, .. }) = &tool
-            && let Some(reason) = needs_pytest(&files)
+        if let Some(TestTool::Unittest { python, start }) = &tool
+            && let Some(reason) = needs_pytest(&files, start.as_deref())
         {
             (plan.pytest_reason, tool) = (Some(reason), Some(TestTool::Pytest { python: python.clone() }));
         }

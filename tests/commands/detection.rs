@@ -57,6 +57,10 @@ fn each_kind_of_project_is_known_by_its_evidence() {
         (&[makefile, tests, pytest[0], pytest[1]], ".venv/bin/python -m pytest -q\n"),
         (&[makefile, ("CMakeLists.txt", "include(CTest)")], "ctest --build-and-test . build"),
         (&[makefile, ("CMakeLists.txt", "# enable_testing()")], "make check\n"),
+        (&[makefile, ("pytest.ini", ""), pytest[0], pytest[1]], ".venv/bin/python -m pytest -q\n"),
+        (&[("tox.ini", "[pytest]\n"), ("web/package.json", NPM.1), pytest[0], pytest[1]], "-m pytest -q\n"),
+        (&[makefile, ("requirements.txt", ""), ("src/a.c", ""), tests, pytest[0], pytest[1]], "-m pytest -q\n"),
+        (&[("api/requirements.txt", ""), ("api/__init__.py", ""), ("api/test_a.py", CASES)], "\npython3 -m "),
         (&[("pom.xml", ""), tests], "mvn --batch-mode --fail-at-end test"),
         (&[("settings.gradle.kts", "")], "gradle --no-daemon"),
         (&[("services/api/go.mod", ""), ("examples/a/Cargo.toml", "")], "cd services/api && go test -v ./...\n"),
@@ -101,9 +105,13 @@ fn several_projects_are_named_and_select_picks_one() {
 
 #[test]
 fn unittest_never_stands_in_for_tests_that_it_would_pass_over() {
-    for (path, text) in
-        [("tests/test_new.py", "def test_new():\n    assert False\n"), ("tests/unit/test_new.py", CASES)]
-    {
+    for (path, text) in [
+        ("tests/test_new.py", "def test_new():\n    assert False, 'test_new failed'  # test_new\n"),
+        ("tests/test_new.py", "class Base: pass\nclass TestNew(Base):\n    def test_new(self): assert False\n"),
+        ("tests/unit/test_new.py", CASES),
+        ("test_new.py", CASES),
+        ("src/package/test_new.py", CASES),
+    ] {
         let helper = "def test_helper(): pass\ntest_helper()\n";
         let bench = with_bare_venv(&[("tests/test_a.py", CASES), ("tests/test_b.py", helper)]);
         let mut shell = bench.shell(&["--sandbox", mode()]);
@@ -113,6 +121,23 @@ fn unittest_never_stands_in_for_tests_that_it_would_pass_over() {
         assert_eq!(event["data"]["status"], "failed");
         assert_shows(&event["note"].to_string(), &["has no pytest", path]);
     }
+}
+
+#[test]
+fn the_config_from_init_keeps_watch_over_what_unittest_misses() {
+    let bench = with_bare_venv(&[("tests/test_a.py", CASES)]);
+    let printed = String::from_utf8(bench.run(&["init"], "").success().get_output().stdout.clone()).unwrap();
+    let mut shell = bench.shell(&["--config", &bench.config(&printed), "--sandbox", mode()]);
+    assert_eq!(shell.ok("test", json!({}))["data"]["status"], "passed");
+    shell.ok("write", json!({"path": "tests/test_new.py", "content": "def test_new():\n    assert False\n"}));
+    assert_eq!(shell.ok("test", json!({}))["data"]["status"], "failed");
+}
+
+#[test]
+fn a_name_never_narrows_a_file_that_it_is_not_in() {
+    let bench = Bench::with(&[NPM, ("a.test.js", ""), ("b.test.js", "")]);
+    assert_shows(&preview(&bench, &["a.test.js", "b.test.js › fine"]), &["\nnpm test\n"]);
+    assert_shows(&preview(&bench, &["b.test.js", "b.test.js › fine"]), &["--testNamePattern="]);
 }
 
 #[test]

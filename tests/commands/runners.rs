@@ -96,6 +96,27 @@ fn mocha_behind_other_package_managers() {
 }
 
 #[test]
+fn a_title_that_is_shown_shortened_still_selects_its_test() {
+    let spec = "it('space ', () => { throw 1 }); it('two\\nlines', () => { throw 1 }); it('space b', () => {});";
+    for (runner, header) in
+        [("jest", ""), ("mocha --grep slow --invert", ""), ("node --test", "const { it } = require('node:test');")]
+    {
+        if !has_program(runner.split(' ').next().unwrap()) {
+            continue;
+        }
+        let package = json!({"scripts": {"test": runner}}).to_string();
+        let bench = Bench::with(&[("package.json", &package), ("test/a.test.js", &format!("{header}{spec}"))]);
+        let mut shell = shell(&bench, &[]);
+        let all = shell.ok("test", json!({}));
+        assert_eq!(failures(&all).len(), 2, "{all}");
+        for name in failures(&all) {
+            let one = shell.ok("test", json!({"select": [name]}));
+            assert_eq!((failures(&one), &one["data"]["counts"]["passed"]), (vec![name], &json!(0)), "{one}");
+        }
+    }
+}
+
+#[test]
 fn bun() {
     reruns_each_failure(&samples::BUN, &[None]);
 }

@@ -42,7 +42,12 @@ impl Markers {
         let shares_python = |project: &Project| {
             project.tool.is_python() && python::venv(&ProjectFiles::new(jail, project.folder.clone())).is_none()
         };
-        let is_one_project = below.len() > 1 || python::manifest(&top).is_some() || python::venv(&top).is_some();
+        // A package's tests import it by its name, which works only from the folder above.
+        let is_package = |project: &Project| ProjectFiles::new(jail, project.folder.clone()).exists("__init__.py");
+        let is_one_project = below.len() > 1
+            || below.iter().any(is_package)
+            || python::manifest(&top).is_some()
+            || python::venv(&top).is_some();
         if is_one_project && below.iter().all(shares_python) {
             below.clear();
         }
@@ -86,14 +91,19 @@ fn by_tests(files: &ProjectFiles, top: &ProjectFiles, below: &[Project]) -> Opti
     let is_own = |folder: &str| below.iter().all(|project| files.path(folder).as_ref() != Some(&project.folder));
     let test_file = files.walk(is_own).find(|path| is_python_test(files, path));
     let python = |evidence: &str| python::clue(files, top, evidence);
-    let declared = python::manifest(files).filter(|name| *name != "requirements.txt");
+    let manifest = python::manifest(files);
+    let declared = manifest.filter(|name| *name != "requirements.txt");
     if let (Some(manifest), Some(test_file)) = (declared, &test_file) {
         return Some(python(&format!("{manifest}, {test_file}")));
+    }
+    if let Some(config) = python::pytest_config(files) {
+        return Some(python(config));
     }
     let is_c = |path: String| [".c", ".cc", ".cpp", ".cxx"].iter().any(|end| path.ends_with(end));
     let has_c = || files.walk(|folder| matches!(folder, "src" | "lib")).any(is_c);
     compiled::maven(files)
         .or_else(|| compiled::gradle(files))
+        .or_else(|| Some(python(&format!("{}, {}", manifest?, test_file.as_ref()?))))
         .or_else(|| compiled::cmake(files))
         .or_else(|| javascript::without_script(files))
         .or_else(|| compiled::make(files).filter(|_| test_file.is_none() || has_c()))

@@ -15,6 +15,14 @@ pub fn manifest(files: &ProjectFiles) -> Option<&'static str> {
     files.first_of(&MANIFESTS)
 }
 
+/// The file that configures pytest. Its tests may have any name, or be doctests.
+pub fn pytest_config(files: &ProjectFiles) -> Option<&'static str> {
+    let has_section =
+        |name: &&str| files.text(name).is_some_and(|text| pattern!(r"(?m)^\[(?:tool[.:])?pytest[.\]]").is_match(&text));
+    let shared = || ["pyproject.toml", "setup.cfg", "tox.ini"].into_iter().find(has_section);
+    files.first_of(&["pytest.ini", "conftest.py"]).or_else(shared)
+}
+
 pub fn is_test_file(path: &str) -> bool {
     let name = file_name(path);
     name.ends_with("_test.py") || (name.starts_with("test") && name.ends_with(".py"))
@@ -65,8 +73,8 @@ pub fn settle(project: Project, python: Vec<String>, has_pytest: bool, files: &P
     Project { tool: TestTool::Unittest { python, start: start.map(str::to_owned) }, ..project }
 }
 
-/// Why unittest would pass over some of these tests in silence, if it would.
-pub fn needs_pytest(files: &ProjectFiles) -> Option<String> {
+/// Why unittest would pass over some of these tests in silence, if it would. It discovers from `start`.
+pub fn needs_pytest(files: &ProjectFiles, start: Option<&str>) -> Option<String> {
     for name in ["pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini"] {
         let finds_more = pattern!(r"(?m)^\s*python_(?:files|classes|functions)\s*=|--doctest-");
         if files.text(name).is_some_and(|text| finds_more.is_match(&text)) {
@@ -74,32 +82,46 @@ pub fn needs_pytest(files: &ProjectFiles) -> Option<String> {
         }
     }
     let paths = files.walk(|folder| !DATA_FOLDERS.contains(&file_name(folder)));
-    let in_tests = |path: &str| path.split('/').any(|name| matches!(name, "tests" | "test"));
-    let is_collected = |path: &String| is_test_file(path) && (in_tests(path) || is_discovered(files, path));
+    // Elsewhere, a file with such a name is as likely to be a script.
+    let is_collected = |path: &String| {
+        let is_in_sources = path.split('/').any(|name| matches!(name, "tests" | "test" | "src"));
+        is_test_file(path) && (is_in_sources || is_discovered(files, path, None))
+    };
     paths.filter(is_collected).take(FILES_READ).find_map(|path| {
         let text = files.text(&path)?;
         if has_plain_tests(&text) {
             return Some(format!("{path} has tests that only pytest runs"));
         }
         let has_cases = pattern!(r"(?m)^class .*TestCase").is_match(&text) && text.contains("def test");
-        let is_missed = has_cases && !(file_name(&path).starts_with("test") && is_discovered(files, &path));
+        let is_missed = has_cases && !(file_name(&path).starts_with("test") && is_discovered(files, &path, start));
         is_missed.then(|| format!("unittest's discovery would not find {path}"))
     })
 }
 
 /// Discovery enters only packages, apart from the folder that it starts in.
-fn is_discovered(files: &ProjectFiles, path: &str) -> bool {
+fn is_discovered(files: &ProjectFiles, path: &str, start: Option<&str>) -> bool {
     let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
-    folders.all(|folder| matches!(folder, "tests" | "test") || files.exists(&format!("{folder}/__init__.py")))
+    start.is_none_or(|start| folders.next() == Some(start))
+        && folders.all(|folder| files.exists(&format!("{folder}/__init__.py")))
 }
 
 fn has_plain_tests(text: &str) -> bool {
+    // Without its strings and comments.
+    let code =
+        pattern!(r#"(?s:""".*?"""|'''.*?''')|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|#.*"#).replace_all(text, "");
     // A function or class that the file uses is a helper or a mixin, whatever its name.
     let is_unused = |name: &str| {
-        text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| *word == name).count() == 1
+        code.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| *word == name).count() == 1
     };
-    let definitions = pattern!(r"(?m)^(?:(?:async )?def (test\w*)\(|class (Test\w*)(?:\((?:object)?\))?:)");
-    let mut names = definitions.captures_iter(text).map(|found| found.extract::<1>().1[0]);
-    !text.contains("def load_tests(")
+    // Only a class with no base of its own is known not to be a `TestCase`.
+    let bare = pattern!(r"(?m)^class (\w+)(?:\((?:object)?\))?:").captures_iter(&code);
+    let bare: Vec<&str> = bare.map(|found| found.extract::<1>().1[0]).collect();
+    let derived = pattern!(r"(?m)^class (Test\w*)\(([\w, ]+)\):").captures_iter(&code).map(|found| found.extract().1);
+    let derived = derived.filter(|[_, bases]| bases.split(',').all(|base| bare.contains(&base.trim())));
+    let functions = pattern!(r"(?m)^(?:async )?def (test\w*)\(").captures_iter(&code);
+    let mut names = (functions.map(|found| found.extract::<1>().1[0]))
+        .chain(bare.iter().copied().filter(|name| name.starts_with("Test")))
+        .chain(derived.map(|[name, _]| name));
+    !code.contains("def load_tests(")
         && names.any(|name| !matches!(name, "test_suite" | "test_main") && is_unused(name))
 }

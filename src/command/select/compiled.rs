@@ -166,6 +166,9 @@ fn java_tests(selection: &Selection, joiner: char) -> (Vec<String>, Vec<String>)
                     .map(|it| it.as_str())
                     .filter(|it| !matches!(*it, "initializationError" | "classMethod"));
                 tests.push(method.map_or(found[1].to_owned(), |method| format!("{}{joiner}{method}", &found[1])));
+                // JUnit 4 makes the parameters a part of the method's name.
+                let with_parameters = method.filter(|_| found[0].ends_with('['));
+                tests.extend(with_parameters.map(|method| format!("{}{joiner}{method}[*]", &found[1])));
             }
             // Any other word would be taken as a goal or a task.
             None if selection.is_detected || pick.failure.is_some() => {

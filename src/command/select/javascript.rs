@@ -5,6 +5,9 @@ use crate::command::project_files::ProjectFiles;
 use crate::command::recognise::Route;
 use crate::verdict::{RunnerKind, pattern};
 
+/// Ends a title. Runners show one without its trailing spaces, and some show only its first line.
+const TITLE_END: &str = " *(?!.)";
+
 pub fn node(selection: &Selection) -> Rewording {
     let (paths, names) = paths_and_names(selection);
     let (mut patterns, mut wanted) = (Vec::new(), Vec::new());
@@ -20,9 +23,11 @@ pub fn node(selection: &Selection) -> Rewording {
         // The separator may be part of a title.
         let tails = (0..parents.len()).map(|from| titles[from..].join(" > "));
         let exact = pick.failure.is_some() || !parents.is_empty();
-        let (start, end) = if exact { ("^", "$") } else { ("", "") };
+        let (start, end) = if exact { ("^", TITLE_END) } else { ("", "") };
         let titles = tests.map(|title| title.to_string()).chain(tails);
-        patterns.extend(titles.map(|title| format!("{start}{}{end}", js_literal(&title))));
+        // Node shows a line break as an escape.
+        let regex = |title: &str| Vec::from_iter(title.split(r"\n").map(js_literal)).join("[^]{1,2}");
+        patterns.extend(titles.map(|title| format!("{start}{}{end}", regex(&title))));
         wanted.push(if exact { format!("(?:^| > ){}(?: > |$)", literal(test)) } else { literal(test) });
     }
     // Node would read a pattern between slashes as a regex with flags.
@@ -36,11 +41,15 @@ pub fn mocha(selection: &Selection) -> Rewording {
     let regex = |pick: &Pick| match pattern!(r#"^(.*?) ?"(?:before|after) (?:all|each)" hook"#).captures(pick.word) {
         // A hook runs with the tests of its suite.
         Some(hook) => format!("^{}", js_literal(&hook[1])),
-        None if pick.failure.is_some() => format!("^{}$", js_literal(pick.word)),
+        None if pick.failure.is_some() => format!("^{}{TITLE_END}", js_literal(pick.word)),
         None => js_literal(pick.word),
     };
     if !names.is_empty() {
         added.insert(0, format!("--grep=(?:{})", Vec::from_iter(names.iter().map(regex)).join("|")));
+        // The script's own `--invert` would turn our pattern into its opposite.
+        if selection.command.words.iter().any(|word| word == "--invert" || word == "-i") {
+            added.insert(0, "--no-invert".to_owned());
+        }
     }
     Rewording::adding(added)
 }
@@ -80,7 +89,7 @@ pub fn by_file_and_title(selection: &Selection, separator: &str) -> Rewording {
         let title = if names_file && !first.is_empty() { rest } else { pick.word };
         // The runner joins the titles with spaces, though one may hold the separator itself.
         let joined = Vec::from_iter(title.split(separator).map(js_literal)).join(&format!("(?:{separator}| )"));
-        patterns.push(if is_name { format!("^ ?{joined}$") } else { joined });
+        patterns.push(if is_name { format!("^ ?{joined}{TITLE_END}") } else { joined });
         let path = existing_end(first, files).filter(|_| command.route != Route::EachPackage);
         own_files.push(path.map(as_filter));
     }

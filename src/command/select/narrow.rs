@@ -4,6 +4,7 @@ use super::selection::{Pick, Rewording, Selection};
 use super::{compiled, javascript, python};
 use crate::command::project_files::is_on_path;
 use crate::command::recognise::{Recognised, Route, needs_dashes, needs_run};
+use crate::types::path::RelPath;
 use crate::verdict::{RunnerKind, pattern};
 
 /// The options whose value selects tests.
@@ -66,6 +67,9 @@ fn reword(selection: &Selection) -> Option<Rewording> {
     if !matches!(runner, Go | Unittest | Maven | Gradle) && selection.picks.iter().any(is_nameless) {
         return None;
     }
+    if matches!(runner, Go | Node | Jest | Vitest | Bun | Mocha) && has_path_and_test_elsewhere(selection) {
+        return None;
+    }
     Some(match runner {
         Pytest => python::pytest(selection),
         Unittest => python::unittest(selection)?,
@@ -80,6 +84,24 @@ fn reword(selection: &Selection) -> Option<Rewording> {
         Mocha => javascript::mocha(selection),
         Nextest => compiled::nextest(selection),
         Junit => return None,
+    })
+}
+
+/// These runners apply a name to every path, which would hide the tests of a path that the name is not in.
+fn has_path_and_test_elsewhere(selection: &Selection) -> bool {
+    let Selection { picks, files, .. } = selection;
+    let file_of = |pick: &Pick| match pick.failure {
+        Some(failure) if failure.is_suite => None,
+        Some(failure) => Some(failure.path.as_deref().and_then(|path| files.top().path(path))),
+        None => {
+            let (first, _) = pick.word.split_once(" › ").or_else(|| pick.word.split_once(" > "))?;
+            files.exists(first).then(|| files.path(first))
+        }
+    };
+    let paths = picks.iter().filter(|pick| pick.failure.is_none() && files.exists(pick.word));
+    paths.filter_map(|pick| files.path(pick.word)).any(|path| {
+        let is_within = |file: &RelPath| path.names().zip(file.names()).all(|(ours, theirs)| ours == theirs);
+        picks.iter().filter_map(file_of).any(|file| !file.as_ref().is_some_and(is_within))
     })
 }
 

@@ -43,7 +43,7 @@ fn targets(pick: &Pick, selection: &Selection) -> Vec<PytestTarget> {
         return vec![PytestTarget::Path(word.to_owned())];
     }
     // A subtest is shown as `id [message] (n=1)`, and a long id loses its middle.
-    if let Some(found) = pattern!(r"^(.*::\w+(?:\[.*?\])?) [\[(].*[\])]$|^([^\[]+)\[.*….*$").captures(word) {
+    if let Some(found) = pattern!(r"^(.*::\w+(?:\[.*?\])?) (?:\[.*[\])]|\(.*\))$|^([^\[]+)\[.*….*$").captures(word) {
         word = found.extract::<1>().1[0];
     }
     let (head, parameters) = word.split_at(word.find('[').unwrap_or(word.len()));

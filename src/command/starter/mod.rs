@@ -7,6 +7,7 @@ use std::sync::Arc;
 use camino::Utf8PathBuf;
 
 use super::commands::Commands;
+use super::detect::{Project, TestTool};
 use super::project_files::ProjectFiles;
 use super::secrets;
 use crate::jail::Jail;
@@ -19,6 +20,8 @@ use crate::types::path::RelPath;
 pub struct Starter {
     /// The detected test command's words and folder.
     pub test: Option<(Vec<String>, RelPath)>,
+    /// Whether the command may be written down. While it is detected, a reply says which tests it misses.
+    pub runs_every_test: bool,
     pub checks: Vec<CheckCommand>,
     /// Outside the workspace.
     pub dependency_folders: Vec<Utf8PathBuf>,
@@ -62,6 +65,8 @@ pub fn starter(jail: &Jail) -> Option<Starter> {
     let mut dependency_folders = commands.sandbox.dependency_folders(|name| files.exists(name));
     dependency_folders.extend(modules.iter().filter(|path| path.ends_with("node_modules")).cloned());
     Some(Starter {
+        runs_every_test: commands.markers.left_out.is_empty()
+            && !matches!(test, Some(Project { tool: TestTool::Unittest { .. }, .. })),
         test: test.map(|project| (project.tool.argv(true), project.folder)),
         checks: checks::kinds().filter_map(best).collect(),
         dependency_folders,

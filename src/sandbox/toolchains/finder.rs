@@ -32,6 +32,8 @@ struct ToolchainFinder<'a> {
     grants: &'a mut GrantTable,
     home: Option<Utf8PathBuf>,
     cargo_home: Option<Utf8PathBuf>,
+    /// To hide once every grant is made.
+    secret_files: Vec<Utf8PathBuf>,
 }
 
 /// How a program came to be needed.
@@ -51,7 +53,7 @@ enum ProgramOrigin {
 pub fn add(grants: &mut GrantTable, settings: &CommandSettings, hints: &ToolchainHints) {
     let home = variable("HOME").and_then(|home| grants.make_private(&home));
     let cargo_home = variable("CARGO_HOME").or_else(|| Some(home.as_ref()?.join(".cargo")));
-    let mut finder = ToolchainFinder { grants, home, cargo_home: None };
+    let mut finder = ToolchainFinder { grants, home, cargo_home: None, secret_files: Vec::new() };
     if let Some(folder) = cargo_home {
         finder.add_cargo(&folder);
     }
@@ -90,7 +92,7 @@ pub fn add(grants: &mut GrantTable, settings: &CommandSettings, hints: &Toolchai
     for cache in CACHES.iter().chain(&INSTALLED_TOOLS) {
         finder.add_cache(cache);
     }
-    finder.hide_cargo_secrets();
+    finder.hide_secrets();
     git_identity::add(grants);
 }
 
@@ -113,12 +115,12 @@ impl ToolchainFinder<'_> {
         }
     }
 
-    /// Rust's container images keep cargo's folder under /usr.
-    fn hide_cargo_secrets(&mut self) {
-        let Some(folder) = &self.cargo_home else { return };
-        let files = ["credentials.toml", "credentials"].map(|name| folder.join(name));
-        for file in files.iter().filter(|file| file.is_file()) {
-            self.grants.hide(file);
+    fn hide_secrets(&mut self) {
+        // Rust's container images keep cargo's folder under /usr.
+        let of_cargo =
+            self.cargo_home.iter().flat_map(|folder| ["credentials.toml", "credentials"].map(|name| folder.join(name)));
+        for file in of_cargo.filter(|file| file.is_file()).chain(self.secret_files.drain(..)) {
+            self.grants.hide(&file);
         }
     }
 
@@ -150,6 +152,11 @@ impl ToolchainFinder<'_> {
         let of_uv = variable("UV_PROJECT_ENVIRONMENT").and_then(|folder| self.add_folder_as(&folder, Grant::Overlay));
         for venv in poetry_environments().chain(of_uv) {
             self.add_base_of(&venv);
+            // An index's address in it may hold a password.
+            let pip_config = venv.join("pip.conf");
+            if let Some(trace) = self.grants.trace(&pip_config).filter(|trace| trace.real.is_file()) {
+                self.secret_files.push(trace.real);
+            }
         }
     }
 
