@@ -93,7 +93,7 @@ impl Mirror<'_> {
         let visit = |pending, tally: &mut MirrorTally| {
             FolderVisit { mirror: self, can_reflink: &can_reflink, started, tally }.folder(pending)
         };
-        let check = || cancel.check().map_err(|failure| ForkError::Failed(failure.to_string()));
+        let check = || cancel.check().map_err(|failure| ForkError::Failed(failure.reply.output));
         let mut total = MirrorTally::default();
         workers::drain(PendingFolder::Root(root), visit, check)?.into_iter().for_each(|tally| total.absorb(tally));
         Ok(total)

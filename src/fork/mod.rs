@@ -62,7 +62,7 @@ pub fn fork(workspace: &Utf8Path, to: &Utf8Path, options: ForkOptions, state: &S
     if state.location().starts_with(&copy) {
         return Err(ForkError::Refused(format!("{copy} holds the state folder; choose another --state-dir")));
     }
-    let lock = state.lock_workspace(&copy, &Never).map_err(|failure| ForkError::Failed(failure.to_string()))?;
+    let lock = state.lock_workspace(&copy, &Never).map_err(|failure| ForkError::Failed(failure.reply.output))?;
     let (folder, mut record) = if options.reset && copy.exists() {
         let folder = FolderHandle::open(copy.as_std_path()).at(&copy).map_err(ForkError::into_refusal)?;
         let record = ForkRecord::find(state, &source, &copy, &folder)?;

@@ -1,50 +1,54 @@
-"""`--copy-to`: a copy of the workspace that does not lead back to the original."""
+"""A copy of the workspace that does not lead back to the original."""
 
 from __future__ import annotations
 
-import os
-import shutil
+import logging
+import subprocess
 from pathlib import Path
 
-from ..values import StrPath
+from ..client.binary import find_binary
+from ..client.options import Options
+from ..client.process import exit_error
+from ..values import ShellError, StrPath
+
+_REFUSED = 2
 
 
-def copy_workspace(workspace: StrPath, destination: StrPath) -> Path:
-    source, copy = Path(workspace).resolve(), Path(destination).resolve()
-    if not source.is_dir():
-        raise ValueError(f"the workspace {workspace} is not a folder")
-    is_free = not copy.exists() or (copy.is_dir() and not any(copy.iterdir()))
-    if copy == source or not is_free:
-        raise ValueError(f"--copy-to needs a new or empty folder, and {destination} is neither")
+def fork(
+    workspace: StrPath,
+    to: StrPath,
+    reset: bool = False,
+    *,
+    no_history: bool = False,
+    state_dir: StrPath | None = None,
+    binary: StrPath | None = None,
+) -> Path:
+    """Copies `workspace` to a new or empty folder, so that the copy's tests run the copy's code. Returns its path.
 
-    def left_out(folder: str, names: list[str]) -> list[str]:
-        paths = (Path(folder, name) for name in names)
-        return [path.name for path in paths if path == copy or _is_special(path)]
-
+    With `reset`, an earlier fork in `to` is made to match the workspace again. `no_history` keeps only git's present
+    commit. A folder that is not fit for it raises `ValueError`, and is left as it was.
+    """
+    if not str(to):
+        raise ValueError("a fork needs a new or empty folder, and none was named")
+    argv = [find_binary(binary), "fork", str(Path(workspace).absolute()), str(Path(to).absolute())]
+    argv += ["--reset"] if reset else []
+    argv += ["--no-history"] if no_history else []
+    argv += [f"--state-dir={Path(state_dir)}"] if state_dir else []
     try:
-        shutil.copytree(source, copy, symlinks=True, ignore=left_out, dirs_exist_ok=True)
-    except shutil.Error as error:
-        raise ValueError(f"the copy in {destination} is incomplete: {error.args[0][0][2]}") from error
-    for folder, folders, files in os.walk(copy):
-        for name in folders + files:
-            path = Path(folder, name)
-            if path.is_symlink():
-                _retarget(path, source, copy)
-    return copy
+        done = subprocess.run(argv, input=b"", capture_output=True)
+    except OSError as error:
+        raise ShellError(f"action-shell could not start: {error}") from error
+    said = done.stderr.decode(errors="replace").strip()
+    if done.returncode == _REFUSED:
+        raise ValueError(said.removeprefix("action-shell: "))
+    if done.returncode:
+        raise exit_error(done.returncode, done.stderr)
+    for line in said.splitlines():
+        logging.getLogger("action_shell").warning("%s", line)
+    return Path(to).resolve()
 
 
-def _is_special(path: Path) -> bool:
-    """FIFOs, sockets and devices have no content to copy."""
-    return not (path.is_symlink() or path.is_dir() or path.is_file())
-
-
-def _retarget(link: Path, source: Path, copy: Path) -> None:
-    """A link that led out of the workspace keeps its target. One that leads into the original goes to the copy."""
-    target = Path(os.path.realpath(link))
-    original_target = Path(os.path.realpath(source / link.relative_to(copy)))
-    if not original_target.is_relative_to(source) and target != original_target:
-        link.unlink()
-        link.symlink_to(original_target)
-    elif target.is_relative_to(source) and not target.is_relative_to(copy):
-        link.unlink()
-        link.symlink_to(os.path.relpath(copy / target.relative_to(source), link.parent))
+def copy_workspace(workspace: StrPath, destination: StrPath, options: Options | None = None) -> Path:
+    """`--copy-to`, for a shell with these options."""
+    options = options or {}
+    return fork(workspace, destination, state_dir=options.get("state_dir"), binary=options.get("binary"))
