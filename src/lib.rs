@@ -8,6 +8,7 @@ mod capture;
 mod cli;
 mod command;
 mod edit;
+mod fork;
 mod front;
 #[cfg(fuzzing)]
 #[doc(hidden)]

@@ -78,9 +78,9 @@ fn no_two_types_share_a_name() {
 fn only_the_executor_commits_or_runs_and_only_the_sandbox_starts_processes() {
     for (pattern, homes) in [
         (r"(committer\.commit\(|commands\.run\(|commands\.probe\()", &["session/execute"][..]),
-        (r"(process::Command\b|\bCommand::new\()", &["sandbox/", "host/pruner"]),
+        (r"(process::Command\b|\bCommand::new\()", &["sandbox/", "host/pruner", "fork/git"]),
         (r"(allow\(unsafe_code\))", &["sandbox/mod"]),
-        (r"(allow\(clippy::disallowed)", &["jail/", "sandbox/", "host/"]),
+        (r"(allow\(clippy::disallowed)", &["jail/", "sandbox/", "host/", "fork/"]),
     ] {
         let users: Vec<_> = sources().into_iter().filter(|(_, text)| !captures(pattern, text).is_empty()).collect();
         assert!(!users.is_empty(), "nothing matches {pattern}");

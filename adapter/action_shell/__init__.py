@@ -9,6 +9,7 @@ from .agent.proposals import Proposal
 from .agent.repair import repair
 from .agent.result import Result, State, Step, StepHook, Usage
 from .agent.run import run
+from .agent.workspace_copy import fork
 from .client.async_shell import AsyncShell
 from .client.options import Options
 from .client.send import send
@@ -38,6 +39,7 @@ __all__ = [
     "StepHook",
     "ToolCall",
     "Usage",
+    "fork",
     "repair",
     "run",
     "send",

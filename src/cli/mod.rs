@@ -5,6 +5,7 @@ mod compare;
 mod exit;
 mod file_rules;
 mod first_release;
+mod fork;
 mod init;
 mod recorded;
 mod replay;
@@ -77,6 +78,8 @@ enum Command {
         #[command(flatten)]
         state: StateOption,
     },
+    /// Copy a workspace, so that the copy's tests run the copy's code
+    Fork(fork::ForkArguments),
     /// List recorded sessions, newest first
     Sessions(StateOption),
     /// Take back all of a session's numbered changes
@@ -164,6 +167,7 @@ fn run(cli: Cli) -> Result<(), EarlyExit> {
         }
         Some(Command::Doctor { options, json, compare }) => doctor(&options, json, compare),
         Some(Command::Init { workspace, .. }) => print(init::config_for(&open_workspace(&workspace)?).trim_end()),
+        Some(Command::Fork(arguments)) => fork::run(&arguments),
         Some(Command::Sessions(state)) => sessions::list(&open_state(&state)?),
         Some(Command::Undo { name, all, redo, state }) => undo::undo(&name, open_state(&state)?, all, redo),
         Some(Command::Replay { name, workspace, options }) => {

@@ -67,7 +67,7 @@ def prepare_run(spec: RunSpec, approve: Callable[[Event], bool] | None = None) -
     workspace = spec.workspace
     if spec.copy_to:
         _check_options(spec)
-        workspace = copy_workspace(spec.workspace, spec.copy_to)
+        workspace = copy_workspace(spec.workspace, spec.copy_to, spec.options)
     with Shell(workspace, approve=approve, **spec.options) as shell:
         yield partial(work, shell)
 
