@@ -138,6 +138,9 @@ impl Commands {
                 or to pass --test 'COMMAND'."
             ));
         }
+        if passed && let Some(command) = &self.markers.passed_over {
+            notes.push(format!("The project's `{command}` did not run. The user can add it as a command of its own."));
+        }
         if passed && !self.markers.left_out.is_empty() {
             let folders: Vec<String> =
                 self.markers.left_out.iter().take(FOLDERS_NAMED).map(ToString::to_string).collect();

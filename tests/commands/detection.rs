@@ -60,7 +60,12 @@ fn each_kind_of_project_is_known_by_its_evidence() {
         (&[makefile, ("pytest.ini", ""), pytest[0], pytest[1]], ".venv/bin/python -m pytest -q\n"),
         (&[("tox.ini", "[pytest]\n"), ("web/package.json", NPM.1), pytest[0], pytest[1]], "-m pytest -q\n"),
         (&[makefile, ("requirements.txt", ""), ("src/a.c", ""), tests, pytest[0], pytest[1]], "-m pytest -q\n"),
-        (&[("api/requirements.txt", ""), ("api/__init__.py", ""), ("api/test_a.py", CASES)], "\npython3 -m "),
+        (
+            &[("api/requirements.txt", ""), ("api/__init__.py", ""), ("api/test_a.py", "import api, pytest")],
+            "\npython3 -m ",
+        ),
+        (&[("api/requirements.txt", ""), ("api/__init__.py", ""), ("api/test_a.py", CASES)], "cd api && python3"),
+        (&[("CMakeLists.txt", "include(CTest)"), ("requirements.txt", ""), tests], "ctest --build-and-test"),
         (&[("pom.xml", ""), tests], "mvn --batch-mode --fail-at-end test"),
         (&[("settings.gradle.kts", "")], "gradle --no-daemon"),
         (&[("services/api/go.mod", ""), ("examples/a/Cargo.toml", "")], "cd services/api && go test -v ./...\n"),
@@ -121,6 +126,15 @@ fn unittest_never_stands_in_for_tests_that_it_would_pass_over() {
         assert_eq!(event["data"]["status"], "failed");
         assert_shows(&event["note"].to_string(), &["has no pytest", path]);
     }
+}
+
+#[test]
+fn a_pass_names_the_other_languages_tests_that_did_not_run() {
+    let (makefile, helper) = (("Makefile", "check:\n\tfalse\n"), ("src/testing.py", "def test_link(url): pass\n"));
+    let bench = with_bare_venv(&[("setup.py", ""), ("tests/test_a.py", CASES), ("src/a.c", ""), makefile, helper]);
+    let event = bench.shell(&["--sandbox", mode()]).ok("test", json!({}));
+    assert_eq!(event["data"]["status"], "passed", "{event}");
+    assert_shows(&event["note"].to_string(), &["`make check` did not run"]);
 }
 
 #[test]

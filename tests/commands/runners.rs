@@ -98,9 +98,7 @@ fn mocha_behind_other_package_managers() {
 #[test]
 fn a_title_that_is_shown_shortened_still_selects_its_test() {
     let spec = "it('space ', () => { throw 1 }); it('two\\nlines', () => { throw 1 }); it('space b', () => {});";
-    for (runner, header) in
-        [("jest", ""), ("mocha --grep slow --invert", ""), ("node --test", "const { it } = require('node:test');")]
-    {
+    for (runner, header) in [("jest", ""), ("mocha", ""), ("node --test", "const { it } = require('node:test');")] {
         if !has_program(runner.split(' ').next().unwrap()) {
             continue;
         }
@@ -114,6 +112,20 @@ fn a_title_that_is_shown_shortened_still_selects_its_test() {
             assert_eq!((failures(&one), &one["data"]["counts"]["passed"]), (vec![name], &json!(0)), "{one}");
         }
     }
+}
+
+#[test]
+fn a_mocha_config_that_inverts_patterns_gives_a_run_of_everything() {
+    if !has_program("mocha") {
+        return;
+    }
+    let bench = Bench::with(&[
+        ("package.json", r#"{"scripts": {"test": "mocha"}}"#),
+        (".mocharc.json", r#"{"grep": "@slow", "invert": true}"#),
+        ("test/a.js", "it('fine', () => {}); it('wrong', () => { throw 1 });"),
+    ]);
+    let event = shell(&bench, &[]).ok("test", json!({"select": ["wrong"]}));
+    assert_eq!(failures(&event), ["wrong"], "{event}");
 }
 
 #[test]

@@ -27,6 +27,9 @@ pub struct Markers {
     projects: Vec<Project>,
     /// Projects in subfolders whose tests the root's command is not known to run.
     pub left_out: Vec<RelPath>,
+    /// The command for the root's C, C++ or Java tests, when Python's were chosen over them.
+    #[serde(default)]
+    pub passed_over: Option<String>,
     pub has_go: bool,
 }
 
@@ -35,15 +38,15 @@ impl Markers {
         let top = ProjectFiles::new(jail, top.clone());
         let has_go = top.exists("go.mod") || top.exists("go.work");
         if let Some(clue) = by_manifest(&top) {
-            return Self { top: top.folder.clone(), projects: vec![project(&top, clue)], left_out: Vec::new(), has_go };
+            return Self { top: top.folder.clone(), projects: vec![project(&top, clue)], has_go, ..Self::default() };
         }
         let mut below = subprojects(&top);
         // pytest at the root collects the tests of every Python project below it.
         let shares_python = |project: &Project| {
             project.tool.is_python() && python::venv(&ProjectFiles::new(jail, project.folder.clone())).is_none()
         };
-        // A package's tests import it by its name, which works only from the folder above.
-        let is_package = |project: &Project| ProjectFiles::new(jail, project.folder.clone()).exists("__init__.py");
+        let is_package =
+            |project: &Project| python::imports_own_folder(&ProjectFiles::new(jail, project.folder.clone()));
         let is_one_project = below.len() > 1
             || below.iter().any(is_package)
             || python::manifest(&top).is_some()
@@ -58,9 +61,11 @@ impl Markers {
                 let is_python = clue.0.is_python();
                 let left_out = below.iter().filter(|project| is_python && !project.tool.is_python());
                 let left_out = left_out.map(|project| project.folder.clone()).collect();
-                Self { top: top.folder.clone(), projects: vec![project(&top, clue)], left_out, has_go }
+                let other = || by_build_tool(&top).or_else(|| compiled::make(&top).filter(|_| has_c(&top)));
+                let passed_over = is_python.then(other).flatten().map(|(tool, _)| tool.argv(false).join(" "));
+                Self { top: top.folder.clone(), projects: vec![project(&top, clue)], left_out, passed_over, has_go }
             }
-            None => Self { top: top.folder, projects: below, left_out: Vec::new(), has_go },
+            None => Self { top: top.folder, projects: below, has_go, ..Self::default() },
         }
     }
 
@@ -99,14 +104,11 @@ fn by_tests(files: &ProjectFiles, top: &ProjectFiles, below: &[Project]) -> Opti
     if let Some(config) = python::pytest_config(files) {
         return Some(python(config));
     }
-    let is_c = |path: String| [".c", ".cc", ".cpp", ".cxx"].iter().any(|end| path.ends_with(end));
-    let has_c = || files.walk(|folder| matches!(folder, "src" | "lib")).any(is_c);
-    compiled::maven(files)
-        .or_else(|| compiled::gradle(files))
-        .or_else(|| Some(python(&format!("{}, {}", manifest?, test_file.as_ref()?))))
-        .or_else(|| compiled::cmake(files))
+    let with_requirements = || Some(python(&format!("{}, {}", manifest?, test_file.as_ref()?)));
+    by_build_tool(files)
+        .or_else(with_requirements)
         .or_else(|| javascript::without_script(files))
-        .or_else(|| compiled::make(files).filter(|_| test_file.is_none() || has_c()))
+        .or_else(|| compiled::make(files).filter(|_| test_file.is_none() || has_c(files)))
         .or_else(|| test_file.as_deref().map(python))
         .or_else(|| {
             // With nothing better, the project's own tool will say what it lacks.
@@ -117,9 +119,18 @@ fn by_tests(files: &ProjectFiles, top: &ProjectFiles, below: &[Project]) -> Opti
         })
 }
 
+fn by_build_tool(files: &ProjectFiles) -> Option<Clue> {
+    compiled::maven(files).or_else(|| compiled::gradle(files)).or_else(|| compiled::cmake(files))
+}
+
+fn has_c(files: &ProjectFiles) -> bool {
+    let is_c = |path: String| [".c", ".cc", ".cpp", ".cxx"].iter().any(|end| path.ends_with(end));
+    files.walk(|folder| matches!(folder, "src" | "lib")).any(is_c)
+}
+
 /// A script such as `test_connection.py` is no test, unless it defines or imports some.
 fn is_python_test(files: &ProjectFiles, path: &str) -> bool {
-    let signs = ["def test", "class Test", "unittest", "pytest", "TestCase"];
+    let signs = ["def test", "class Test", "unittest", "pytest", "TestCase", "import *"];
     python::is_test_file(path) && files.text(path).is_some_and(|text| signs.iter().any(|sign| text.contains(sign)))
 }
 

@@ -28,6 +28,15 @@ pub fn is_test_file(path: &str) -> bool {
     name.ends_with("_test.py") || (name.starts_with("test") && name.ends_with(".py"))
 }
 
+/// Whether the tests import their project by its folder's name, which works only from the folder above.
+pub fn imports_own_folder(files: &ProjectFiles) -> bool {
+    let name = file_name(files.folder.as_str());
+    let imports =
+        |text: String| pattern!(r"(?m)^\s*(?:from|import) (\w+)").captures_iter(&text).any(|found| &found[1] == name);
+    let tests = files.walk(|_| true).filter(|path| is_test_file(path)).take(FILES_READ);
+    !files.exists(name) && files.exists("__init__.py") && tests.filter_map(|path| files.text(&path)).any(imports)
+}
+
 /// `top` is the workspace's root, whose virtual environment serves a project below that has none.
 pub fn clue(files: &ProjectFiles, top: &ProjectFiles, evidence: &str) -> Clue {
     let depth = |files: &ProjectFiles| files.folder.as_str().split_terminator('/').count();
@@ -82,14 +91,17 @@ pub fn needs_pytest(files: &ProjectFiles, start: Option<&str>) -> Option<String>
         }
     }
     let paths = files.walk(|folder| !DATA_FOLDERS.contains(&file_name(folder)));
+    let in_tests = |path: &str| path.split('/').any(|name| matches!(name, "tests" | "test"));
     // Elsewhere, a file with such a name is as likely to be a script.
     let is_collected = |path: &String| {
-        let is_in_sources = path.split('/').any(|name| matches!(name, "tests" | "test" | "src"));
-        is_test_file(path) && (is_in_sources || is_discovered(files, path, None))
+        is_test_file(path) && (in_tests(path) || path.starts_with("src/") || is_discovered(files, path, None))
     };
     paths.filter(is_collected).take(FILES_READ).find_map(|path| {
         let text = files.text(&path)?;
-        if has_plain_tests(&text) {
+        // Among the sources, `testing.py` or `def test(model)` is more likely a part of the program.
+        let is_program =
+            path.starts_with("src/") && !in_tests(&path) && !(path.contains("test_") && text.contains("assert"));
+        if !is_program && has_plain_tests(&text) {
             return Some(format!("{path} has tests that only pytest runs"));
         }
         let has_cases = pattern!(r"(?m)^class .*TestCase").is_match(&text) && text.contains("def test");

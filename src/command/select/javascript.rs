@@ -36,8 +36,11 @@ pub fn node(selection: &Selection) -> Rewording {
     Rewording { leading, wanted, ..Rewording::adding(paths) }
 }
 
-pub fn mocha(selection: &Selection) -> Rewording {
+pub fn mocha(selection: &Selection) -> Option<Rewording> {
     let (mut added, names) = paths_and_names(selection);
+    if !names.is_empty() && may_invert(selection) {
+        return None;
+    }
     let regex = |pick: &Pick| match pattern!(r#"^(.*?) ?"(?:before|after) (?:all|each)" hook"#).captures(pick.word) {
         // A hook runs with the tests of its suite.
         Some(hook) => format!("^{}", js_literal(&hook[1])),
@@ -46,12 +49,19 @@ pub fn mocha(selection: &Selection) -> Rewording {
     };
     if !names.is_empty() {
         added.insert(0, format!("--grep=(?:{})", Vec::from_iter(names.iter().map(regex)).join("|")));
-        // The script's own `--invert` would turn our pattern into its opposite.
-        if selection.command.words.iter().any(|word| word == "--invert" || word == "-i") {
-            added.insert(0, "--no-invert".to_owned());
-        }
     }
-    Rewording::adding(added)
+    Some(Rewording::adding(added))
+}
+
+/// Mocha's `invert` would turn our pattern into its opposite, and old versions have no way to switch it off.
+fn may_invert(Selection { files, command, .. }: &Selection) -> bool {
+    let names = files.entries("").into_iter().map(|(name, _)| name).filter(|name| name.starts_with(".mocharc"));
+    let usual = names.chain(["package.json", "test/mocha.opts"].map(str::to_owned));
+    let named = command.words.iter().filter_map(|word| word.rsplit('=').next());
+    let named = named.filter(|word| word.contains("mocharc") || word.ends_with(".opts") || word.contains("config"));
+    let sets_it = |text: &str| pattern!(r#"(?m)--invert\b|^-i\s*$|\binvert["']?\s*:"#).is_match(text);
+    command.words.iter().any(|word| sets_it(word))
+        || usual.chain(named.map(str::to_owned)).filter_map(|path| files.text(&path)).any(|text| sets_it(&text))
 }
 
 fn paths_and_names<'a>(selection: &Selection<'a>) -> (Vec<String>, Vec<Pick<'a>>) {

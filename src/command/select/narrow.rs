@@ -81,7 +81,7 @@ fn reword(selection: &Selection) -> Option<Rewording> {
         Node => javascript::node(selection),
         Jest => javascript::by_file_and_title(selection, " › "),
         Vitest | Bun => javascript::by_file_and_title(selection, " > "),
-        Mocha => javascript::mocha(selection),
+        Mocha => javascript::mocha(selection)?,
         Nextest => compiled::nextest(selection),
         Junit => return None,
     })

@@ -66,6 +66,7 @@ pub fn starter(jail: &Jail) -> Option<Starter> {
     dependency_folders.extend(modules.iter().filter(|path| path.ends_with("node_modules")).cloned());
     Some(Starter {
         runs_every_test: commands.markers.left_out.is_empty()
+            && commands.markers.passed_over.is_none()
             && !matches!(test, Some(Project { tool: TestTool::Unittest { .. }, .. })),
         test: test.map(|project| (project.tool.argv(true), project.folder)),
         checks: checks::kinds().filter_map(best).collect(),
