@@ -68,6 +68,10 @@ impl<'a> Draft<'a> {
         Ok(self.step(path)?.after.clone())
     }
 
+    pub fn has_changed(&self, path: &RelPath) -> bool {
+        self.steps.get(path).is_some_and(|step| step.before != step.after)
+    }
+
     /// `None` if nothing is there. Unlike `node`, it reads no content.
     pub fn kind(&self, path: &RelPath) -> Result<Option<FileKind>> {
         Ok(match self.steps.get(path).map(|step| &step.after) {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::context::Context;
 use super::path_slips::path_slips;
+use super::text_slips::text_slips;
 use crate::types::change::{ChangeSet, Step};
 use crate::types::digest::Digest;
 use crate::types::path::RelPath;
@@ -12,6 +13,7 @@ use crate::types::reply::counted;
 /// Notes on what the model may not have meant.
 pub fn inspect(change: &ChangeSet, context: &Context) -> Vec<String> {
     let mut notes = path_slips(&change.steps, &context.view);
+    notes.splice(..0, text_slips(change));
     notes.extend(read_only_files(&change.steps));
     notes.extend(change.steps.iter().filter_map(|step| hard_links(step, context)));
     notes

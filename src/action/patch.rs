@@ -11,7 +11,9 @@ use super::context::Context;
 use super::document::{as_document, splice, splice_series};
 use super::draft::Draft;
 use super::file_kinds::structure_of;
+use super::file_summary::file_summary;
 use super::plan::{Plan, Proposal};
+use super::replace_many::{PatchTarget, replace_many};
 use super::tool::Action;
 use super::view::check_editable;
 use crate::edit::{self, Replacement};
@@ -36,6 +38,11 @@ pub struct Patch {
     count: Option<NonZeroUsize>,
     /// Match old only inside this definition
     symbol: Option<String>,
+    /// In place of path: all matching files, such as *.py; count is the total
+    glob: Option<String>,
+    /// Take old as a Rust regex; new may use $1
+    #[serde(default)]
+    regex: bool,
     /// Several replacements, applied in order, in one file or many
     #[serde(default)]
     edits: Vec<Edit>,
@@ -44,6 +51,9 @@ pub struct Patch {
     /// Show the diff and change nothing
     #[serde(default)]
     dry_run: bool,
+    /// Give a line per file, not the diff
+    #[serde(default)]
+    quiet: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -77,13 +87,23 @@ impl Action for Patch {
         for edit in &mut edits {
             edit.symbol = given(edit.symbol.take()).or_else(|| symbol.clone());
         }
+        let glob = given(self.glob);
+        let is_plain = glob.is_none() && !self.regex;
+        let apply = |draft: &mut Draft, edits: &[Edit]| {
+            if is_plain {
+                apply_edits(draft, edits, path.as_deref(), context)
+            } else {
+                apply_widely(draft, edits, (path.as_deref(), glob.as_deref()), self.regex, context)
+            }
+        };
         match (given(self.diff), edits, self.old, self.new) {
+            (Some(_), ..) if !is_plain => return Err(misshapen("`glob` and `regex` do not go with `diff`")),
             (Some(diff), edits, ..) if edits.is_empty() && !has_replacement && !has_count && symbol.is_none() => {
                 apply_diff(&mut draft, &diff, path.as_deref(), context)?;
             }
             (None, edits, Some(old), Some(new)) if edits.is_empty() => {
                 let edit = Edit { path: None, old, new, count: self.count, symbol };
-                apply_edits(&mut draft, &[edit], path.as_deref(), context)?;
+                apply(&mut draft, &[edit])?;
             }
             (None, edits, old, _) if edits.is_empty() => {
                 return Err(misshapen(if old.is_some() {
@@ -92,14 +112,13 @@ impl Action for Patch {
                     "`old` is missing"
                 }));
             }
-            (None, edits, ..) if !has_replacement && !has_count => {
-                apply_edits(&mut draft, &edits, path.as_deref(), context)?
-            }
+            (None, edits, ..) if !has_replacement && !has_count => apply(&mut draft, &edits)?,
             _ => return Err(misshapen("these arguments do not go together")),
         }
 
         let mut proposal = Proposal { dry_run: self.dry_run, ..draft.finish("") };
-        let mut shown = context.preview(&proposal.change);
+        let change = &proposal.change;
+        let mut shown = if self.quiet { file_summary(change, context) } else { context.preview(change) };
         if shown.len() > context.max_output() {
             let fits = prefix(&shown, context.max_output());
             shown.truncate(fits.rfind('\n').map_or(fits.len(), |end| end + 1));
@@ -112,14 +131,7 @@ impl Action for Patch {
 }
 
 fn apply_edits(draft: &mut Draft, edits: &[Edit], outer_path: Option<&str>, context: &Context) -> Result<()> {
-    let in_edit = |index: usize| {
-        move |failure: Failure| match edits.len() {
-            1 => failure,
-            count => {
-                failure.within(format_args!("no edit was made; edit {} of {count}", index + 1)).data("edit", index + 1)
-            }
-        }
-    };
+    let in_edit = |index| in_edit(index, edits.len());
     let mut located: BTreeMap<String, RelPath> = BTreeMap::new();
     let locate = |(index, edit): (usize, &Edit)| {
         let spelled = edit.path.as_deref().filter(|path| !path.is_empty()).or(outer_path);
@@ -180,6 +192,31 @@ fn apply_edits(draft: &mut Draft, edits: &[Edit], outer_path: Option<&str>, cont
         draft.put_file(path, document.into_bytes(), Some(file))?;
     }
     Ok(())
+}
+
+/// With a regex, or a glob. An edit that has its own path does not use the glob.
+fn apply_widely(
+    draft: &mut Draft,
+    edits: &[Edit],
+    (path, glob): (Option<&str>, Option<&str>),
+    regex: bool,
+    context: &Context,
+) -> Result<()> {
+    for (index, edit) in edits.iter().enumerate() {
+        let own = edit.path.as_deref().filter(|path| !path.is_empty());
+        let target =
+            PatchTarget { path: own.or(path), glob: glob.filter(|_| own.is_none()), symbol: edit.symbol.as_deref() };
+        let replacement = Replacement { old: &edit.old, new: &edit.new, count: edit.count() };
+        replace_many(draft, target, &replacement, regex, context).map_err(in_edit(index, edits.len()))?;
+    }
+    Ok(())
+}
+
+fn in_edit(index: usize, count: usize) -> impl Fn(Failure) -> Failure {
+    move |failure| match count {
+        1 => failure,
+        _ => failure.within(format_args!("no edit was made; edit {} of {count}", index + 1)).data("edit", index + 1),
+    }
 }
 
 fn misshapen(fault: &str) -> Failure {

@@ -8,6 +8,8 @@ use serde::Deserialize;
 use super::arguments::given;
 use super::context::Context;
 use super::dependency::Dependency;
+use super::image::read_image;
+use super::notebook::{NOTEBOOK_NOTE, is_notebook};
 use super::plan::{Answer, Plan};
 use super::read_structure::{file_outline, file_symbol, paged};
 use super::structure::SymbolText;
@@ -65,7 +67,7 @@ impl Action for Read {
             (ReadView::Text, Some(symbol)) => self.definition(&symbol, view, is_outside, context),
             (_, Some(_)) => Err(Failure::arguments("`symbol` gives a definition's text. Leave out it, or `view`.")),
             (ReadView::Outline, None) => self.outline(view, context),
-            (ReadView::Image, None) => Err(Failure::arguments("this file cannot be shown as an image.")),
+            (ReadView::Image, None) => read_image(&self.path, view),
         }
         .map(Plan::Answer)
     }
@@ -122,6 +124,9 @@ impl Read {
         }
         if let (Some(first), Some(last), Some(_)) = (page.first_line, page.last_line, &next) {
             reply = reply.note(format!("This page has lines {first} to {last} of a file of {} bytes.", source.size()));
+        }
+        if is_notebook(&self.path) && self.cursor.is_none() {
+            reply = reply.note(NOTEBOOK_NOTE);
         }
         let seen = path.filter(|_| !is_outside).zip(part).map(|(path, part)| SeenPart { path, part });
         Ok(Answer { reply, next, seen })

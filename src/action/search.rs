@@ -19,7 +19,7 @@ const DEFAULT_MAX_LINES: usize = 50;
 /// Search file contents. Gives path:line:text for each matching line.
 #[derive(Deserialize, JsonSchema)]
 pub struct Search {
-    /// Text to find within a line; literal unless regex is true
+    /// Text to find; literal unless regex is true
     pattern: String,
     /// Folder, file or log (default the whole workspace)
     #[serde(default)]
@@ -30,6 +30,9 @@ pub struct Search {
     /// Match any letter case
     #[serde(default)]
     ignore_case: bool,
+    /// Let a match span lines
+    #[serde(default)]
+    multiline: bool,
     /// Only matching files, such as *.py
     glob: Option<String>,
     /// Lines to show around each match
@@ -55,6 +58,7 @@ impl Action for Search {
             pattern: self.pattern,
             regex: self.regex,
             ignore_case: self.ignore_case,
+            multiline: self.multiline,
             glob: given(self.glob),
             context: self.context,
             files_only: self.files_only,

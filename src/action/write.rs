@@ -9,8 +9,10 @@ use crate::history::seen::Knowledge;
 use crate::jail::FinalLink;
 use crate::policy::check_change;
 use crate::text::Document;
+use crate::types::change::{FileNode, Node};
 use crate::types::digest::Digest;
 use crate::types::failure::{Code, Failure, Result};
+use crate::types::path::RelPath;
 use crate::types::reply::counted;
 
 /// Create a file and its folders, or replace one that you have read whole. To change part of a file, use patch.
@@ -23,6 +25,9 @@ pub struct Write {
     /// Replace a file even if you have not read it
     #[serde(default)]
     overwrite: bool,
+    /// Make it executable
+    #[serde(default)]
+    executable: bool,
 }
 
 impl Action for Write {
@@ -38,6 +43,9 @@ impl Action for Write {
             }
             let summary = format!("created {path} ({})", counted(self.content.len(), "byte"));
             draft.put_file(&path, self.content.into_bytes(), None)?;
+            if self.executable {
+                make_executable(&mut draft, &path)?;
+            }
             return Ok(Plan::Change(draft.finish(summary)));
         }
 
@@ -65,6 +73,15 @@ impl Action for Write {
         let summary = format!("replaced {path} ({}, was {})", counted(bytes.len(), "byte"), old.size);
         draft.mark_known(Digest::of(&bytes));
         draft.put_file(&path, bytes, Some(old))?;
+        if self.executable {
+            make_executable(&mut draft, &path)?;
+        }
         Ok(Plan::Change(draft.finish(summary)))
     }
+}
+
+/// Whoever may read the file may then run it.
+fn make_executable(draft: &mut Draft, path: &RelPath) -> Result<()> {
+    let Node::File(file) = draft.node(path)? else { return Ok(()) };
+    draft.put(path, Node::File(FileNode { mode: file.mode | (file.mode & 0o444) >> 2, ..file }))
 }

@@ -36,6 +36,7 @@ pub struct Commands {
     pub(super) history: TestHistory,
     /// Of the last run, if it was asked for.
     pub(super) test_list: Option<TestList>,
+    pub(super) quotes_source: bool,
     /// Applied, but not yet journaled.
     new_memos: Vec<Memo>,
 }
@@ -58,12 +59,18 @@ impl Commands {
             settled: Vec::new(),
             seen: SeenTests::default(),
             test_list: None,
+            quotes_source: false,
             scope: ScopeFacts::default(),
             history: TestHistory::default(),
             jail,
             rules,
             settings,
         }
+    }
+
+    /// Lets verdicts show the code around failures.
+    pub fn quoting_source(self, quotes_source: bool) -> Self {
+        Self { quotes_source, ..self }
     }
 
     pub fn settings(&self) -> &CommandSettings {

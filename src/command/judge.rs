@@ -7,6 +7,7 @@ use super::memo::Memo;
 use super::project_files::ProjectFiles;
 use super::reports::ExpectedReports;
 use super::seen::{SeenFailure, SeenTests};
+use super::sources::VisibleSources;
 use crate::settings::commands::TEST;
 use crate::types::limits::DATA_ITEMS;
 use crate::types::reply::{Reply, clipped};
@@ -27,6 +28,7 @@ pub struct Ended<'a> {
     /// The JUnit file's text, if the sandbox handed it back.
     pub collected: Option<String>,
     pub expected: ExpectedReports,
+    pub sources: VisibleSources<'a>,
 }
 
 impl Commands {
@@ -43,7 +45,7 @@ impl Commands {
         report: Option<&ReportFile>,
         max_output: usize,
     ) -> Reply {
-        let Ended { exit, findings, collected, expected } = ended;
+        let Ended { exit, findings, collected, expected, sources } = ended;
         let cwd = &invocation.command.cwd;
         if invocation.name != TEST {
             return verdict::run_reply(findings, exit, max_output).data("command", &invocation.argv);
@@ -59,7 +61,7 @@ impl Commands {
         self.question(invocation, exit, findings);
 
         let before = self.history.latest().cloned();
-        let reply = verdict::test_reply(findings, exit, &invocation.select, &mut self.history, max_output);
+        let reply = verdict::test_reply(findings, exit, &invocation.select, &mut self.history, &sources, max_output);
         if let Some(baseline) = self.history.latest().filter(|&now| Some(now) != before.as_ref()) {
             self.learn(Memo::Tests(baseline.clone()));
         }

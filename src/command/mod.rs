@@ -27,6 +27,7 @@ mod run;
 mod secrets;
 mod seen;
 mod select;
+mod sources;
 mod starter;
 mod test_plan;
 mod wording;

@@ -14,6 +14,7 @@ use super::judge::Ended;
 use super::junit::ReportFile;
 use super::memo::Memo;
 use super::mounts::SurveyInput;
+use super::sources::VisibleSources;
 use super::{environment, folder, network, quiet, wording};
 use crate::policy::Permit;
 use crate::sandbox::{CappedLog, EffectiveMode, Ending, Job, JobResult, MountRule, TrustedFileSnapshot, Work};
@@ -105,8 +106,9 @@ impl Commands {
 
         let (code, mut reply) = match (wording::violation(&restored, keep_folder), run.exit()) {
             (None, Some(exit)) => {
-                let ended =
-                    Ended { exit, findings: &mut run.findings, collected: run.outcome.collected.take(), expected };
+                let sources = VisibleSources { jail: &jail, rules: &rules, tree, cancel, may_read: self.quotes_source };
+                let collected = run.outcome.collected.take();
+                let ended = Ended { exit, findings: &mut run.findings, collected, expected, sources };
                 (None, self.verdict(&invocation, ended, report.as_ref(), max_output))
             }
             (Some(message), _) => (Some(Code::SandboxViolation), run.with_log_ends(&message, max_output)),

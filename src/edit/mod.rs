@@ -13,6 +13,7 @@ mod quote;
 mod render;
 mod replace;
 mod series;
+mod substitute;
 #[cfg(test)]
 mod tests;
 mod wording;
@@ -23,5 +24,6 @@ pub use patch::{GitMode, ParsedDiff, PatchBody, PathAmbiguity};
 pub use place::LineShifts;
 pub use place::{place, place_after};
 pub use render::{Side, git_diff, readable_diff};
-pub use replace::replace;
+pub use replace::{MAX_COUNT, replace};
 pub use series::{Replacement, replace_series};
+pub use substitute::Substitution;

@@ -13,7 +13,7 @@ use crate::types::limits::{EDIT_FILE_BYTES, MIB};
 use crate::types::reply::counted;
 use crate::types::splice::Splice;
 
-const MAX_COUNT: usize = 1_000_000;
+pub const MAX_COUNT: usize = 1_000_000;
 
 /// The splices that put `new` in place of `old`, which must occur exactly `count` times.
 ///
@@ -29,9 +29,7 @@ pub fn replace(text: &str, old: &str, new: &str, count: usize) -> Result<Vec<Spl
     let (old, new) = (fold(old), fold(new));
     let places = find_exactly(&fold(text), &old, &new, count)?;
     if new.len().saturating_sub(old.len()).saturating_mul(count) as u64 > EDIT_FILE_BYTES {
-        let limit = EDIT_FILE_BYTES / MIB as u64;
-        let message = format!("this edit would make the file larger than {limit} MiB. Use a shorter `new`.");
-        return Err(Failure::new(Code::TooLarge, message));
+        return Err(too_large());
     }
 
     let changes = changes(&old, &new);
@@ -50,6 +48,11 @@ pub fn replace(text: &str, old: &str, new: &str, count: usize) -> Result<Vec<Spl
         }
     }
     Ok(splices)
+}
+
+pub fn too_large() -> Failure {
+    let limit = EDIT_FILE_BYTES / MIB as u64;
+    Failure::new(Code::TooLarge, format!("this edit would make the file larger than {limit} MiB. Use a shorter `new`."))
 }
 
 fn find_exactly(text: &str, old: &str, new: &str, count: usize) -> Result<Vec<usize>> {
@@ -107,7 +110,7 @@ fn miscount(code: Code, text: &str, old: &str, how: &str, advice: &str) -> Failu
 }
 
 /// Chooses line ends for new text, at rising places in a file.
-struct LineEndChooser<'a> {
+pub struct LineEndChooser<'a> {
     text: &'a str,
     /// For a last line that has no end of its own.
     last: LineEnd,
@@ -116,12 +119,12 @@ struct LineEndChooser<'a> {
 }
 
 impl<'a> LineEndChooser<'a> {
-    fn new(text: &'a str, default: LineEnd) -> Self {
+    pub fn new(text: &'a str, default: LineEnd) -> Self {
         Self { text, last: memrchr(b'\n', text.as_bytes()).map_or(default, |at| LineEnd::at(text, at)), next_line: 0 }
     }
 
     /// Each line of `new` takes the end of the line in `range` that it stands for.
-    fn give(&mut self, new: &str, range: Range<usize>) -> String {
+    pub fn give(&mut self, new: &str, range: Range<usize>) -> String {
         let replaced = &self.text[range.clone()];
         let mut ends = memchr_iter(b'\n', replaced.as_bytes()).map(|at| LineEnd::at(replaced, at));
         let mut end = self.of_line(range.start);

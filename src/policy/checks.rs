@@ -120,6 +120,11 @@ impl Policy {
         tools.map(|tool| tool.name)
     }
 
+    /// Whether a model may call `tool` without anyone being asked.
+    pub fn allows_freely(&self, tool: &str) -> bool {
+        self.refusal(tool).is_none() && self.reason_to_ask(tool).is_none()
+    }
+
     pub fn meta_tools(&self) -> impl Iterator<Item = &'static str> {
         self.known_to_models().filter(|tool| tool.kind == ToolKind::Meta).map(|tool| tool.name)
     }

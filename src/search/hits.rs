@@ -6,10 +6,10 @@ use super::chunks::{BinaryFiles, ChunkReader};
 use super::cursor::Cursors;
 use super::lines::{LineCollector, LineRole, SHOWN_BYTES, ShownLine};
 use super::page::ResultPage;
-use super::pattern::{Pattern, hint};
+use super::pattern::{NO_MATCHES, Pattern, hint};
 use super::query::SearchQuery;
 use super::scan::ScanResult;
-use super::skipped::{Reason, Skipped};
+use super::skipped::Skipped;
 use super::walk::{FolderSource, Scope, Walk};
 use crate::jail::{Jail, Stat};
 use crate::types::cancel::Cancel;
@@ -53,12 +53,13 @@ fn in_file(
     }
     let (mut page, end) = fill(collector.lines.iter().map(|line| (&query.path, line)), query, false);
     page.next = end.map(|(_, line)| cursors.at(&RelPath::root(), line));
-    if collector.may_miss_match {
+    if let Some(reason) = collector.may_miss_match {
         let mut skipped = Skipped::default();
-        skipped.add(Reason::GiantLine, &query.path);
+        skipped.add(reason, &query.path);
         page.notes.extend(skipped.notes(None, false));
     }
     if page.output.is_empty() && query.cursor.is_none() {
+        page.notes.insert(0, NO_MATCHES.to_owned());
         page.notes.extend(hint(query));
     }
     Ok(page)
@@ -76,6 +77,7 @@ pub fn in_folder(
     page.next = end.map(|(path, line)| Cursors::of_search(query).at(path, if query.files_only { 0 } else { line }));
     let found_nothing = page.output.is_empty() && query.cursor.is_none();
     if found_nothing {
+        page.notes.push(NO_MATCHES.to_owned());
         page.notes.extend(match &scope.glob {
             Some(glob) if Walk::new(all, scope, None, cancel).next_file()?.is_none() => {
                 Some(glob.note_on_matching_nothing())

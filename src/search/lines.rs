@@ -9,8 +9,13 @@ use memchr::{memchr, memchr_iter, memrchr};
 use super::chunks::{Chunk, ChunkSink, is_utf8, lossy_utf8};
 use super::pattern::Pattern;
 use super::query::SearchQuery;
+use super::skipped::Reason;
+use crate::text::lines::fold;
+use crate::types::limits::MIB;
 
 pub const SHOWN_BYTES: usize = 500;
+/// A match across lines needs the whole file in memory.
+const MULTILINE_BYTES: usize = 64 * MIB;
 /// At the cut ends of a giant line's part, `^`, `$` and `\b` would hold falsely, and a character may be split.
 const EDGE_BYTES: usize = 12;
 
@@ -55,8 +60,10 @@ pub struct LineCollector<'a> {
     pub skips_detection: bool,
     pub lines: Vec<ShownLine>,
     pub usage: PageUsage,
-    /// A giant line did not match, but a very long match would not have been seen.
-    pub may_miss_match: bool,
+    /// Why a match may not have been seen.
+    pub may_miss_match: Option<Reason>,
+    /// The file so far, in a search across lines.
+    gathered: String,
 }
 
 impl PageUsage {
@@ -82,7 +89,8 @@ impl<'a> LineCollector<'a> {
             skips_detection: true,
             lines,
             usage,
-            may_miss_match: false,
+            may_miss_match: None,
+            gathered: String::new(),
         }
     }
 
@@ -107,6 +115,46 @@ impl<'a> LineCollector<'a> {
         }
         if !ends_file || self.after > 0 {
             self.take_non_matching(&text[gap..]);
+        }
+    }
+
+    fn gather(&mut self, chunk: Chunk) -> ControlFlow<()> {
+        match chunk {
+            Chunk::Lines { bytes, ends_file } if self.gathered.len() + bytes.len() <= MULTILINE_BYTES => {
+                self.gathered.push_str(&fold(&String::from_utf8_lossy(bytes)));
+                if ends_file {
+                    let text = std::mem::take(&mut self.gathered);
+                    self.take_across_lines(text.as_bytes());
+                } else if !(self.should_stop)() {
+                    return ControlFlow::Continue(());
+                }
+            }
+            _ => self.may_miss_match = Some(Reason::TooLargeForMultiline),
+        }
+        ControlFlow::Break(())
+    }
+
+    /// Every line that a match touches is a hit.
+    fn take_across_lines(&mut self, text: &[u8]) {
+        let next_line = |place: usize| memchr(b'\n', &text[place..]).map_or(text.len(), |newline| place + newline + 1);
+        // The lines before `taken` are dealt with.
+        let (mut taken, mut from) = (0, 0);
+        while taken < text.len() && from <= text.len() && !self.is_full() && !(self.should_stop)() {
+            let Some(found) = self.pattern.find(text, from) else { break };
+            from = found.end + usize::from(found.is_empty());
+            let before = &text[taken..found.start.max(taken)];
+            let start = memrchr(b'\n', before).map_or(taken, |newline| taken + newline + 1);
+            self.take_non_matching(&text[taken..start]);
+            taken = start;
+            while taken < from.min(text.len()) && !self.is_full() {
+                let end = next_line(taken);
+                let part = found.start.saturating_sub(taken)..found.end.min(end) - taken;
+                self.add_hit(window(without_end(&text[taken..end]), part, false, false));
+                taken = end;
+            }
+        }
+        if self.after > 0 && !self.is_full() {
+            self.take_non_matching(&text[taken..]);
         }
     }
 
@@ -153,7 +201,7 @@ impl<'a> LineCollector<'a> {
         if let Some(found) = end.and_then(|_| self.pattern.find(line, start)) {
             self.add_hit(window(line, found, !starts_line, !ends_line));
         } else if ends_line {
-            self.may_miss_match |= !self.pattern.is_literal;
+            self.may_miss_match = (!self.pattern.is_literal).then_some(Reason::GiantLine);
             self.add_context(head);
         } else {
             self.giant_line_start = Some(head);
@@ -209,6 +257,9 @@ impl ChunkSink for LineCollector<'_> {
     }
 
     fn take(&mut self, chunk: Chunk) -> ControlFlow<()> {
+        if self.query.multiline {
+            return self.gather(chunk);
+        }
         let is_ascii = self.pattern.is_ascii;
         let text = |bytes| if is_ascii { Cow::Borrowed(bytes) } else { lossy_utf8(bytes) };
         match chunk {

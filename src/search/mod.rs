@@ -6,6 +6,7 @@
 mod chunks;
 mod cursor;
 mod disk;
+mod files;
 mod glob;
 mod hits;
 mod ignore_file;
@@ -36,6 +37,7 @@ use std::sync::Arc;
 
 use self::cursor::Cursors;
 use self::disk::Disk;
+use self::files::ChosenFiles;
 use self::glob::Glob;
 pub use self::hits::search_file;
 use self::index::{Catalog, GramQuery, Index, IndexSettings};
@@ -96,6 +98,13 @@ impl Tree {
         self.index.build_if_large(&self.disk, work);
         self.index.start_background_work();
         Ok(page)
+    }
+
+    /// The files under `folder` that a search with `glob` would look in. It reads the disk, never the index.
+    pub fn files(&self, folder: &RelPath, aliases: &[RelPath], glob: &str, cancel: &dyn Cancel) -> Result<ChosenFiles> {
+        self.disk.large_folders.forget();
+        let (scope, _) = self.scope(None, folder, aliases, Some(glob), false)?;
+        files::chosen(&*self.source(None, None), &scope, cancel)
     }
 
     /// Up to three paths that a model may have meant.

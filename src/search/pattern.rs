@@ -7,11 +7,13 @@ use grep_matcher::{LineMatchKind, Matcher};
 use grep_regex::{ErrorKind, RegexMatcher, RegexMatcherBuilder};
 use regex::bytes::{Regex, RegexBuilder};
 use regex_syntax::ParserBuilder;
+use regex_syntax::hir::Hir;
 
 use super::index::GramQuery;
 use super::prefilter::RunPrefilter;
 use super::query::SearchQuery;
-use super::syntax::{has_large_class, is_ascii, loosened};
+use super::syntax::{has_large_class, is_ascii, loosened, without_line_breaks};
+use crate::text::lines::fold;
 use crate::types::failure::{Failure, Result};
 use crate::types::limits::MIB;
 use crate::types::reply::clipped;
@@ -42,10 +44,13 @@ pub struct Pattern {
 impl Pattern {
     pub fn new(query: &SearchQuery) -> Result<Self> {
         check(query)?;
-        let source = if query.regex { query.pattern.clone() } else { regex_syntax::escape(&query.pattern) };
+        let source = if query.regex { query.pattern.clone() } else { regex_syntax::escape(&fold(&query.pattern)) };
         let mut parser = ParserBuilder::new();
         parser.utf8(false).multi_line(true).crlf(true).case_insensitive(query.ignore_case);
         let syntax = parser.build().parse(&source).map_err(bad_regex)?;
+        if query.multiline {
+            return Self::across_lines(&source, &syntax, query);
+        }
         let mut builder = RegexMatcherBuilder::new();
         builder.multi_line(true).crlf(true).size_limit(REGEX_BYTES).dfa_size_limit(CACHE_BYTES);
         let finder = if query.regex {
@@ -73,6 +78,22 @@ impl Pattern {
             is_anchored,
             prefilter,
             gram_query,
+        })
+    }
+
+    /// It is for `find` alone, in a whole file whose line ends are all LF.
+    fn across_lines(source: &str, syntax: &Hir, query: &SearchQuery) -> Result<Self> {
+        let mut builder = RegexMatcherBuilder::new();
+        builder.multi_line(true).case_insensitive(query.ignore_case);
+        builder.size_limit(REGEX_BYTES).dfa_size_limit(CACHE_BYTES);
+        Ok(Self {
+            finder: builder.build(source).map_err(bad_regex)?,
+            exact: None,
+            prefilter: None,
+            gram_query: GramQuery::of(&without_line_breaks(syntax)),
+            is_ascii: false,
+            is_literal: !query.regex,
+            is_anchored: true,
         })
     }
 
@@ -115,12 +136,19 @@ impl Pattern {
     }
 }
 
+pub const NO_MATCHES: &str = "There are no matches.";
+
 /// Advice for a search that found nothing and may have been meant another way.
 pub fn hint(query: &SearchQuery) -> Option<String> {
     const SIGNS: [&str; 14] =
         ["|", ".*", ".+", "\\b", "\\s", "\\w", "\\d", "\\.", "\\(", "\\[", "(?", "]+", "]*", "-z]"];
     let pattern = query.pattern.as_str();
-    let hint = if query.regex {
+    let means_lines = ["(?s", "(?ms", "(?is", "\\s\\S", "\\S\\s", "\\n"].iter().any(|sign| pattern.contains(sign));
+    let hint = if query.regex && means_lines && !query.multiline {
+        Some("A match lies within one line unless \"multiline\" is true.")
+    } else if query.regex && query.multiline && pattern.contains("\\r\\n") {
+        Some("Every line end is matched as `\\n`, so leave out `\\r`.")
+    } else if query.regex {
         pattern.contains("\\|").then_some("In this regex syntax `\\|` is a literal bar; write `a|b` for either.")
     } else {
         let is_regex = pattern.starts_with('^') || pattern.ends_with('$') || SIGNS.iter().any(|s| pattern.contains(s));
@@ -134,7 +162,7 @@ fn check(query: &SearchQuery) -> Result<()> {
         "`pattern` is empty. Give the text to find, or use `list` with a `glob` to find files by name.".to_owned()
     } else if query.pattern.len() > PATTERN_BYTES {
         format!("`pattern` may hold {PATTERN_BYTES} bytes. Search for a distinctive part of it.")
-    } else if !query.regex && query.pattern.contains(['\n', '\r']) {
+    } else if !query.regex && !query.multiline && query.pattern.contains(['\n', '\r']) {
         return Err(spans_lines());
     } else if query.max == 0 {
         "`max` must be at least 1.".to_owned()
@@ -148,8 +176,8 @@ fn check(query: &SearchQuery) -> Result<()> {
 
 fn spans_lines() -> Failure {
     Failure::arguments(
-        "`pattern` holds a line break, but a match lies within one line. Search for a single line of it, \
-         with `context` to see the lines around. `$` already matches before CRLF, so leave out any `\\r`.",
+        "`pattern` holds a line break, but a match lies within one line. Set \"multiline\" to true to match \
+         across lines. `$` already matches before CRLF, so leave out any `\\r`.",
     )
 }
 

@@ -23,6 +23,8 @@ pub struct SearchQuery {
     pub pattern: String,
     pub regex: bool,
     pub ignore_case: bool,
+    /// A match may span lines.
+    pub multiline: bool,
     pub glob: Option<String>,
     pub context: usize,
     pub files_only: bool,

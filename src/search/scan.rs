@@ -98,8 +98,8 @@ impl ParallelScan<'_> {
             // A file that has vanished, or is no longer a file, has nothing to find.
             if read.is_err_and(|error| !is_absent(&error) && error.kind() != io::ErrorKind::InvalidInput) {
                 locked(&self.walk).0.skipped.add(Reason::UnreadableFile, &path);
-            } else if collector.may_miss_match {
-                locked(&self.walk).0.skipped.add(Reason::GiantLine, &path);
+            } else if let Some(reason) = collector.may_miss_match {
+                locked(&self.walk).0.skipped.add(reason, &path);
             }
             if !collector.lines.is_empty() {
                 self.record(position, path, collector);

@@ -15,6 +15,7 @@ pub enum Reason {
     Folder(ListingProblem),
     UnreadableFile,
     GiantLine,
+    TooLargeForMultiline,
 }
 
 /// The first few paths for each reason, so that the notes do not depend on how far a thread ran ahead.
@@ -53,6 +54,9 @@ impl Reason {
             }
             Self::Folder(ListingProblem::NonUtf8Names) => format!("Skipped names that are not UTF-8, in: {paths}."),
             Self::UnreadableFile => format!("Skipped files that could not be read: {paths}."),
+            Self::TooLargeForMultiline => {
+                format!("`multiline` skipped files over 64 MiB, or with a line over 4 MiB: {paths}.")
+            }
             Self::GiantLine => format!("A match over 64 KiB can be missed in the lines over 4 MiB of: {paths}."),
         }
     }

@@ -1,6 +1,6 @@
 //! Questions about a parsed pattern.
 
-use regex_syntax::hir::{Capture, Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind, Look};
+use regex_syntax::hir::{Capture, Class, ClassUnicode, ClassUnicodeRange, Dot, Hir, HirKind, Look};
 
 /// `\w`, `\d` and most `\p{..}` have more ranges than this; `\s` and `.` have fewer.
 const LARGE_CLASS: usize = 16;
@@ -47,6 +47,28 @@ pub fn loosened(syntax: &Hir) -> Hir {
             }
             Hir::repetition(repeat.with(part))
         }
+        _ => syntax.clone(),
+    }
+}
+
+/// The pattern with any character in place of each line break. A file may have CRLF there, and its sketch may be made
+/// in parts that end there, so no gram can be required across one.
+pub fn without_line_breaks(syntax: &Hir) -> Hir {
+    let each = |parts: &[Hir]| parts.iter().map(without_line_breaks).collect();
+    let any = || Hir::dot(Dot::AnyChar);
+    match syntax.kind() {
+        HirKind::Literal(literal) => {
+            let lines = literal.0.split(|&byte| byte == b'\n');
+            Hir::concat(lines.flat_map(|line| [any(), Hir::literal(line)]).skip(1).collect())
+        }
+        HirKind::Class(Class::Unicode(class)) if class.iter().any(|it| (it.start()..=it.end()).contains(&'\n')) => {
+            any()
+        }
+        HirKind::Class(Class::Bytes(class)) if class.iter().any(|it| (it.start()..=it.end()).contains(&b'\n')) => any(),
+        HirKind::Concat(parts) => Hir::concat(each(parts)),
+        HirKind::Alternation(parts) => Hir::alternation(each(parts)),
+        HirKind::Capture(group) => without_line_breaks(&group.sub),
+        HirKind::Repetition(repeat) => Hir::repetition(repeat.with(without_line_breaks(&repeat.sub))),
         _ => syntax.clone(),
     }
 }

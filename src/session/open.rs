@@ -107,7 +107,8 @@ impl Session {
         let folder = state.session(&name);
         let mut executor = Executor {
             tree: Tree::new(jail.clone(), policy.files.clone(), index),
-            commands: Commands::new(jail.clone(), policy.files.clone(), commands, state.location()),
+            commands: Commands::new(jail.clone(), policy.files.clone(), commands, state.location())
+                .quoting_source(policy.allows_freely("read")),
             committer: Committer::new(jail.clone(), name.clone(), folder.clone()),
             rules: policy.files.clone(),
             session: name.clone(),

@@ -76,7 +76,10 @@ impl Recorder {
     }
 
     pub fn repeating(&self, request: Request, earlier: Event) -> Entry {
-        let event = Event { seq: self.seq, repeat: true, ..earlier };
+        let mut event = Event { seq: self.seq, repeat: true, ..earlier };
+        if event.data.image.take_if(|image| image.base64.is_empty()).is_some() {
+            event.note = "The image itself was not kept. To see it, send the request with a new id.".to_owned();
+        }
         Entry { event, ..self.entry_for(request, Ok(Reply::default())) }
     }
 
@@ -100,7 +103,11 @@ impl Recorder {
 
     fn append(&mut self, mut entry: Entry) -> Served {
         let offset = self.journal.length();
+        let pixels = entry.event.data.image.as_mut().map(|image| std::mem::take(&mut image.base64));
         let appended = self.journal.append_entry(&entry);
+        if let Some((image, pixels)) = entry.event.data.image.as_mut().zip(pixels) {
+            image.base64 = pixels;
+        }
         if let Err(error) = &appended {
             stdio::tell(format_args!("event {} is not in the journal: {error}", self.seq));
             entry.event.data.add_detail("journaled", false);

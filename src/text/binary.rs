@@ -38,6 +38,11 @@ pub enum BinaryReason {
 impl From<BinaryReason> for Failure {
     fn from(binary: BinaryReason) -> Self {
         let cause = match binary {
+            BinaryReason::Format(format) if format.ends_with("image") => {
+                let message =
+                    format!("the file is binary ({format}). To look at it, `read` it with `view`: \"image\".");
+                return Self::new(Code::Binary, message);
+            }
             BinaryReason::Format(format) => format,
             BinaryReason::Nuls => "it has NUL bytes near its start",
             BinaryReason::Noise => "its start is full of codes that text does not use",
@@ -70,6 +75,9 @@ pub fn classify(bytes: &[u8]) -> Result<Option<Charset>, BinaryReason> {
         if !is_utf8(head) || count_controls(head) > 0 {
             return Err(BinaryReason::Format(format));
         }
+    }
+    if head.starts_with(b"RIFF") && head.get(8..15) == Some(b"WEBPVP8") {
+        return Err(BinaryReason::Format("a WebP image"));
     }
     match check_controls(head) {
         Ok(()) => Ok(by_bom),

@@ -172,7 +172,7 @@ fn check_latin1(charset: Charset, bytes: &[u8], splices: &[Splice]) -> Result<()
     Ok(())
 }
 
-fn spliced(bom: &str, text: &str, splices: &[Splice]) -> Result<String> {
+pub fn spliced(bom: &str, text: &str, splices: &[Splice]) -> Result<String> {
     let misplaced = || Failure::new(Code::Internal, "an edit did not line up with the file's text. Tell the user.");
     let added: usize = splices.iter().map(|splice| splice.text.len().saturating_sub(splice.range.len())).sum();
     let mut result = String::with_capacity(bom.len() + text.len() + added);

@@ -7,6 +7,7 @@ mod binary;
 mod blocks;
 mod charset;
 pub mod compare;
+pub mod damage;
 mod declared;
 mod detect;
 mod document;
@@ -23,6 +24,6 @@ mod visible;
 
 pub use charset::{BOM, Charset};
 pub use detect::{decode_versions, detect, detect_stream};
-pub use document::Document;
+pub use document::{Document, spliced};
 pub use page::{PageRequest, TextPage, read_page};
 pub use visible::visible;

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::image::Image;
 use super::status::{Counts, Status};
 
 /// What the shell itself reads back has a typed field. The rest is only written, through `Reply::data`.
@@ -16,6 +17,8 @@ pub struct Data {
     /// Every test run has these, and no other command does.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub counts: Option<Counts>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub image: Option<Image>,
     #[serde(flatten)]
     details: Map<String, Value>,
     /// The arguments that fetch the next page.

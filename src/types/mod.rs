@@ -7,6 +7,7 @@ pub mod data;
 pub mod digest;
 pub mod event;
 pub mod failure;
+pub mod image;
 pub mod json_size;
 pub mod limits;
 pub mod path;

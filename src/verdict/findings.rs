@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::excerpt::{LogExcerpt, shortened};
+use super::frames::Frames;
 use super::location::SourceLocation;
 use super::message::{add_line, fitted};
 use super::test_list::{NamedTest, TestList, TestOutcome, without_line};
@@ -101,9 +102,9 @@ impl Findings {
 
     /// For a command that ran in `folder`, makes its paths count from above.
     pub fn move_below(&mut self, folder: &str) {
-        let failures = self.results.failures.iter_mut().map(|failure| &mut failure.location);
-        let locations = failures.chain(self.errors.iter_mut().map(|error| &mut error.location));
-        for location in locations.flatten().filter(|_| !folder.is_empty()) {
+        let failures = self.results.failures.iter_mut().flat_map(|it| it.location.iter_mut().chain(&mut it.frames.0));
+        let locations = failures.chain(self.errors.iter_mut().flat_map(|error| &mut error.location));
+        for location in locations.filter(|_| !folder.is_empty()) {
             location.path = format!("{folder}/{}", location.path);
         }
     }
@@ -116,20 +117,11 @@ impl Findings {
         self.errors.extend(other.errors.into_iter().take(DATA_ITEMS.saturating_sub(self.errors.len())));
     }
 
-    /// Completes the paths that Go prints without their folder. `is_file` takes a path from where the command ran.
+    /// Completes the paths that Go and the JVM print in part. `is_file` takes a path from where the command ran.
     pub fn locate(&mut self, is_file: impl Fn(&str) -> bool) {
-        for failure in &mut self.results.failures {
-            // A JVM frame's folder is a guess.
-            failure
-                .location
-                .take_if(|at| (at.path.ends_with(".java") || at.path.ends_with(".kt")) && !is_file(&at.path));
-            let bare = |location: &&mut SourceLocation| location.path.ends_with(".go") && !location.path.contains('/');
-            let Some(location) = failure.location.as_mut().filter(bare) else { continue };
-            // Some end of the package's import path is its folder.
-            let folders = std::iter::successors(Some(&*failure.scope), |path| Some(path.split_once('/')?.1));
-            if let Some(path) = folders.map(|folder| format!("{folder}/{}", location.path)).find(|path| is_file(path)) {
-                location.path = path;
-            }
+        for TestFailure { location, frames, scope, .. } in &mut self.results.failures {
+            location.take_if(|location| !location.complete(scope, &is_file));
+            frames.0.retain_mut(|frame| frame.complete(scope, &is_file));
         }
     }
 }
@@ -279,6 +271,7 @@ pub struct TestFailure {
     /// The runner calls it an error.
     pub is_error: bool,
     pub location: Option<SourceLocation>,
+    pub frames: Frames,
     pub message: String,
 }
 
@@ -318,12 +311,39 @@ impl TestFailure {
         add_line(&mut self.message, line);
     }
 
-    /// Takes `location` if there is one. For stacks that list the innermost frame last.
+    /// The frames, innermost first; or the location, if the runner printed no more.
+    pub fn stack(&self) -> &[SourceLocation] {
+        match &self.location {
+            Some(location) if self.frames.0.is_empty() && location.line.is_some() => std::slice::from_ref(location),
+            _ => &self.frames.0,
+        }
+    }
+
+    /// For stacks that list the innermost frame last.
+    pub fn add_inner_frame(&mut self, frame: Option<SourceLocation>) {
+        frame.iter().for_each(|frame| self.frames.add_inner(frame));
+        self.replace_location(frame);
+    }
+
+    /// For stacks that list the innermost frame first.
+    pub fn add_outer_frame(&mut self, frame: Option<SourceLocation>) {
+        frame.iter().for_each(|frame| self.frames.add_outer(frame));
+        self.fill_location(frame);
+    }
+
+    /// Takes the location and frames of a fuller report on the same failure.
+    pub fn take_place(&mut self, location: Option<SourceLocation>, frames: Frames) {
+        if location.is_some() {
+            (self.location, self.frames) = (location, frames);
+        }
+    }
+
+    /// Takes `location` if there is one.
     pub fn replace_location(&mut self, location: Option<SourceLocation>) {
         self.location = location.or(self.location.take());
     }
 
-    /// Takes `location` only if none is known yet. For stacks that list the innermost frame first.
+    /// Takes `location` only if none is known yet.
     pub fn fill_location(&mut self, location: Option<SourceLocation>) {
         self.location = self.location.take().or(location);
     }

@@ -186,6 +186,7 @@ impl JunitCase {
                 self.name == self.class || pattern!(r"\.(?:initializationError|classMethod)$").is_match(&self.name);
             failure.kind = if is_class { FailureKind::Suite } else { FailureKind::Test };
             failure.location = jvm_location(&trace, &self.class, module);
+            trace.lines().for_each(|line| failure.frames.add_jvm(line, module));
             // The trace starts with the message, and names the exception too.
             let message = trace.trim().lines().take_while(|line| stack_frame(line.trim_start()).is_none());
             message.for_each(|line| failure.add_message(&root.relative(line)));
@@ -200,13 +201,13 @@ impl JunitCase {
             if let Some(frame) = stack_frame(text) {
                 // The JVM's `method(File.java:3)` names no folder, so it gives no location.
                 let has_folder = |location: &SourceLocation| !location.path.contains('(') || frame.contains(" (");
-                failure.fill_location(root.script_frame(frame).filter(has_folder));
+                failure.add_outer_frame(root.script_frame(frame).filter(has_folder));
             } else if let Some(found) =
                 pattern!(r"(?:^\s*|panicked at )([^\s:]+\.[a-z]+):([0-9]+)(?::|$)").captures(line)
             {
-                failure.replace_location(root.location(&found[1], &found[2]));
+                failure.add_inner_frame(root.location(&found[1], &found[2]));
             } else {
-                failure.replace_location(root.python_frame(line));
+                failure.add_inner_frame(root.python_frame(line));
             }
         }
         failure.fill_location(self.location);

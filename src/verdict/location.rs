@@ -14,6 +14,26 @@ pub struct SourceLocation {
     pub line: Option<u32>,
 }
 
+impl SourceLocation {
+    /// Finds the folder that Go and the JVM leave out. False if a guess at it names no file.
+    pub fn complete(&mut self, package: &str, is_file: impl Fn(&str) -> bool) -> bool {
+        if self.path.ends_with(".java") || self.path.ends_with(".kt") {
+            if !is_file(&self.path) {
+                self.path = self.path.replacen("src/main/", "src/test/", 1);
+            }
+            return is_file(&self.path);
+        }
+        if self.path.ends_with(".go") && !self.path.contains('/') {
+            // Some end of the package's import path is its folder.
+            let folders = std::iter::successors(Some(package), |path| Some(path.split_once('/')?.1));
+            if let Some(path) = folders.map(|folder| format!("{folder}/{}", self.path)).find(|path| is_file(path)) {
+                self.path = path;
+            }
+        }
+        true
+    }
+}
+
 impl fmt::Display for SourceLocation {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(&self.path)?;

@@ -4,13 +4,17 @@
 //! [`run_reply`] words them for a model. The first two stream, in bounded memory. Before the last step, call
 //! [`Findings::locate`], and [`junit`] if the command wrote a report.
 
+mod causes;
 mod clean;
+mod code;
 mod compiler;
 mod excerpt;
 mod exit;
 mod findings;
+mod frames;
 mod json_report;
 mod junit;
+mod listing;
 mod location;
 mod message;
 mod output;
@@ -28,6 +32,7 @@ mod tests;
 mod wrapped;
 
 pub use clean::Cleaner;
+pub use code::SourceFiles;
 pub use exit::Exit;
 pub use findings::{Findings, RunnerKind};
 pub use json_report::json_report;

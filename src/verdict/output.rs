@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crate::types::reply::{Reply, clipped, counted};
 
 /// Items that are shown with their whole message, and the bytes that those messages share. Later items get a line each.
-const DETAILED: usize = 5;
+pub const DETAILED: usize = 5;
 const DETAILS_BYTES: usize = 1500;
 const LIST_BYTES: usize = 2560;
 const NAMES_BYTES: usize = 400;
@@ -49,33 +49,25 @@ impl OutputBuilder {
     }
 
     pub fn names(&mut self, title: &str, names: &[String]) {
-        let Some(first) = names.first() else { return };
-        let bytes = NAMES_BYTES.min(self.bytes / 8);
-        let mut line = clipped(first, bytes);
-        let mut left = names.len() - 1;
-        for name in &names[1..] {
-            if line.len() + name.len() > bytes {
-                break;
-            }
-            line = format!("{line}, {name}");
-            left -= 1;
+        if let Some(names) = joined_names(names, NAMES_BYTES.min(self.bytes / 8)) {
+            self.line(&format!("{title}: {names}"));
         }
-        let more = if left > 0 { format!(" and {left} more") } else { String::new() };
-        self.line(&format!("{title}: {line}{more}"));
     }
 
     /// Adds as many `items` as fit in `room`, and counts the rest, with `unlisted` more, as left out.
     /// `text` words an item: with a message of the given number of bytes, or for `None` on one line.
+    /// `weight` is how many an item counts as.
     pub fn list<T>(
         &mut self,
         items: &[&T],
         unlisted: usize,
         noun: &str,
         room: usize,
-        text: fn(&T, Option<usize>) -> String,
+        text: impl Fn(&T, Option<usize>) -> String,
+        weight: impl Fn(&T) -> usize,
     ) {
         let left_out = |shown: usize| {
-            let count = (items.len() - shown).saturating_add(unlisted);
+            let count = items[shown..].iter().map(|item| weight(item)).sum::<usize>().saturating_add(unlisted);
             if count == 0 {
                 String::new()
             } else {
@@ -106,4 +98,18 @@ impl OutputBuilder {
     pub fn finish(self) -> Reply {
         Reply::new(clipped(&self.text, self.bytes))
     }
+}
+
+/// As many of `names` as fit in about `bytes`, and how many more there are.
+pub fn joined_names(names: &[String], bytes: usize) -> Option<String> {
+    let mut line = clipped(names.first()?, bytes);
+    let mut left = names.len() - 1;
+    for name in &names[1..] {
+        if line.len() + name.len() > bytes {
+            break;
+        }
+        line = format!("{line}, {name}");
+        left -= 1;
+    }
+    Some(if left > 0 { format!("{line} and {left} more") } else { line })
 }

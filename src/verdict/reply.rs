@@ -1,14 +1,14 @@
 //! Decides the status of a run, and words its findings for a model, the most useful first.
 
-use std::collections::HashMap;
-
 use serde_json::{Value, json};
 
+use super::causes::{Cause, causes, interleaved};
+use super::code::{CodeListing, SourceFiles};
 use super::exit::Exit;
-use super::findings::{Diagnostic, FailureKind, Findings, RunnerKind, TestFailure};
+use super::findings::{Diagnostic, Findings, RunnerKind, TestFailure};
 use super::location::SourceLocation;
 use super::message::fitted;
-use super::output::OutputBuilder;
+use super::output::{DETAILED, OutputBuilder};
 use super::test_history::TestHistory;
 use crate::types::limits::DATA_ITEMS;
 use crate::types::reply::{Reply, clipped, counted};
@@ -22,6 +22,9 @@ const FAILED_PRINTED_BYTES: usize = 600;
 const QUIET_LOG_BYTES: usize = 4096;
 /// For the rest of the log beside a compiler's errors.
 const BESIDE_ERRORS_BYTES: usize = 1500;
+/// For the source around failures, and for a long list of failures beside it.
+const CODE_BYTES: usize = 1500;
+const BESIDE_CODE_BYTES: usize = 1300;
 /// In `data`, so many messages may be long; the others are brief.
 const LONG_MESSAGES: usize = 20;
 const LONG_BYTES: usize = 1000;
@@ -35,6 +38,7 @@ pub fn test_reply(
     exit: Exit,
     select: &[String],
     history: &mut TestHistory,
+    sources: &dyn SourceFiles,
     max_output: usize,
 ) -> Reply {
     let Findings { runners, results, .. } = findings;
@@ -51,11 +55,11 @@ pub fn test_reply(
     output.names("broken", &changes.broken);
     if explained || !findings.log.fits(output.room()) {
         let room = output.room() / if failures.is_empty() && explained { 1 } else { 2 };
-        output.list(&Vec::from_iter(errors), 0, "error", room, error_text);
+        output.list(&Vec::from_iter(errors), 0, "error", room, error_text, |_| 1);
     }
     // A short list is complete even if the count is higher: a parent that failed through its subtests is not named.
     let unnamed = if failures.len() < DATA_ITEMS { 0 } else { results.counts.failed.saturating_sub(failures.len()) };
-    output.list(&failures, unnamed, "failure", output.room(), failure_text);
+    add_failures(&mut output, &failures, unnamed, sources);
 
     add_log(&mut output, findings, status, explained, max_output);
 
@@ -67,6 +71,19 @@ pub fn test_reply(
         .data("broken", first_names(&changes.broken))
         .data("errors", errors_data(errors))
         .data("runners", runners)
+}
+
+fn add_failures(output: &mut OutputBuilder, failures: &[&TestFailure], unnamed: usize, sources: &dyn SourceFiles) {
+    let mut causes = causes(failures);
+    let mut code = CodeListing::new(sources, CODE_BYTES.min(output.room() / 3));
+    code.explain(&mut causes);
+    let code_bytes = code.text(output.room()).len();
+    let room = match output.room() - code_bytes {
+        room if code_bytes > 0 && causes.len() > DETAILED => room.min(BESIDE_CODE_BYTES),
+        room => room,
+    };
+    output.list(&Vec::from_iter(&causes), unnamed, "failure", room, Cause::text, Cause::failures);
+    output.section("code", |room| code.text(room));
 }
 
 /// A pass is explained by its counts, and most failures by their messages, so a little of what the tests printed is
@@ -96,7 +113,7 @@ pub fn run_reply(findings: &Findings, exit: Exit, max_output: usize) -> Reply {
     let status = if exit == Exit::Code(0) { Status::Passed } else { Status::Failed };
     let mut output = OutputBuilder::new(exit.to_string(), max_output);
     if status == Status::Failed && !findings.log.fits(output.room()) {
-        output.list(&Vec::from_iter(&findings.errors), 0, "error", output.room() / 2, error_text);
+        output.list(&Vec::from_iter(&findings.errors), 0, "error", output.room() / 2, error_text, |_| 1);
         output.section("log", |room| findings.log.within(room));
     } else {
         output.line(&findings.log.within(output.room()));
@@ -153,28 +170,6 @@ fn headline(findings: &Findings, status: Status, exit: Exit, select: &[String]) 
     }
 }
 
-/// Each test's first failure comes before any test's second, so that one test's many cases hide no other.
-fn interleaved(failures: &[TestFailure]) -> Vec<&TestFailure> {
-    let mut turns = HashMap::new();
-    let mut turn = |failure: &TestFailure| match failure.kind {
-        FailureKind::CaseOf(test) => *turns.entry(test).and_modify(|turn| *turn += 1).or_insert(0),
-        _ => 0,
-    };
-    let mut ordered: Vec<(usize, _)> = failures.iter().map(|failure| (turn(failure), failure)).collect();
-    ordered.sort_by_key(|(turn, _)| *turn);
-    ordered.into_iter().map(|(_, failure)| failure).collect()
-}
-
-fn failure_text(failure: &TestFailure, bytes: Option<usize>) -> String {
-    let location = failure.location.as_ref().map(|location| format!(" at {location}")).unwrap_or_default();
-    let title = format!("FAIL {}{location}", failure.name);
-    match (failure.message.lines().next(), bytes) {
-        (None, _) => title,
-        (Some(first), None) => format!("{title}: {}", clipped(first.trim(), BRIEF_BYTES / 2)),
-        (_, Some(bytes)) => format!("{title}\n  {}", fitted(&failure.message.replace('\n', "\n  "), bytes)),
-    }
-}
-
 fn error_text(error: &Diagnostic, bytes: Option<usize>) -> String {
     let first = clipped(error.text.lines().next().unwrap_or_default(), BRIEF_BYTES);
     match (bytes, &error.location) {
@@ -186,9 +181,14 @@ fn error_text(error: &Diagnostic, bytes: Option<usize>) -> String {
 
 fn failures_data(failures: &[&TestFailure]) -> Vec<Value> {
     let listed = failures.iter().take(DATA_ITEMS).enumerate();
-    listed
-        .map(|(nth, failure)| with_message(json!({ "name": failure.name }), nth, &failure.message, &failure.location))
-        .collect()
+    let data = |(nth, failure): (usize, &&TestFailure)| {
+        let mut object = with_message(json!({ "name": failure.name }), nth, &failure.message, &failure.location);
+        if nth < LONG_MESSAGES && failure.stack().len() > 1 {
+            object["frames"] = failure.stack().iter().map(|at| json!({"path": at.path, "line": at.line})).collect();
+        }
+        object
+    };
+    listed.map(data).collect()
 }
 
 fn errors_data(errors: &[Diagnostic]) -> Vec<Value> {

@@ -116,7 +116,11 @@ fn approves(answer: &Value) -> bool {
 }
 
 fn event_result(event: &Event) -> Value {
-    tool_result(event.text(), event.kind != EventKind::Ok)
+    let mut result = tool_result(event.text(), event.kind != EventKind::Ok);
+    if let Some((image, content)) = event.data.image.as_ref().zip(result["content"].as_array_mut()) {
+        content.push(json!({"type": "image", "data": image.base64, "mimeType": image.media_type}));
+    }
+    result
 }
 
 /// Text alone: given `structuredContent` too, some clients would show a model only that.

@@ -5,7 +5,7 @@ use std::io::Write;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::reference::{content, query};
+use super::reference::{content, multiline_query, query};
 use super::*;
 
 const FOLDERS: [&str; 6] = ["", "a", "a/b", "a/b/c", "b", "gen"];
@@ -121,7 +121,7 @@ proptest! {
     #[test]
     fn sketches_rule_out_no_hit(
         files in prop::collection::vec(content(), 150),
-        queries in prop::collection::vec(query(), 60),
+        queries in prop::collection::vec(prop_oneof![query(), multiline_query()], 90),
     ) {
         let workspace = Workspace::new(&[]);
         files.iter().enumerate().for_each(|(n, bytes)| workspace.put(&format!("f{n}"), bytes));

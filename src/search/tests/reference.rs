@@ -93,11 +93,45 @@ pub fn query() -> impl Strategy<Value = SearchQuery> {
     )
 }
 
+/// Some of its patterns hold line breaks.
+pub fn multiline_query() -> impl Strategy<Value = SearchQuery> {
+    let joints = select(&[r"\n", r"\s+", r"(?s:.*?)", r"[\n ]", r"\n?"][..]);
+    let pattern = prop_oneof![
+        (words(1..4)).prop_map(|text| search(&text)),
+        (expression(), joints, expression()).prop_map(|(one, joint, other)| regex(&format!("{one}{joint}{other}"))),
+    ];
+    (query(), pattern).prop_map(|(query, SearchQuery { pattern, regex, .. })| SearchQuery {
+        pattern,
+        regex,
+        multiline: true,
+        ..query
+    })
+}
+
+/// For each line, whether a match touches it.
+fn touched_lines(text: &str, source: &str, ignore_case: bool) -> Vec<bool> {
+    let (text, source) = (text.replace("\r\n", "\n"), source.replace("\r\n", "\n"));
+    let regex = RegexBuilder::new(&source).multi_line(true).case_insensitive(ignore_case).build().unwrap();
+    let mut hits = vec![false; text.lines().count()];
+    let mut from = 0;
+    while let Some(found) = text.get(from..).and_then(|_| regex.find_at(&text, from)) {
+        from = found.end()
+            + if found.is_empty() { text[found.end()..].chars().next().map_or(1, char::len_utf8) } else { 0 };
+        let line_of = |at: usize| text.bytes().take(at).filter(|&byte| byte == b'\n').count();
+        hits.iter_mut().take(line_of(from - 1) + 1).skip(line_of(found.start())).for_each(|hit| *hit = true);
+    }
+    hits
+}
+
 fn naive(name: &str, bytes: &[u8], query: &SearchQuery) -> String {
     let source = if query.regex { query.pattern.clone() } else { ::regex::escape(&query.pattern) };
     let regex = RegexBuilder::new(&source).case_insensitive(query.ignore_case).build().unwrap();
     let text = text::detect(bytes).map(|charset| charset.decode(bytes)).unwrap_or_default();
-    let hits: Vec<bool> = text.lines().map(|line| regex.is_match(line)).collect();
+    let hits: Vec<bool> = if query.multiline {
+        touched_lines(&text, &source, query.ignore_case)
+    } else {
+        text.lines().map(|line| regex.is_match(line)).collect()
+    };
     if query.files_only {
         return if hits.contains(&true) { format!("{name}\n") } else { String::new() };
     }
@@ -108,10 +142,13 @@ fn naive(name: &str, bytes: &[u8], query: &SearchQuery) -> String {
 }
 
 proptest! {
-    #![proptest_config(seeded(200))]
+    #![proptest_config(seeded(300))]
 
     #[test]
-    fn pages_join_to_what_a_naive_search_finds(files in prop::collection::vec(content(), 1..6), query in query()) {
+    fn pages_join_to_what_a_naive_search_finds(
+        files in prop::collection::vec(content(), 1..6),
+        query in prop_oneof![query(), multiline_query()],
+    ) {
         let workspace = Workspace::new(&[]);
         let mut expected = String::new();
         for (n, bytes) in files.iter().enumerate() {
@@ -132,12 +169,13 @@ proptest! {
         hits in prop::collection::btree_set(2040..2056usize, 1..5),
         context in 0..6usize,
         max in 1..3usize,
+        multiline in any::<bool>(),
         pattern in select(&["hit", "[a-z]{8}"][..]),
     ) {
         // The first chunk ends after line 2048.
         let line = |n| format!("{:127}\n", if hits.contains(&n) { "longhitword" } else { "miss" });
         let text: String = (0..4200).map(line).collect();
-        let query = SearchQuery { context, max, max_bytes: 1024, ..regex(pattern) };
+        let query = SearchQuery { context, max, multiline, max_bytes: 1024, ..regex(pattern) };
         let workspace = Workspace::new(&[("f", &text)]);
         prop_assert_eq!(joined(&workspace.plain().search_pages(&query)), naive("f", text.as_bytes(), &query));
     }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::panic::Panic;
 use crate::types::status::Counts;
 use crate::verdict::findings::{NAMED_FAILURES, RunnerKind, TestFailure, TestResults, bounded_name};
+use crate::verdict::frames::Frames;
 use crate::verdict::pattern::pattern;
 use crate::verdict::runner_parser::{ParseContext, RunnerParser, counts_in};
 use crate::verdict::runs::{Evidence, TestRun};
@@ -144,7 +145,7 @@ impl Cargo {
             let mut failure = reasons.remove(&name).unwrap_or_else(|| TestFailure::new(&name));
             // A doctest panics in a generated file.
             if let Some(found) = pattern!(r"^(.+?) - .*\(line ([0-9]+)\)$").captures(&name) {
-                failure.replace_location(context.root.location(&found[1], &found[2]));
+                failure.take_place(context.root.location(&found[1], &found[2]), Frames::default());
             }
             results.fail(TestFailure { scope: self.scope.clone(), ..failure });
         }

@@ -114,7 +114,13 @@ impl CtestSession {
             let position = pattern!(r"(?:^|[ :])([^\s:]+\.(?:c|cc|cpp|cxx|h|hpp)):([0-9]+)").captures(line);
             // A test runs in the build folder, so only an absolute path says where its file is.
             let position = position.filter(|found| found[1].starts_with('/'));
-            failure.fill_location(position.and_then(|found| context.root.location(&found[1], &found[2])));
+            let location = position.and_then(|found| context.root.location(&found[1], &found[2]));
+            // Sanitizers number their frames. Other positions are separate cases.
+            if pattern!(r"^ *#[0-9]+ ").is_match(line) {
+                failure.add_outer_frame(location);
+            } else {
+                failure.fill_location(location);
+            }
             if *taken < OUTPUT_LINES {
                 *taken += 1;
                 failure.add_message(line);

@@ -57,7 +57,9 @@ impl RunnerParser for Go {
             if !crash.in_stacks {
                 crash.failure.add_message(line.trim_start());
             } else if line.starts_with("\t/") {
-                crash.failure.fill_location(context.root.position(line[1..].split(" +0x").next().unwrap_or_default()));
+                crash
+                    .failure
+                    .add_outer_frame(context.root.position(line[1..].split(" +0x").next().unwrap_or_default()));
             }
         } else {
             return self.logged(line, context);
@@ -155,7 +157,7 @@ impl Go {
             let mut cause = crash.map(|crash| crash.failure).unwrap_or_default();
             if let Some(test) = results.failures.last_mut().filter(|_| in_failure && !cause.message.is_empty()) {
                 test.add_message(&cause.message);
-                test.replace_location(cause.location);
+                test.take_place(cause.location, cause.frames);
             } else if results.stopped || results.counts.failed == 0 {
                 if cause.message.is_empty() {
                     cause.add_message(line.split_once(" [").map_or("", |(_, why)| why.trim_end_matches(']')));

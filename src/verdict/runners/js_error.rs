@@ -19,7 +19,7 @@ impl JsError {
         let framed = |frame: &&str| pattern!(r"(?::[0-9]+|<anonymous>)\)?(?: \{)?$").is_match(frame);
         if let Some(frame) = stack_frame(text).filter(framed) {
             self.past_message = true;
-            self.failure.fill_location(root.script_frame(frame));
+            self.failure.add_outer_frame(root.script_frame(frame));
         } else if !self.past_message && !pattern!(r"^(?:>? *[0-9]+ ?\||\| +\^)").is_match(text) {
             self.failure.add_message(line);
         }

@@ -15,6 +15,8 @@ pub struct Maven {
     class: String,
     /// The lines being read are the message of the last failure.
     in_message: bool,
+    /// They are its message or its stack.
+    in_failure: bool,
     results: TestResults,
 }
 
@@ -45,13 +47,19 @@ impl RunnerParser for Maven {
             results.failures.truncate(failed);
             context.report(RunnerKind::Maven, first_line, Evidence::Corroborated, results);
         } else if let Some(found) = pattern!(r"^(?:Running|Tests run: .* -+ in) (\S+)$").captures(text) {
-            (self.class, self.in_message) = (bounded_name(&found[1]), false);
+            (self.class, self.in_message, self.in_failure) = (bounded_name(&found[1]), false, false);
         } else if let Some(found) = pattern!(r"^(.+?)(?: --| ) Time elapsed: .*<<< (FAILURE|ERROR)!$").captures(text) {
             let name = found[1].strip_suffix(&format!("({})", self.class)).unwrap_or(&found[1]);
             let name = if name.starts_with(&self.class) { name.to_owned() } else { format!("{}.{name}", self.class) };
             self.results.fail(TestFailure { is_error: &found[2] == "ERROR", ..TestFailure::new(&name) });
-            self.in_message = true;
-        } else if tagged.is_some() || line.starts_with("\tat ") {
+            (self.in_message, self.in_failure) = (true, true);
+        } else if line.starts_with("\tat ") {
+            self.in_message = false;
+            if let Some(failure) = self.results.failures.last_mut().filter(|_| self.in_failure) {
+                failure.frames.add_jvm(line, "");
+            }
+        } else if tagged.is_some() {
+            self.in_failure = false;
             self.in_message = false;
         } else {
             let failure = self.results.failures.last_mut().filter(|_| self.in_message);

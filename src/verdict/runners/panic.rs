@@ -40,7 +40,7 @@ impl Panic {
         if Self::thread(line).is_some() {
             self.stage = PanicStage::Message;
             match line.split_once("panicked at ") {
-                Some((_, position)) => failure.replace_location(root.position(position)),
+                Some((_, position)) => failure.add_inner_frame(root.position(position)),
                 None => failure.add_message("overflowed its stack"),
             }
         } else if line == "stack backtrace:" || line.starts_with("note: run with `RUST_BACKTRACE") {
@@ -48,11 +48,11 @@ impl Panic {
         } else if let Some(note) = line.strip_prefix("note: ").filter(|note| note.contains("did not")) {
             let (note, position) = note.split_once(" at ").unwrap_or((note, ""));
             failure.add_message(note);
-            failure.replace_location(root.position(position));
+            failure.add_inner_frame(root.position(position));
             self.stage = PanicStage::Message;
         } else if self.stage == PanicStage::Backtrace {
             if let Some(position) = line.trim_start().strip_prefix("at ") {
-                failure.fill_location(root.position(position));
+                failure.add_outer_frame(root.position(position));
             }
             return line.starts_with([' ', '\t']) || line.starts_with("note: ");
         } else if self.stage == PanicStage::Message || pattern!(r"^(?:Error: |error(?:\[E[0-9]+\])?: )").is_match(line)

@@ -18,9 +18,10 @@ impl Traceback {
         if line == Self::START || line.starts_with("  + Exception Group Traceback") {
             self.in_frames = true;
             failure.message.clear();
+            failure.frames.0.clear();
         } else if line.starts_with("  File \"") && (self.in_frames || failure.location.is_none()) {
             self.in_frames = true;
-            failure.replace_location(root.python_frame(line));
+            failure.add_inner_frame(root.python_frame(line));
         } else if !(self.in_frames && line.starts_with(' ')) {
             self.in_frames = false;
             failure.add_message(line);

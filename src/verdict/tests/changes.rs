@@ -17,7 +17,7 @@ fn changes(logs: &[String]) -> Vec<String> {
 fn changed(history: &mut TestHistory, log: &str, select: &[String]) -> String {
     let findings = parse(log);
     let red = findings.results.counts.failed > 0 || findings.runners.is_empty();
-    let data = test_reply(&findings, Exit::Code(red.into()), select, history, DEFAULT_OUTPUT_BYTES).data;
+    let data = test_reply(&findings, Exit::Code(red.into()), select, history, &NO_FILES, DEFAULT_OUTPUT_BYTES).data;
     let names = |key, sign| {
         let signed = move |name: &Value| format!("{sign}{}", name.as_str().unwrap().trim_start_matches("m.T."));
         data[key].as_array().unwrap().iter().map(signed)

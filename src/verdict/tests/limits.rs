@@ -11,8 +11,8 @@ fn thousands_of_failures_fit_and_are_counted() {
     let (green, red) = (parse(&all('.')), parse(&all('F')));
     for max_output in [MIN_OUTPUT_BYTES, DEFAULT_OUTPUT_BYTES] {
         let history = &mut TestHistory::default();
-        test_reply(&green, Exit::Code(0), &[], history, max_output);
-        let reply = test_reply(&red, Exit::Code(1), &[], history, max_output);
+        test_reply(&green, Exit::Code(0), &[], history, &NO_FILES, max_output);
+        let reply = test_reply(&red, Exit::Code(1), &[], history, &NO_FILES, max_output);
         assert!(reply.output.len() <= max_output.min(4096));
         assert!(reply.output.contains("test_0 is wrong"));
         let left_out = 2500 - reply.output.matches("\nFAIL ").count();
@@ -77,7 +77,7 @@ proptest! {
     fn any_log_gives_a_bounded_and_honest_reply(logs in [garbled(), garbled()], exit in 0..3, bytes in 0..3000usize) {
         let (history, max_output) = (&mut TestHistory::default(), MIN_OUTPUT_BYTES + bytes);
         for findings in logs.map(|log| parse(&log)) {
-            let reply = test_reply(&findings, Exit::Code(exit), &[], history, max_output);
+            let reply = test_reply(&findings, Exit::Code(exit), &[], history, &NO_FILES, max_output);
             let (status, [passed, failed, _]) = status_and_counts(&reply);
             prop_assert!(reply.output.starts_with(status) && reply.output.len() <= max_output);
             prop_assert!(status != "passed" || (exit == 0 && failed == 0 && (passed > 0 || findings.runners.is_empty())));
@@ -110,7 +110,8 @@ fn a_long_message_keeps_the_place_where_its_values_differ() {
         let failure = format!("AssertionError: wrong\n{message}");
         let log = unittest_log("aF").replace("AssertionError: a is wrong", &failure);
         for max_output in [MIN_OUTPUT_BYTES, DEFAULT_OUTPUT_BYTES] {
-            let reply = test_reply(&parse(&log), Exit::Code(1), &[], &mut TestHistory::default(), max_output);
+            let reply =
+                test_reply(&parse(&log), Exit::Code(1), &[], &mut TestHistory::default(), &NO_FILES, max_output);
             for shown in [&reply.output, reply.data["failures"][0]["message"].as_str().unwrap()] {
                 assert!(shown.contains("é1") && shown.contains("é2"), "{shown}");
             }

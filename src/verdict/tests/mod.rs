@@ -1,5 +1,6 @@
 //! The logs in fixtures/ are real output of each runner, with only the machine's paths replaced.
 
+mod causes;
 mod changes;
 mod cleaning;
 mod false_summaries;
@@ -13,6 +14,21 @@ use super::*;
 use crate::types::limits::DEFAULT_OUTPUT_BYTES;
 use crate::types::reply::Reply;
 use crate::types::status::Counts;
+
+/// Paths, each with its text.
+struct Files(&'static [(&'static str, &'static str)]);
+
+const NO_FILES: Files = Files(&[]);
+
+impl SourceFiles for Files {
+    fn text(&self, path: &str) -> Option<String> {
+        self.0.iter().find(|(name, _)| *name == path).map(|(_, text)| text.to_string())
+    }
+
+    fn functions(&self, _: &[String]) -> Vec<(String, u32)> {
+        Vec::new()
+    }
+}
 
 #[allow(clippy::disallowed_methods)]
 fn fixture(name: &str) -> String {
@@ -36,7 +52,7 @@ fn parse(log: &str) -> Findings {
 }
 
 fn reply(findings: &Findings, exit: i32) -> Reply {
-    test_reply(findings, Exit::Code(exit), &[], &mut TestHistory::default(), DEFAULT_OUTPUT_BYTES)
+    test_reply(findings, Exit::Code(exit), &[], &mut TestHistory::default(), &NO_FILES, DEFAULT_OUTPUT_BYTES)
 }
 
 /// The status, and how many passed, failed and were skipped.

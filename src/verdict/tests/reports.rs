@@ -20,7 +20,7 @@ fn data_has_the_counts_and_each_failure() {
 fn a_bad_exit_is_never_a_pass_and_shows_the_log() {
     let findings = parse(&(fixture("pytest_green") + "coverage is too low\n"));
     for exit in [Exit::Code(1), Exit::Code(5), Exit::Signal(9)] {
-        let reply = test_reply(&findings, exit, &[], &mut TestHistory::default(), DEFAULT_OUTPUT_BYTES);
+        let reply = test_reply(&findings, exit, &[], &mut TestHistory::default(), &NO_FILES, DEFAULT_OUTPUT_BYTES);
         assert_eq!(status_and_counts(&reply), ("failed", [1, 0, 1]));
         assert!(reply.output.ends_with("coverage is too low"));
     }

@@ -82,7 +82,7 @@ impl UncaughtError {
     pub fn explain(&mut self, failure: &mut TestFailure) {
         if let Some(JsError { failure: error, .. }) = self.0.take() {
             failure.message = error.message;
-            failure.replace_location(error.location);
+            failure.take_place(error.location, error.frames);
         }
         failure.kind = FailureKind::Suite;
     }

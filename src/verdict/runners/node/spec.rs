@@ -153,7 +153,7 @@ impl SummarisedRun {
         if let Some(shown) = self.shown.iter().position(same).map(|at| self.shown.remove(at)) {
             if failure.message == "'test failed'" && !shown.message.is_empty() {
                 (failure.message, failure.kind) = (shown.message, FailureKind::Suite);
-                failure.replace_location(shown.location);
+                failure.take_place(shown.location, shown.frames);
             }
             failure.name = shown.name;
         }

@@ -116,7 +116,7 @@ impl TapDetails {
                 failure.message.insert_str(0, &format!("{value}: "));
                 self.key.clear();
             }
-            "stack" => failure.fill_location(context.root.script_frame(value)),
+            "stack" => failure.add_outer_frame(context.root.script_frame(value)),
             "location" => self.declared_at = context.root.position(value),
             "exitCode" => self.whole_file = true,
             "failureType" if value == "subtestsFailed" => self.failure = None,

@@ -107,12 +107,14 @@ impl PytestFailures {
                 self.margin = indent;
             }
             match root.python_frame(text) {
-                Some(location) => block.location = Some(location),
+                Some(location) => block.add_inner_frame(Some(location)),
                 None => add_exception_line(block, text.get(indent.min(self.margin)..).unwrap_or(text)),
             }
         } else if let Some(found) = position() {
             let mut parts = found.iter().skip(1).flatten().map(|part| part.as_str());
-            block.replace_location(root.location(parts.next().unwrap_or_default(), parts.next().unwrap_or_default()));
+            block.add_inner_frame(root.location(parts.next().unwrap_or_default(), parts.next().unwrap_or_default()));
+        } else if line.starts_with("During handling of the above") || line.starts_with("The above exception was") {
+            block.frames.0.clear();
         } else if block.name.starts_with("[doctest] ") {
             // Its report starts with the docstring's numbered lines, of which the last is the example that failed.
             if pattern!("^[0-9]{3,}(?: |$)").is_match(line) {
@@ -174,7 +176,7 @@ impl PytestFailures {
             };
             if let Some(at) = self.blocks.iter().position(|block| titled(block) || worded(block)) {
                 let block = self.blocks.remove(at);
-                failure.replace_location(block.location);
+                failure.take_place(block.location, block.frames);
                 if !block.message.is_empty() {
                     failure.message = block.message;
                 }
