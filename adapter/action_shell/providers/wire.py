@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 from ..values import Event, Json, ToolCall
+from .errors import ModelError
 
 Format = Literal["openai", "openai-responses", "anthropic", "gemini"]
 AnsweredCalls = Sequence[tuple[ToolCall, Event]]
@@ -28,8 +29,24 @@ class Reply:
     """The response as messages in `format`, with any reasoning and signatures. Only that format may read them."""
     cut_off: bool = False
     refused: bool = False
+    commentary: bool = False
+    """The model only said what it is about to do."""
+    malformed: bool = False
+    """The provider could not make a whole reply of what the model wrote."""
     input_tokens: int = 0
+    """The whole prompt, with the parts that were read from the cache and written to it."""
     output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+
+    @property
+    def go_on(self) -> str | None:
+        """What to tell the model if this reply, should it hold no call, is no final answer."""
+        if self.malformed:
+            return "Your reply could not be read. Try again, and call only the tools that you were given."
+        if self.cut_off:
+            return "Your reply was cut off. Go on, in smaller steps."
+        return "Go on." if self.commentary else None
 
 
 class WireFormat(Protocol):
@@ -57,6 +74,8 @@ def read_response(wire: WireFormat, response: object, assign_id: AssignId = str)
         return Reply(text=response, calls=[], format=wire.name, native=wire.model_messages(response, []))
     try:
         return wire.read(_plain_copy(response), assign_id)
+    except ModelError:
+        raise
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise ValueError(f"not a response in the {wire.name} format: {response!r:.300}") from error
 

@@ -1,0 +1,33 @@
+"""How a provider says that a request failed, and which failures mean that the conversation is too long."""
+
+from __future__ import annotations
+
+import re
+
+_OVERFLOW_WORDINGS = (
+    r"context[ _](length|window|size)[ _]exceeded",  # OpenAI's code, and many others'
+    r"exceeds? (the |this )?(model's )?(available |maximum )?context",  # OpenAI, Anthropic, llama.cpp, Ollama
+    r"maximum (context|prompt|model) length",  # OpenAI, OpenRouter, DeepSeek, vLLM, Mistral, xAI
+    r"(prompt|input) (is )?too long",  # Anthropic, Bedrock, Ollama
+    r"request_too_large",  # Anthropic, for a request of too many bytes
+    r"input token count.{0,40} exceeds the maximum",  # Gemini
+    r"input tokens exceed the configured limit",  # OpenAI
+    r"reduce the length of the messages",  # Groq
+    r"(greater|longer) than the (model's )?context length",  # LM Studio, SGLang
+    r"exceeded model token limit",  # Moonshot
+)
+_OVERFLOW = re.compile("|".join(_OVERFLOW_WORDINGS), re.IGNORECASE)
+_TOO_LARGE = 413
+_RATE_LIMITED = 429
+
+
+class ModelError(ValueError):
+    """A provider's report that it could not answer, such as an error inside a response with status 200."""
+
+
+def is_overflow(error: BaseException) -> bool:
+    """Whether a shorter conversation might succeed. No status code says so, and each provider has its own words."""
+    status = getattr(error, "status_code", None) or getattr(error, "code", None)
+    if status == _RATE_LIMITED:  # a limit on tokens a minute can be worded much like one on the window
+        return False
+    return status == _TOO_LARGE or bool(_OVERFLOW.search(f"{getattr(error, 'code', '')} {error}"))
