@@ -12,6 +12,7 @@ mod replay;
 mod report;
 mod sessions;
 mod setup;
+mod trace;
 mod undo;
 
 use std::io;
@@ -110,6 +111,8 @@ enum Command {
         #[command(flatten)]
         state: StateOption,
     },
+    /// Write a session as OpenTelemetry spans, in OTLP/JSON
+    Trace(trace::TraceArguments),
     /// Print a completion script for a shell
     Completions {
         shell: clap_complete::Shell,
@@ -174,6 +177,7 @@ fn run(cli: Cli) -> Result<(), EarlyExit> {
             replay::replay(&name, &WorkspaceOptions { workspace, options })
         }
         Some(Command::Report { name, out, state }) => report::write(&name, &open_state(&state)?, &out),
+        Some(Command::Trace(arguments)) => trace::write(&arguments),
         Some(Command::Completions { shell, .. }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);

@@ -81,6 +81,9 @@ pub struct Entry {
     pub time_ms: u64,
     /// How long the session has been running, over all of its processes.
     pub elapsed_ms: u64,
+    /// From the request's turn to its answer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub duration_us: Option<u64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub request: Option<Request>,
     /// The start of a line that was no request.

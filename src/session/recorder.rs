@@ -1,6 +1,7 @@
 //! Turns results into journal entries, and keeps the ledger in step with the journal.
 
 use std::io;
+use std::time::Instant;
 
 use super::ledger::Ledger;
 use crate::command::Memo;
@@ -18,6 +19,8 @@ pub struct Recorder {
     pub max_output: usize,
     /// The number of the request in hand, counted from this process's start.
     pub seq: u64,
+    /// When its turn came.
+    pub began: Instant,
     /// Where no id can be resent, a read need not wait for its journal entry.
     defers_reads: bool,
     deferred: Option<Entry>,
@@ -33,7 +36,16 @@ pub struct Served {
 
 impl Recorder {
     pub fn new(journal: Journal, ledger: Ledger, max_output: usize, defers_reads: bool) -> Self {
-        Self { journal, ledger, max_output, seq: 0, defers_reads, deferred: None, by_commands: Vec::new() }
+        Self {
+            journal,
+            ledger,
+            max_output,
+            seq: 0,
+            began: Instant::now(),
+            defers_reads,
+            deferred: None,
+            by_commands: Vec::new(),
+        }
     }
 
     pub fn record(&mut self, entry: Entry) -> Served {
@@ -92,6 +104,7 @@ impl Recorder {
         Entry {
             time_ms: unix_milliseconds(),
             elapsed_ms: self.ledger.spent().time.as_millis() as u64,
+            duration_us: Some(self.began.elapsed().as_micros() as u64),
             request: None,
             bad_line: None,
             event: Event::new(self.seq, id, result, self.max_output),

@@ -46,6 +46,7 @@ impl Session {
     pub fn serve(&mut self, incoming: Incoming, cancel: &dyn Cancel) -> Served {
         self.record_deferred();
         self.recorder.seq += 1;
+        self.recorder.began = std::time::Instant::now();
         let request = match incoming.and_then(Request::check_depth) {
             Ok(request) => request,
             Err(bad) => return self.refuse(bad),

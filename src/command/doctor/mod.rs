@@ -1,5 +1,6 @@
 //! What is enforced on this machine, and whether the project's commands can work under it.
 
+mod exposure;
 mod promises;
 mod remedies;
 mod report;
@@ -48,6 +49,18 @@ pub fn doctor(commands: &mut Commands, tree: &Tree) -> Doctor {
     let mount_rules = mount_rules.unwrap_or_default();
     let covered =
         |wanted| mount_rules.iter().filter(|(_, rule)| *rule == wanted).map(|(path, _)| path.to_string()).collect();
+    let hidden: Vec<String> = covered(MountRule::Hidden);
+    let secrets: Vec<String> = secrets.iter().map(ToString::to_string).collect();
+    // `show` reveals some hidden files to commands, and a sandbox without mounts reveals them all.
+    let by_rules = promises::mount_rules(&commands.jail, &commands.rules, tree, None).unwrap_or_default();
+    let by_rules = by_rules.iter().filter(|(_, rule)| *rule == MountRule::Hidden).map(|(path, _)| path.to_string());
+    let readable: Vec<String> = by_rules.filter(|path| !hidden.contains(path)).chain(secrets.clone()).collect();
+    let exposures = mode.map(|mode| exposure::find(&commands.settings, mode, &readable)).unwrap_or_default();
+    if !exposures.is_empty() {
+        let advice = "Text in the repository could lead a model to send those secrets away. Take the network or the \
+            secrets from such a command, or set its `permission` to \"ask\".";
+        remedies.push(advice.to_owned());
+    }
     let limits = commands.sandbox.limits();
     Doctor {
         workspace: commands.jail.location().to_owned(),
@@ -62,9 +75,10 @@ pub fn doctor(commands: &mut Commands, tree: &Tree) -> Doctor {
         processes: limits.processes,
         readable: granted(&[Grant::Read, Grant::Overlay]),
         writable: granted(&[Grant::Write]),
-        hidden: covered(MountRule::Hidden),
+        hidden,
         read_only: covered(MountRule::ReadOnly),
-        secrets: secrets.iter().map(ToString::to_string).collect(),
+        secrets,
+        exposures,
         remedies,
     }
 }

@@ -5,6 +5,7 @@ use std::fmt;
 use camino::Utf8PathBuf;
 use serde::Serialize;
 
+use super::exposure::Exposure;
 use super::promises::Promise;
 use super::startup::Startup;
 use crate::sandbox::EffectiveMode;
@@ -29,6 +30,7 @@ pub struct Doctor {
     pub(super) read_only: Vec<String>,
     /// Files that a model can read, and that look like secrets.
     pub(super) secrets: Vec<String>,
+    pub(super) exposures: Vec<Exposure>,
     pub(super) remedies: Vec<String>,
     #[serde(skip)]
     pub(super) test_line: String,
@@ -62,6 +64,8 @@ impl fmt::Display for Doctor {
         section(out, "Inside, these are hidden", first_few(&self.hidden))?;
         section(out, "Inside, these are read-only", first_few(&self.read_only))?;
         section(out, "These are readable, and look like secrets", first_few(&self.secrets))?;
+        let exposures = self.exposures.iter().map(Exposure::summary);
+        section(out, "These commands can both read secrets and reach the network", exposures)?;
         section(out, "What to do", self.remedies.iter())
     }
 }
