@@ -4,6 +4,7 @@
 
 mod detection;
 mod exec;
+mod exposure;
 #[path = "../sandbox/kit.rs"]
 mod kit;
 mod named;
