@@ -65,7 +65,8 @@ fn definition(names: &str) -> String {
     let by_word = format!(r"(?:def|fn|fun|function|func(?: \([^)]*\))?) (?:{names}) ?[(<\[]");
     let by_value = format!(r"(?:const|let|var) (?:{names}) = (?:async )?(?:function|\(.*=>)");
     let by_modifier = format!(r"(?:public|protected|private|static) [^=(]*(?-u:\b)(?:{names})\([^;]*$");
-    format!(r"^\s*(?:[a-z()]+ )*(?:{by_word}|{by_value}|{by_modifier})")
+    let method = format!(r"(?:{names})\([^;()]*\) \{{$");
+    format!(r"^\s*(?:[a-z()]+ )*(?:{by_word}|{by_value}|{by_modifier})|^\s+(?:async )?{method}")
 }
 
 /// Reads `path:line:text`.

@@ -48,15 +48,21 @@ pub fn damage<'a>(file_name: &str, old: &str, new: &'a str) -> Option<Damage<'a>
 fn elision<'a>(extension: &str, old: &str, known: &HashSet<&str>, new: &'a str) -> Option<Damage<'a>> {
     let lost = old.lines().count().saturating_sub(new.lines().count());
     let is_prose = PROSE.contains(&extension);
-    let is_sign = |text: &str| match ElisionSign::of(text) {
+    let lines = Vec::from_iter(new.lines().map(str::trim));
+    // Inside a longer comment, an ellipsis is a part of an example.
+    let stands_alone = |at: usize| {
+        let neighbours = [at.checked_sub(1), Some(at + 1)].map(|other| lines.get(other?));
+        neighbours.iter().flatten().all(|other| other.chars().next() != lines[at].chars().next())
+    };
+    let is_sign = |at: usize| match ElisionSign::of(lines[at]) {
         Some(ElisionSign::Plain) => lost > 0 || !is_prose,
         Some(ElisionSign::Likely) => lost > 0,
-        Some(ElisionSign::Ellipsis) => lost >= MANY_LINES && !is_prose,
+        Some(ElisionSign::Ellipsis) => lost >= MANY_LINES && !is_prose && stands_alone(at),
         None => false,
     };
-    let mut lines = new.lines().map(str::trim).zip(1..);
-    let (text, line) = lines.find(|(text, _)| text.len() <= COMMENT_BYTES && !known.contains(text) && is_sign(text))?;
-    Some(Damage::Elision { line, text, lost })
+    let at =
+        (0..lines.len()).find(|&at| lines[at].len() <= COMMENT_BYTES && is_sign(at) && !known.contains(lines[at]))?;
+    Some(Damage::Elision { line: at + 1, text: lines[at], lost })
 }
 
 enum ElisionSign {

@@ -52,7 +52,7 @@ pub fn causes<'a>(failures: &[&'a TestFailure]) -> Vec<Cause<'a>> {
 fn signature(failure: &TestFailure) -> Option<String> {
     let place = failure.stack().first()?;
     let opening = prefix(failure.message.lines().next()?, 2 * BRIEF_BYTES);
-    let values = pattern!(r#""[^"]*"?|'[^']*'?|\[.*|\{.*|-?[0-9][0-9a-fx.]*"#);
+    let values = pattern!(r#""[^"]*"?|'[^']*'?|[\[{(<].*|-?[0-9][0-9a-fx.]*"#);
     Some(format!("{place} {}", values.replace_all(opening, "")))
 }
 

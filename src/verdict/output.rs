@@ -82,7 +82,9 @@ impl OutputBuilder {
         let share = (details_room / items.len().clamp(1, DETAILED)).max(LEAST_BYTES);
         let mut shown = 0;
         for item in items {
-            let detailed = (shown < DETAILED).then(|| text(item, Some(share))).filter(|whole| whole.len() < room);
+            // In a long list, later items leave room to name those after them.
+            let most = if shown > 0 && items.len() > DETAILED { room * 2 / 3 } else { room };
+            let detailed = (shown < DETAILED).then(|| text(item, Some(share))).filter(|whole| whole.len() < most);
             let line = detailed.unwrap_or_else(|| text(item, None));
             if line.len() >= room && (shown > 0 || room < LEAST_BYTES / 2) {
                 break;

@@ -74,7 +74,7 @@ fn a_giant_line_is_searched_and_clipped() {
     assert_eq!(lines[1..], ["f:3:last needle"]);
     assert!(tree.found(&regex("yend$")).output.ends_with("yend\n"));
     let at_false_ends = tree.found(&regex("^yy|yy$"));
-    assert!(at_false_ends.output.is_empty() && at_false_ends.notes[0].contains("can be missed"));
+    assert!(at_false_ends.output.is_empty() && at_false_ends.notes[1].contains("can be missed"));
     assert!(tree.found(&SearchQuery { context: 1, ..search("last") }).output.starts_with("f-2-éé"));
 }
 
@@ -122,8 +122,8 @@ fn bad_arguments_get_advice() {
     let cursor = tree.found(&SearchQuery { max: 1, ..search("a") }).next;
     for (query, advice) in [
         (search(""), "`list`"),
-        (search("a\nb"), "single line"),
-        (regex(r"a\nb"), "single line"),
+        (search("a\nb"), "multiline"),
+        (regex(r"a\nb"), "multiline"),
         (regex("a)(b"), "set \"regex\" to false"),
         (regex("(?=a)"), "look-around"),
         (regex(r"\w{999}{999}"), "limit"),
@@ -145,7 +145,8 @@ fn an_empty_result_says_what_else_to_try() {
     assert!(notes(search("a|b")).contains("set \"regex\" to true"));
     assert!(notes(regex(r"a\|b")).contains("literal bar"));
     assert!(notes(SearchQuery { glob: Some("rs".into()), ..search("a") }).contains("matched nothing"));
-    assert_eq!(notes(search("b")), "");
+    assert_eq!(notes(search("b")), "There are no matches.");
+    assert!(notes(regex("(?s)a.b")).contains("multiline"));
 }
 
 #[test]

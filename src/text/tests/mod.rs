@@ -1,3 +1,4 @@
+mod damage;
 mod detection;
 mod edits;
 mod pages;

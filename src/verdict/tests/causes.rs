@@ -48,6 +48,14 @@ fn one_cause_is_told_once_and_hides_no_other() {
 }
 
 #[test]
+fn the_failures_of_causes_that_do_not_fit_are_counted() {
+    let blocks = Vec::from_iter((0..600).map(|n| traceback(&format!("a{n}"), &[("m.py", n / 2)], "KeyError")));
+    let output = verdict(&blocks, &NO_FILES).output;
+    let left_out = 600 - 2 * output.matches("FAIL ").count();
+    assert!(output.ends_with(&format!("… {left_out} more failures left out; search the log.")), "{output}");
+}
+
+#[test]
 fn a_deep_stack_keeps_both_ends() {
     let frames = Vec::from_iter((1..=300).map(|line| ("m.py", line)));
     let reply = verdict(&[traceback("a", &frames, "RecursionError")], &NO_FILES);

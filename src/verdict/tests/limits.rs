@@ -15,8 +15,8 @@ fn thousands_of_failures_fit_and_are_counted() {
         let reply = test_reply(&red, Exit::Code(1), &[], history, &NO_FILES, max_output);
         assert!(reply.output.len() <= max_output.min(4096));
         assert!(reply.output.contains("test_0 is wrong"));
-        let left_out = 2500 - reply.output.matches("\nFAIL ").count();
-        assert!(reply.output.contains(&format!("{left_out} more failures left out")), "{}", reply.output);
+        assert_eq!(reply.output.matches("\nFAIL ").count(), 1);
+        assert!(reply.output.contains(" 500 more failures left out"), "{}", reply.output);
         assert_eq!(["failures", "broken"].map(|key| reply.data[key].as_array().unwrap().len()), [DATA_ITEMS; 2]);
     }
 }
