@@ -27,7 +27,7 @@ pub struct Diff {
     /// Also commands' side effects in other files
     #[serde(default)]
     all: bool,
-    /// From a cut result's note, to continue it
+    /// From a cut result's note
     cursor: Option<String>,
 }
 

@@ -15,17 +15,17 @@ use crate::types::failure::{Code, Failure, Result};
 /// List a folder, or find files by name with glob. Folders end in /.
 #[derive(Deserialize, JsonSchema)]
 pub struct List {
-    /// Folder (default the workspace root)
+    /// Folder (default the root)
     #[serde(default)]
     path: String,
     /// Levels to show (default 1; all with glob)
     depth: Option<NonZeroUsize>,
-    /// Only matching paths, in .gitignore syntax: *.py matches at any depth
+    /// Only matching paths; *.py matches at any depth
     glob: Option<String>,
-    /// Include what .gitignore leaves out
+    /// Include ignored files
     #[serde(default)]
     ignored: bool,
-    /// From a cut result's note, to continue it
+    /// From a cut result's note
     cursor: Option<String>,
 }
 

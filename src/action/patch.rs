@@ -24,13 +24,12 @@ use crate::types::reply::prefix;
 
 const UNSAVED: &str = " (its text and line numbers here are as the earlier edits would leave them, not as saved)";
 
-/// Change files by exact text. Give path, old and new; or edits; or diff. All of it applies, or none. Gives the
-/// resulting diff.
+/// Change files by exact text. Give path, old and new; or edits; or diff. All of it applies, or none. Gives a diff.
 #[derive(Deserialize, JsonSchema)]
 pub struct Patch {
-    /// File, from the workspace root
+    /// File
     path: Option<String>,
-    /// Text to replace, exactly as in the file; add nearby lines until it occurs once
+    /// Exact text to replace; add nearby lines until it is unique
     old: Option<String>,
     /// Text to put in its place; empty deletes
     new: Option<String>,
@@ -38,35 +37,35 @@ pub struct Patch {
     count: Option<NonZeroUsize>,
     /// Match old only inside this definition
     symbol: Option<String>,
-    /// In place of path: all matching files, such as *.py; count is the total
+    /// Change all matching files; count is the total
     glob: Option<String>,
-    /// Take old as a Rust regex; new may use $1
+    /// old is a Rust regex; new may use $1
     #[serde(default)]
     regex: bool,
-    /// Several replacements, applied in order, in one file or many
+    /// Replacements in order, in one file or many
     #[serde(default)]
     edits: Vec<Edit>,
     /// A unified diff or *** Begin Patch block; may add, delete and rename files
     diff: Option<String>,
-    /// Show the diff and change nothing
+    /// Only show the diff
     #[serde(default)]
     dry_run: bool,
-    /// Give a line per file, not the diff
+    /// A line per file, not the diff
     #[serde(default)]
     quiet: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
 struct Edit {
-    /// File (default the outer path)
+    /// Default: the outer one
     path: Option<String>,
-    /// Exact text to replace
+    /// Exact text
     old: String,
-    /// Text to put in its place
+    /// Its replacement
     new: String,
-    /// How many times old occurs (default 1)
+    /// Default 1
     count: Option<NonZeroUsize>,
-    /// Definition (default the outer one)
+    /// Default: the outer one
     symbol: Option<String>,
 }
 

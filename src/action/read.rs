@@ -42,7 +42,7 @@ pub struct Read {
     view: Option<ReadView>,
     /// Only this definition, as name or Outer.name; path may be a folder
     symbol: Option<String>,
-    /// From a cut result's note, to continue it
+    /// From a cut result's note
     cursor: Option<String>,
 }
 

@@ -16,15 +16,15 @@ use crate::types::path::RelPath;
 
 const DEFAULT_MAX_LINES: usize = 50;
 
-/// Search file contents. Gives path:line:text for each matching line.
+/// Search file contents. Gives path:line:text.
 #[derive(Deserialize, JsonSchema)]
 pub struct Search {
     /// Text to find; literal unless regex is true
     pattern: String,
-    /// Folder, file or log (default the whole workspace)
+    /// Folder, file or log (default all)
     #[serde(default)]
     path: String,
-    /// Take pattern as a Rust regex
+    /// pattern is a Rust regex
     #[serde(default)]
     regex: bool,
     /// Match any letter case
@@ -35,18 +35,18 @@ pub struct Search {
     multiline: bool,
     /// Only matching files, such as *.py
     glob: Option<String>,
-    /// Lines to show around each match
+    /// Lines around each match
     #[serde(default)]
     context: usize,
-    /// Give only the files' paths
+    /// Give only paths
     #[serde(default)]
     files_only: bool,
-    /// Include what .gitignore leaves out
+    /// Include ignored files
     #[serde(default)]
     ignored: bool,
     /// Most matching lines (default 50)
     max: Option<NonZeroUsize>,
-    /// From a cut result's note, to continue it
+    /// From a cut result's note
     cursor: Option<String>,
 }
 

@@ -18,11 +18,11 @@ use crate::types::reply::counted;
 /// Create a file and its folders, or replace one that you have read whole. To change part of a file, use patch.
 #[derive(Deserialize, JsonSchema)]
 pub struct Write {
-    /// File, from the workspace root
+    /// File
     path: String,
-    /// The whole text of the file
+    /// Its whole text
     content: String,
-    /// Replace a file even if you have not read it
+    /// Even if you have not read it
     #[serde(default)]
     overwrite: bool,
     /// Make it executable

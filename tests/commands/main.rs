@@ -7,6 +7,7 @@ mod exec;
 mod exposure;
 #[path = "../sandbox/kit.rs"]
 mod kit;
+mod mending;
 mod named;
 mod notes;
 mod results;
