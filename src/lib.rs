@@ -5,6 +5,7 @@
 
 mod action;
 mod capture;
+mod claims;
 mod cli;
 mod command;
 mod edit;
