@@ -9,7 +9,8 @@ pub fn count(text: &str) -> Result<LineCounts, String> {
     for (index, row) in text.lines().map(str::trim).enumerate() {
         // Profiles that were joined repeat their first line.
         if !row.is_empty() && !row.starts_with("mode:") {
-            add_block(row, &mut files).ok_or_else(|| format!("its line {} is not a block of a Go profile", index + 1))?;
+            add_block(row, &mut files)
+                .ok_or_else(|| format!("its line {} is not a block of a Go profile", index + 1))?;
         }
     }
     Ok(sum(files))
