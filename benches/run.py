@@ -8,13 +8,14 @@ cargo, to build ripgrep), and 2 GB of disk.
 import argparse
 
 import costs
+import forks
 import growth
 import peers
 import searching
 import serving
 from figures import Target, machine, table
 
-PARTS = ("search", "serving", "growth", "costs")
+PARTS = ("search", "serving", "growth", "costs", "fork")
 
 
 def main() -> None:
@@ -33,6 +34,8 @@ def main() -> None:
         searching.measure(binary, options.rounds, targets, sections)
     if "serving" in parts:
         serving.measure(binary, targets)
+    if "fork" in parts:
+        forks.measure(binary, targets)
     if "growth" in parts:
         growth.measure(binary, options.requests, sections)
     if "costs" in parts:

@@ -8,6 +8,7 @@ mod capture;
 mod claims;
 mod cli;
 mod command;
+mod coverage;
 mod edit;
 mod fork;
 mod front;

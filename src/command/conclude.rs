@@ -29,7 +29,7 @@ impl Commands {
 
     /// The files in which the command reports on itself.
     pub fn report_files(&self, invocation: &Invocation) -> Vec<RelPath> {
-        let spelled = invocation.command.junit.iter();
+        let spelled = invocation.command.junit.iter().chain(&invocation.command.coverage);
         spelled.filter_map(|spelled| ReportFile::before_run(&self.jail, &self.rules, spelled).path).collect()
     }
 

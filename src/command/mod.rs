@@ -3,6 +3,7 @@
 mod breaches;
 mod commands;
 mod conclude;
+mod coverage;
 mod detect;
 mod doctor;
 mod environment;

@@ -40,8 +40,8 @@ pub struct SurveyInput<'a> {
     pub cancel: &'a dyn Cancel,
     /// A person approved this run, so it may change what needs approval.
     pub approved: bool,
-    /// The command's report, which it may write even outside the scope.
-    pub report: Option<&'a RelPath>,
+    /// The command's reports, which it may write even outside the scope.
+    pub reports: &'a [RelPath],
     pub state_folder: Option<RelPath>,
     /// Hidden from actions, but readable by commands.
     pub shown: Option<&'a Globs>,
@@ -54,7 +54,7 @@ impl<'a> SurveyInput<'a> {
 
     /// For a survey that no command follows.
     pub fn plain(jail: &'a Jail, rules: &'a FileRules, tree: &'a Tree) -> Self {
-        Self { jail, rules, tree, cancel: &Never, approved: false, report: None, state_folder: None, shown: None }
+        Self { jail, rules, tree, cancel: &Never, approved: false, reports: &[], state_folder: None, shown: None }
     }
 }
 
@@ -162,7 +162,7 @@ impl ScopeFacts {
             || path.name() == "target" && matches!(input.jail.stat(&path.join("CACHEDIR.TAG")), Ok(Some(_)));
         let is_build_folder =
             *kind == FileKind::Folder && (*ignored || is_cargo_output()) && !self.held_folders.contains(path);
-        is_build_folder || is_cache_name(path.name()) || self.made.contains(path) || input.report == Some(path)
+        is_build_folder || is_cache_name(path.name()) || self.made.contains(path) || input.reports.contains(path)
     }
 }
 

@@ -8,6 +8,7 @@ use camino::Utf8Path;
 use super::breaches::RuleWatch;
 use super::commands::Commands;
 use super::conclude::Finished;
+use super::coverage::{ReportSource, with_coverage};
 use super::hints::FailedRun;
 use super::invocation::Invocation;
 use super::judge::Ended;
@@ -72,7 +73,8 @@ impl Commands {
         network::check_mode(&invocation, mode)?;
         let cwd = folder::starting_folder(&jail, &rules, &invocation)?;
         let report = command.junit.as_deref().map(|spelled| ReportFile::before_run(&jail, &rules, spelled));
-        let report_path = report.as_ref().and_then(|report| report.path.as_ref());
+        let coverage = command.coverage.as_deref().map(|spelled| ReportFile::before_run(&jail, &rules, spelled));
+        let reports: Vec<RelPath> = report.iter().chain(&coverage).filter_map(|report| report.path.clone()).collect();
         let approved = command.permission == Permission::Ask;
         let state_folder = self.sandbox.grants().state_in_workspace();
         let shown = Globs::new(&self.settings.sandbox.show).ok();
@@ -82,7 +84,7 @@ impl Commands {
             tree,
             cancel,
             approved,
-            report: report_path,
+            reports: &reports,
             state_folder,
             shown: shown.as_ref(),
         };
@@ -91,8 +93,9 @@ impl Commands {
         let mut job = self.job(&invocation, cwd, mode);
         if mode == EffectiveMode::Namespaces {
             job.mount_rules = survey.mount_rules(&rules)?;
-            job.collect = report_path.filter(|_| job.read_only).cloned();
+            job.collect = reports.first().filter(|_| job.read_only).cloned();
         }
+        let kept = job.collect.clone();
         let hidden = job.mount_rules.iter().filter(|(_, rule)| *rule == MountRule::Hidden).take(DATA_ITEMS);
         let hidden: Vec<RelPath> = hidden.map(|(path, _)| path.clone()).collect();
         let snapshot =
@@ -107,9 +110,18 @@ impl Commands {
         let (code, mut reply) = match (wording::violation(&restored, keep_folder), run.exit()) {
             (None, Some(exit)) => {
                 let sources = VisibleSources { jail: &jail, rules: &rules, tree, cancel, may_read: self.quotes_source };
+                let source = match kept {
+                    None => ReportSource::Workspace,
+                    _ if coverage.as_ref().is_none_or(|report| report.path != kept) => ReportSource::Discarded,
+                    _ => run.outcome.collected.take().map_or(ReportSource::Workspace, ReportSource::Collected),
+                };
                 let collected = run.outcome.collected.take();
                 let ended = Ended { exit, findings: &mut run.findings, collected, expected, sources };
-                (None, self.verdict(&invocation, ended, report.as_ref(), max_output))
+                let reply = self.verdict(&invocation, ended, report.as_ref(), max_output);
+                match &coverage {
+                    Some(coverage) => (None, with_coverage(reply, coverage, source)),
+                    None => (None, reply),
+                }
             }
             (Some(message), _) => (Some(Code::SandboxViolation), run.with_log_ends(&message, max_output)),
             (None, None) => {

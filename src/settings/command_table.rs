@@ -31,6 +31,7 @@ pub struct CommandTable {
     pub permission: Permission,
     pub gate: Option<bool>,
     pub junit: Option<String>,
+    pub coverage: Option<String>,
 }
 
 pub type CommandTables = BTreeMap<Spanned<String>, CommandTable>;
@@ -54,6 +55,13 @@ impl CommandTable {
     pub fn check(&self, name: &str, all: &CommandTables) -> Result<(), String> {
         if self.argv.is_none() && name != TEST {
             return Err(format!("needs `argv`, such as argv = [\"make\", \"{name}\"]"));
+        }
+        if let Some(report) = &self.coverage {
+            if name != TEST {
+                return Err("has `coverage`, which only [commands.test] takes".to_owned());
+            } else if !WorkingFolder::try_from(report.clone()).is_ok_and(|path| !path.0.is_root()) {
+                return Err(format!("has {report:?} as `coverage`, which is no file's path from the workspace root"));
+            }
         }
         check_variables(&self.env, &self.pass_env)?;
         if self.description.as_ref().is_some_and(|text| text.len() > DESCRIPTION_BYTES) {

@@ -115,6 +115,8 @@ pub struct NamedCommand {
     pub gate: bool,
     /// A JUnit XML file that the command writes, from the workspace root.
     pub junit: Option<String>,
+    /// A coverage report that it writes, likewise.
+    pub coverage: Option<String>,
 }
 
 impl NamedCommand {

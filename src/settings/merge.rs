@@ -136,5 +136,6 @@ fn command(options: &Options, name: &str, table: CommandTable, sandbox: &Sandbox
         permission: table.permission,
         gate: table.gate.unwrap_or(name == TEST),
         junit: table.junit,
+        coverage: table.coverage,
     }
 }

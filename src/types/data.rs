@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::image::Image;
+use super::percent::Percent;
 use super::status::{Counts, Status};
 
 /// What the shell itself reads back has a typed field. The rest is only written, through `Reply::data`.
@@ -19,6 +20,9 @@ pub struct Data {
     pub counts: Option<Counts>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub image: Option<Image>,
+    /// Of lines, if the test run wrote the report that its `coverage` names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<Percent>,
     #[serde(flatten)]
     details: Map<String, Value>,
     /// The arguments that fetch the next page.

@@ -11,6 +11,7 @@ pub mod image;
 pub mod json_size;
 pub mod limits;
 pub mod path;
+pub mod percent;
 pub mod reply;
 pub mod request;
 pub mod session_name;

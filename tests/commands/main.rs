@@ -2,6 +2,7 @@
 
 #![allow(clippy::disallowed_methods, clippy::disallowed_types)]
 
+mod coverage;
 mod detection;
 mod exec;
 mod exposure;

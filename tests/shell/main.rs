@@ -12,6 +12,7 @@ mod crashes;
 mod dependencies;
 mod diffs;
 mod files;
+mod forks;
 mod git;
 mod guards;
 mod jail;
