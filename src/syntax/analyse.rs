@@ -1,0 +1,69 @@
+//! The work that the worker process does.
+
+use serde::{Deserialize, Serialize};
+
+use super::data_formats::first_fault;
+use super::definition::Symbol;
+use super::extent::SourceLines;
+use super::fault::SyntaxFault;
+use super::grammar_faults::grammar_faults;
+use super::language::Language;
+use super::mentions::{Mention, mentions};
+use super::python_layout::layout_faults;
+use super::spans::{CodeSpans, spans};
+use super::tree::parse;
+use super::{c, markdown, tree_definitions};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum SourceQuestion {
+    Symbols,
+    SymbolsAndFaults,
+    /// With the symbols.
+    Mentions(Vec<String>),
+    Spans,
+}
+
+/// What was not asked for is empty.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Analysis {
+    pub symbols: Vec<Symbol>,
+    pub faults: Vec<SyntaxFault>,
+    pub mentions: Vec<Mention>,
+    pub spans: CodeSpans,
+}
+
+pub fn analyse(language: Language, question: &SourceQuestion, text: &str) -> Analysis {
+    let mut lines = SourceLines::new(text);
+    let mut found = Analysis::default();
+    let is_c = language.family() == Language::C;
+    match language {
+        Language::Markdown => found.symbols = markdown::sections(&lines),
+        _ if !language.is_code() => found.faults.extend(first_fault(language, &lines)),
+        _ if is_c => found.symbols = c::definitions(&mut lines),
+        _ => {}
+    }
+    if is_c && *question == SourceQuestion::Symbols {
+        return found;
+    }
+    if is_c && *question == SourceQuestion::SymbolsAndFaults {
+        found.faults = c::faults(&lines);
+        return found;
+    }
+    let Some(tree) = parse(language, text) else { return found };
+    let root = tree.root_node();
+    if !is_c {
+        found.symbols = tree_definitions::definitions(language, root, &mut lines);
+    }
+    match question {
+        SourceQuestion::Symbols => {}
+        SourceQuestion::SymbolsAndFaults => {
+            found.faults = grammar_faults(language, root, &lines);
+            if language == Language::Python && (!root.has_error() || !found.faults.is_empty()) {
+                found.faults.extend(layout_faults(root, &lines));
+            }
+        }
+        SourceQuestion::Mentions(names) => found.mentions = mentions(names, root, &lines),
+        SourceQuestion::Spans => found.spans = spans(root),
+    }
+    found
+}

@@ -1,0 +1,51 @@
+//! Parsing with tree-sitter, and walking its trees without recursion.
+
+use tree_sitter::{Node, Parser};
+
+use super::language::Language;
+
+pub fn parse(language: Language, text: &str) -> Option<tree_sitter::Tree> {
+    let grammar = match language {
+        Language::Python => tree_sitter_python::LANGUAGE,
+        Language::Rust => tree_sitter_rust::LANGUAGE,
+        Language::JavaScript => tree_sitter_javascript::LANGUAGE,
+        Language::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
+        Language::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
+        Language::Go => tree_sitter_go::LANGUAGE,
+        Language::Java => tree_sitter_java::LANGUAGE,
+        Language::C => tree_sitter_c::LANGUAGE,
+        Language::Cpp => tree_sitter_cpp::LANGUAGE,
+        _ => return None,
+    };
+    let mut parser = Parser::new();
+    parser.set_language(&grammar.into()).ok()?;
+    // Some grammars need the last line to be ended.
+    if text.ends_with('\n') { parser.parse(text, None) } else { parser.parse(format!("{text}\n"), None) }
+}
+
+/// Visits nodes in source order, each with its ancestors from the root down. A node is entered if `visit` says so.
+pub fn walk<'t>(root: Node<'t>, mut visit: impl FnMut(Node<'t>, &[Node<'t>]) -> bool) {
+    let (mut cursor, mut ancestors) = (root.walk(), Vec::new());
+    loop {
+        let node = cursor.node();
+        if visit(node, &ancestors) && cursor.goto_first_child() {
+            ancestors.push(node);
+            continue;
+        }
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return;
+            }
+            ancestors.pop();
+        }
+    }
+}
+
+/// The kind of the ancestor that is `levels` up.
+pub fn kind_above(ancestors: &[Node], levels: usize) -> &'static str {
+    ancestors.len().checked_sub(levels).map_or("", |index| ancestors[index].kind())
+}
+
+pub fn is_comment(node: Node) -> bool {
+    matches!(node.kind(), "comment" | "line_comment" | "block_comment")
+}
