@@ -89,7 +89,10 @@ impl NamePattern {
             return Err(Failure::arguments("`pattern` is empty. Give a name, or a part of one."));
         }
         let regex = RegexBuilder::new(&source).case_insensitive(query.ignore_case).build().map_err(|error| {
-            Failure::arguments(format!("`pattern` is not a regex in Rust's syntax: {}", clipped(&error.to_string(), 500)))
+            Failure::arguments(format!(
+                "`pattern` is not a regex in Rust's syntax: {}",
+                clipped(&error.to_string(), 500)
+            ))
         })?;
         Ok(Self { regex, is_dotted, in_text })
     }
@@ -139,7 +142,8 @@ pub fn search_definitions(query: &SearchQuery, is_folder: bool, view: &View, con
         let (lines, mut shown_to): (Vec<_>, _) = (text.lines().collect(), 0);
         for (place, &line) in defining.iter().enumerate().take(if query.files_only { 1 } else { usize::MAX }) {
             let before_next = defining.get(place + 1).map_or(lines.len(), |next| next - 1);
-            let around = line.saturating_sub(query.context).max(shown_to + 1)..=line.saturating_add(query.context).min(before_next);
+            let around = line.saturating_sub(query.context).max(shown_to + 1)
+                ..=line.saturating_add(query.context).min(before_next);
             shown_to = *around.end();
             let show = |number: usize| {
                 let sign = if number == line { ':' } else { '-' };

@@ -36,7 +36,10 @@ pub fn folder_outline(folder: Resolved, ignored: bool, view: &View, context: &Co
     let deadline = Deadline::after(MAP_TIME, context.cancel);
     let mut entries = Vec::new();
     for (path, language) in files {
-        let closed = path.folders_above().filter(|it| it.is_within(&folder.path) && !it.is_root() && !opened.contains(it)).last();
+        let closed = path
+            .folders_above()
+            .filter(|it| it.is_within(&folder.path) && !it.is_root() && !opened.contains(it))
+            .last();
         match (closed, entries.last_mut()) {
             (Some(closed), Some(MapEntry::Folder(last, count))) if *last == closed => *count += 1,
             (Some(closed), _) => entries.push(MapEntry::Folder(closed, 1)),
@@ -59,16 +62,28 @@ pub fn folder_outline(folder: Resolved, ignored: bool, view: &View, context: &Co
     if entries.iter().any(|entry| matches!(entry, MapEntry::Folder(..))) {
         reply = reply.note("A folder that is only counted has an outline of its own.");
     }
-    let unparsed = listed(entries.iter().filter_map(|it| if let MapEntry::File(path, None) = it { Some(path) } else { None }));
-    reply = reply.notes((!unparsed.is_empty()).then(|| format!("Too large or slow to parse, or not text: {unparsed}.")));
+    let unparsed =
+        listed(entries.iter().filter_map(|it| if let MapEntry::File(path, None) = it { Some(path) } else { None }));
+    reply =
+        reply.notes((!unparsed.is_empty()).then(|| format!("Too large or slow to parse, or not text: {unparsed}.")));
     Ok(reply.notes((!is_whole).then(|| "There are more files than one map covers; name a folder inside.".to_owned())))
 }
 
 /// Opens folders while their entries fit: the shallowest first, and the project's own code before the rest.
 fn folders_to_open(top: &RelPath, files: &[(RelPath, Language)], room: usize) -> BTreeSet<RelPath> {
     const ASIDES: [&str; 12] = [
-        "test", "tests", "__tests__", "testdata", "fixtures", "docs", "doc", "examples", "benches", "vendor",
-        "third_party", "node_modules",
+        "test",
+        "tests",
+        "__tests__",
+        "testdata",
+        "fixtures",
+        "docs",
+        "doc",
+        "examples",
+        "benches",
+        "vendor",
+        "third_party",
+        "node_modules",
     ];
     let mut children = std::collections::BTreeMap::<RelPath, BTreeSet<RelPath>>::new();
     for (path, _) in files {

@@ -60,7 +60,8 @@ pub fn inspect_code(mut proposal: Proposal, context: &Context) -> Result<Proposa
         proposal.reply = proposal.reply.data("syntax_errors", &errors);
     }
     if let Some((_, why)) = unchecked.first().filter(|_| setting == SyntaxCheck::Refuse) {
-        notes.push(format!("The syntax of {} was not checked: {why}.", listed(unchecked.iter().map(|(path, _)| *path))));
+        notes
+            .push(format!("The syntax of {} was not checked: {why}.", listed(unchecked.iter().map(|(path, _)| *path))));
     }
     // A definition that seems gone may only be in a part that was not understood.
     if errors.is_empty() && unchecked.is_empty() && !deadline.requested() {

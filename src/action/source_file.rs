@@ -40,7 +40,11 @@ impl Structure for SourceFile<'_> {
         // One statement may define several names.
         lines.dedup();
         let size = counted(count_lines(self.text), "line");
-        let note = if lines.is_empty() { format!("There are no definitions in its {size}.") } else { format!("The file has {size}.") };
+        let note = if lines.is_empty() {
+            format!("There are no definitions in its {size}.")
+        } else {
+            format!("The file has {size}.")
+        };
         Reply::new(lines.concat()).note(note)
     }
 

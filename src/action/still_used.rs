@@ -68,7 +68,9 @@ fn removed<'a>(sources: &'a [ChangedSource], change: &ChangeSet) -> Vec<Removed<
             let is_word = symbol.name.chars().all(|it| it.is_alphanumeric() || it == '_') && symbol.name.len() > 1;
             let is_called_unseen = symbol.name.starts_with("__") && symbol.name.ends_with("__")
                 || ["main", "init", "constructor", "default"].contains(&&*symbol.name);
-            let is_vague = symbol.kind == SymbolKind::Variable && (symbol.depth > 0 || !is_distinctive(&symbol.name)) && symbol.name.chars().any(char::is_lowercase);
+            let is_vague = symbol.kind == SymbolKind::Variable
+                && (symbol.depth > 0 || !is_distinctive(&symbol.name))
+                && symbol.name.chars().any(char::is_lowercase);
             // For the members of a class that is gone, the class speaks.
             let went_with_owner = symbol.depth > 0 && !scopes.contains(&symbol.scope);
             if is_word && !is_called_unseen && !is_vague && !went_with_owner && known.insert(&symbol.name) {
@@ -150,13 +152,18 @@ impl Removed<'_> {
             let owner = self.symbol.scope.rsplit('.').next().unwrap_or_default();
             let is_access = mention.role == MentionRole::Member
                 || mention.role == MentionRole::Plain && !is_shadowed && matches!(family, Language::Java | Language::C);
-            return follows(owner) || is_home && ["self", "Self", "this"].into_iter().any(follows)
-                || is_access && (is_unique || mention.role == MentionRole::Plain && is_home || !is_home && self.is_called_on(owner, line, holder));
+            return follows(owner)
+                || is_home && ["self", "Self", "this"].into_iter().any(follows)
+                || is_access
+                    && (is_unique
+                        || mention.role == MentionRole::Plain && is_home
+                        || !is_home && self.is_called_on(owner, line, holder));
         }
         let module = module_name(home, family);
         let shares_names = family == Language::C
             || matches!(family, Language::Go | Language::Java) && holder.path.parent() == home.parent();
-        let is_imported = holder.analysis.mentions.iter().any(|it| it.name == mention.name && it.role == MentionRole::Import);
+        let is_imported =
+            holder.analysis.mentions.iter().any(|it| it.name == mention.name && it.role == MentionRole::Import);
         match mention.role {
             MentionRole::Binding => false,
             MentionRole::Member => follows(module) || is_unique && !is_shadowed && has_word(&holder.text, module),
@@ -177,12 +184,19 @@ impl Removed<'_> {
 fn module_name(path: &RelPath, family: Language) -> &str {
     let stem = path.name().split('.').next().unwrap_or_default();
     let is_folders = family == Language::Go || ["__init__", "index", "mod"].contains(&stem);
-    if is_folders { path.names().rev().nth(1).unwrap_or(stem) } else if stem == "lib" { "crate" } else { stem }
+    if is_folders {
+        path.names().rev().nth(1).unwrap_or(stem)
+    } else if stem == "lib" {
+        "crate"
+    } else {
+        stem
+    }
 }
 
 fn has_word(text: &str, word: &str) -> bool {
     let is_inside = |it: char| it.is_alphanumeric() || it == '_';
-    text.match_indices(word).any(|(at, _)| !text[..at].ends_with(is_inside) && !text[at + word.len()..].starts_with(is_inside))
+    text.match_indices(word)
+        .any(|(at, _)| !text[..at].ends_with(is_inside) && !text[at + word.len()..].starts_with(is_inside))
 }
 
 /// An import's line, or all of its lines if it lists its names one below the other.

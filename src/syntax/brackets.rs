@@ -47,7 +47,8 @@ pub fn unpaired(brackets: impl IntoIterator<Item = (u8, usize)>, lines: &SourceL
         if let Some(outer) = open.last_mut().filter(|outer| outer.bracket == opener) {
             let is_outers = indent < closed.indent && lines.starts_line(offset);
             let is_last_on_line = outer.line == closed.line;
-            outer.thief = if is_outers { closed.thief.or(Some(closed.line)) } else { closed.thief.filter(|_| is_last_on_line) };
+            outer.thief =
+                if is_outers { closed.thief.or(Some(closed.line)) } else { closed.thief.filter(|_| is_last_on_line) };
         }
         indent = indent.min(closed.indent);
     }

@@ -51,7 +51,10 @@ impl<'t> DeclarationSite<'t, '_> {
                 let decorated = self.ancestors.last().filter(|parent| parent.kind() == "decorated_definition");
                 let decorators = decorated.and_then(|it| self.text.get(it.start_byte()..self.node.start_byte()));
                 let is_overload = |line: &str| matches!(line.trim(), "@overload" | "@typing.overload" | "@t.overload");
-                self.named("name", if decorators.unwrap_or_default().lines().any(is_overload) { Prototype } else { Function })
+                self.named(
+                    "name",
+                    if decorators.unwrap_or_default().lines().any(is_overload) { Prototype } else { Function },
+                )
             }
             "class_definition" => self.named("name", Type),
             "type_alias_statement" if !self.is_in_function => self.first_in("left", "identifier", Type),
@@ -129,7 +132,8 @@ impl<'t> DeclarationSite<'t, '_> {
             | "enum_declaration" => self.named("name", Type),
             "internal_module" | "module" => self.named("name", Module),
             "variable_declarator" if self.field_kind("name") == "identifier" => {
-                let is_outer = matches!(kind_above(self.ancestors, 2), "program" | "export_statement" | "ambient_declaration");
+                let is_outer =
+                    matches!(kind_above(self.ancestors, 2), "program" | "export_statement" | "ambient_declaration");
                 let is_variable = is_outer && !self.field_text("value").starts_with("require(");
                 let kind = self.value_kind("value").or(is_variable.then_some(Variable));
                 kind.map(|kind| self.named("name", kind)).unwrap_or_default()

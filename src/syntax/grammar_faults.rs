@@ -23,11 +23,25 @@ fn gaps(language: Language) -> &'static Regex {
         any(&[r"^\s*(def|class|type) \w+\[.*=", r"^\s*lazy (import|from) ", r"[\[,:]\s*\*[\w(\[]", r"^\s*except .*,"])
     });
     static RUST: LazyLock<Regex> = LazyLock::new(|| {
-        any(&[r"\b(safe (fn|static)|unsafe extern|macro \w|auto trait|const trait|impl const|become|box \w|raw\b)", r"#!?\[", r"~const|\[const\]", r"\bwhere\b", r"\bdyn\b.*'\w", r"\btry!"])
+        any(&[
+            r"\b(safe (fn|static)|unsafe extern|macro \w|auto trait|const trait|impl const|become|box \w|raw\b)",
+            r"#!?\[",
+            r"~const|\[const\]",
+            r"\bwhere\b",
+            r"\bdyn\b.*'\w",
+            r"\btry!",
+        ])
     });
     static GO: LazyLock<Regex> = LazyLock::new(|| any(&[r"\b(new|make)\("]));
-    static JAVA: LazyLock<Regex> =
-        LazyLock::new(|| any(&[r"^\s*import module ", r"\bcase\b.*(\w\.\w+\(| _\b|\bfinal\b)", r"\binstanceof\b.*\(", r"@\w+\s*\.\.\.", r"^\s*(super|this)\("]));
+    static JAVA: LazyLock<Regex> = LazyLock::new(|| {
+        any(&[
+            r"^\s*import module ",
+            r"\bcase\b.*(\w\.\w+\(| _\b|\bfinal\b)",
+            r"\binstanceof\b.*\(",
+            r"@\w+\s*\.\.\.",
+            r"^\s*(super|this)\(",
+        ])
+    });
     static SCRIPT: LazyLock<Regex> = LazyLock::new(|| {
         any(&[
             r"(^|[<,])\s*(in|out|in out) [A-Z_]",
@@ -65,7 +79,8 @@ pub fn grammar_faults(language: Language, root: Node, lines: &SourceLines) -> Ve
         if node.is_missing() || is_innermost {
             let fault = describe(node, lines);
             let first = (node.start_position().row + 1).min(fault.line);
-            let is_gap = (first.max(fault.line.saturating_sub(2))..=fault.line).any(|it| gaps(language).is_match(lines.line(it)));
+            let is_gap = (first.max(fault.line.saturating_sub(2))..=fault.line)
+                .any(|it| gaps(language).is_match(lines.line(it)));
             // What follows a gap may only be the parser finding its way back.
             is_unsure |= is_gap && (node.is_error() || ancestors.iter().any(Node::is_error) || errors.is_empty());
             if !is_gap && !is_unsure {

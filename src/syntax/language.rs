@@ -64,9 +64,8 @@ impl Language {
         let extension = name.rsplit_once('.')?.1;
         let is_it = |known: &&str| known.eq_ignore_ascii_case(extension);
         let (language, _) = EXTENSIONS.iter().find(|(_, extensions)| extensions.iter().any(is_it))?;
-        let takes_comments = || {
-            COMMENTED_JSON.iter().any(|start| name.starts_with(start)) || path.names().any(|it| it.starts_with('.'))
-        };
+        let takes_comments =
+            || COMMENTED_JSON.iter().any(|start| name.starts_with(start)) || path.names().any(|it| it.starts_with('.'));
         Some(if *language == Self::Json && takes_comments() { Self::JsonWithComments } else { *language })
     }
 

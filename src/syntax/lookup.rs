@@ -74,7 +74,8 @@ pub fn choose_symbol(symbol: &str, known: &[(&str, &Symbol)]) -> Result<usize> {
             );
             for &(file, it) in found.iter().take(LISTED).map(|&at| &known[at]) {
                 let is_twin = |&&at: &&usize| known[at].0 == file && known[at].1.scope == it.scope;
-                let line = if found.iter().filter(is_twin).count() > 1 { format!(":{}", it.line) } else { String::new() };
+                let line =
+                    if found.iter().filter(is_twin).count() > 1 { format!(":{}", it.line) } else { String::new() };
                 let place = format!("{file} lines {}-{}", it.first_line, it.last_line);
                 message += &format!("\n{}{line}  ({}) {}", it.full_name(), place.trim_start(), it.signature);
             }

@@ -39,8 +39,11 @@ pub(super) fn mentions(names: &[String], root: Node, lines: &SourceLines) -> Vec
 }
 
 fn role(node: Node, ancestors: &[Node], lines: &SourceLines) -> MentionRole {
-    let is_import = |it: &Node| it.kind().starts_with("import_") || matches!(it.kind(), "use_declaration" | "object_pattern")
-        || it.kind() == "export_statement" && it.child_by_field_name("source").is_some();
+    let is_import = |it: &Node| {
+        it.kind().starts_with("import_")
+            || matches!(it.kind(), "use_declaration" | "object_pattern")
+            || it.kind() == "export_statement" && it.child_by_field_name("source").is_some()
+    };
     let binds = |parent: &Node| {
         let is = |field| parent.child_by_field_name(field) == Some(node);
         match parent.kind() {
@@ -57,7 +60,9 @@ fn role(node: Node, ancestors: &[Node], lines: &SourceLines) -> MentionRole {
         MentionRole::Import
     } else if ancestors.last().is_some_and(binds) {
         MentionRole::Binding
-    } else if before.ends_with('.') && !before.ends_with("..") || before.ends_with("->") && node.kind() == "field_identifier" {
+    } else if before.ends_with('.') && !before.ends_with("..")
+        || before.ends_with("->") && node.kind() == "field_identifier"
+    {
         MentionRole::Member
     } else {
         MentionRole::Plain

@@ -30,8 +30,16 @@ pub(super) fn spans(root: Node) -> CodeSpans {
         match node.kind() {
             _ if !node.is_named() => {}
             _ if is_comment(node) => spans.comments.push(node.byte_range()),
-            "string" | "template_string" | "regex" | "jsx_text" | "string_literal" | "raw_string_literal"
-            | "interpreted_string_literal" | "char_literal" | "character_literal" | "rune_literal" => {
+            "string"
+            | "template_string"
+            | "regex"
+            | "jsx_text"
+            | "string_literal"
+            | "raw_string_literal"
+            | "interpreted_string_literal"
+            | "char_literal"
+            | "character_literal"
+            | "rune_literal" => {
                 let mut start = node.start_byte();
                 for part in node.children(&mut node.walk()) {
                     if matches!(part.kind(), "interpolation" | "template_substitution") {

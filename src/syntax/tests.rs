@@ -1,1 +1,156 @@
-//! Tests
+use proptest::prelude::*;
+
+use super::analyse::{SourceQuestion, analyse};
+use super::language::Language::{self, *};
+use super::{added_faults, choose_symbol};
+
+/// Each definition as `name first-last`.
+fn outline(language: Language, text: &str) -> String {
+    let symbols = analyse(language, &SourceQuestion::Symbols, text).symbols;
+    let each = symbols.iter().map(|it| format!("{} {}-{}", it.full_name(), it.first_line, it.last_line));
+    each.collect::<Vec<_>>().join(", ")
+}
+
+fn added(language: Language, old: &str, new: &str) -> String {
+    let faults = |text| analyse(language, &SourceQuestion::SymbolsAndFaults, text).faults;
+    let added = added_faults((old, &faults(old)), (new, &faults(new)));
+    added.iter().map(|it| format!("{}: {}", it.line, it.message)).collect::<Vec<_>>().join(", ")
+}
+
+#[test]
+fn definitions_come_with_their_scopes_comments_and_decorators() {
+    for (language, text, expected) in [
+        (
+            Python,
+            "# apart\n\nMAX = 1\nclass A:\n    # why\n    @cached\n    def f(self):\n        x = 1\n        def g(): pass\n",
+            "MAX 3-3, A 4-9, A.f 5-9, A.f.g 9-9",
+        ),
+        (
+            Rust,
+            "//! file\n/// doc\n#[derive(Debug)]\nstruct A;\nimpl<T> Tr for &A<T> {\n    fn f() {}\n}\nconst N: u8 = 1;\n",
+            "A 2-4, A 5-7, A.f 6-6, N 8-8",
+        ),
+        (Go, "package p\n// F does.\nfunc (a *A[T]) F() {}\nconst (\n\tX = 1\n\tY = 2\n)\n", "A.F 2-3, X 5-5, Y 6-6"),
+        (Java, "class A {\n  /** doc */\n  @Override\n  int f() { int x; }\n  int n = 1;\n}\n", "A 1-6, A.f 2-4, A.n 5-5"),
+        (
+            JavaScript,
+            "const fs = require('fs');\nA.prototype.f = function f() {};\nexport default () => {};\nconst o = { g() {} };",
+            "A.f 2-2, default 3-3, o 4-4, o.g 4-4",
+        ),
+        (
+            TypeScript,
+            "/** doc */\nexport interface I { f(): void }\ntype T = 1;\nclass A {\n  @on()\n  g = () => 1;\n}\n",
+            "I 1-2, I.f 2-2, T 3-3, A 4-7, A.g 5-6",
+        ),
+        (Tsx, "export const App = () => <p>it's</p>;\n", "App 1-1"),
+        (
+            C,
+            "#define N 1\n/* doc */\nAPI(int) f(void) NOTHROW\n{\n}\ntypedef struct { int x; } pair;\nint g(a) int a; {\n}\n",
+            "N 1-1, f 2-5, pair 6-6, g 7-8",
+        ),
+        (C, "#ifdef A\nint f(int a) {\n#else\nint f(void) {\n#endif\n}\nvoid (*hook)(int) = 0;\n", "f 2-6, hook 7-7"),
+        (
+            Cpp,
+            "namespace n {\nclass API A : B<int> {\n public:\n  A() : x{1} {}\n  bool operator<(A);\n};\nA::~A() {}\n}\n",
+            "n 1-8, n.A 2-6, n.A.A 4-4, n.A.operator< 5-5, n.A.~A 7-7",
+        ),
+        (Markdown, "---\na: 1\n---\n# A\n```\n# no\n```\nB `c`\n---\ntext\n\n# D\n", "A 4-10, A.B c 8-10, D 12-12"),
+    ] {
+        assert_eq!(outline(language, text), expected, "{text}");
+        assert_eq!(outline(language, &text.replace('\n', "\r\n")), expected, "with CRLF: {text}");
+    }
+}
+
+#[test]
+fn a_symbol_is_named_as_people_write_it() {
+    let text = "struct A;\nimpl A {\n    fn f() {}\n    fn g() {}\n}\nfn f() {}\nimpl B for A {\n    fn g() {}\n}\n";
+    let symbols = analyse(Rust, &SourceQuestion::Symbols, text).symbols;
+    let known: Vec<_> = symbols.iter().map(|it| ("", it)).collect();
+    let line = |name| choose_symbol(name, &known).map(|at| symbols[at].line).map_err(|it| it.to_string());
+    for (name, expected) in [("A", 1), ("f", 6), ("A.f", 3), ("A::f()", 3), ("pub fn f", 6), ("A.g:8", 8), ("impl A:2", 2)] {
+        assert_eq!(line(name), Ok(expected), "{name}");
+    }
+    let twins = line("g").unwrap_err();
+    assert!(twins.contains("A.g:4") && twins.contains("A.g:8"), "{twins}");
+    assert!(line("B.f").unwrap_err().contains("Did you mean"));
+}
+
+#[test]
+fn slips_are_named_where_they_are() {
+    for (language, text, expected) in [
+        (Python, "if x:\npass\n", "2: expected an indented block"),
+        (Python, "x = 1\n  y = 2\n", "2: unexpected indent"),
+        (Python, "if x:\n    a\n  b\n", "3: the indentation matches no outer level"),
+        (Python, "if x:\n        a\n\tb\n", "3: the indentation mixes tabs and spaces"),
+        (Python, "def f():\n    a = 1\nreturn a\n", "3: `return` is outside a function"),
+        (Python, "a = 1\nb = f(1,\nc = 3\n", "2: `(` is never closed"),
+        (Rust, "mod m {\n    fn f() {\n        if x {\n            g();\n    }\n}\n", "3: `{` is never closed"),
+        (Rust, "fn f() {\n    let a = 1\n    let b = 2;\n}\n", "2: missing `;`"),
+        (Go, "package p\nfunc f() {\n\tg 1)\n}\n", "3: `)` closes nothing"),
+        (TypeScript, "const a = [1, 2;\n", "1: `[` is never closed"),
+        (C, "int f(void) {\n  int a = 1\n  return a;\n}\n", "2: missing `;`"),
+        (C, "#if A\nint f(void) { }\n#else\nint f(void) { g(; }\n#endif\n", "4: `(` is never closed"),
+        (Cpp, "int a;\n/* open\n", "2: a comment is never closed"),
+        (Json, "{\n\"a\": 1,\n}\n", "3: trailing comma"),
+        (JsonWithComments, "{ // note\n\"a\": 1\n\"b\": 2 }\n", "3: expected `,` or `}`"),
+        (Toml, "a = 1\na = 2\n", "2: duplicate key"),
+    ] {
+        assert_eq!(added(language, "", text), expected, "{text}");
+    }
+    assert!(added(Yaml, "", "a: 1\n---\nb: 1\n  c: 2\n").starts_with("4: "));
+}
+
+#[test]
+fn valid_text_that_a_grammar_may_doubt_passes() {
+    for (language, text) in [
+        (Python, "x = 1 + \\\n    2\nif x: y = 1\ns = '''\n  a\n'''\nwhile (a and\nb):\n  # note\n    break\n"),
+        (Python, "def f[T = int](x: T): ...\n"),
+        (Rust, "macro_rules! m { ($) => { ~ } }\nunsafe extern \"C\" { pub safe fn f(); }\n"),
+        (Go, "package p\n\nvar a = new(1 + 2)"),
+        (TypeScript, "export type * from 'a';\ninterface I<in out T> {}\n"),
+        (JavaScript, "// @flow\nfunction f(a: number) {}\n"),
+        (C, "int f(void) {\n  each(a, b) { x = '}'; }\n#if 0\n  it's (\n#endif\n  return va_arg(p, int);\n}\n"),
+        (Cpp, "auto s = R\"x(\")\n)x\"; int n = 1'000;\n"),
+        (Json, "{\"a\": 1}\n{\"a\": 2}\n"),
+        (JsonWithComments, "{ /* é */ \"a\": \"//\\\"\", // note\n}"),
+        (Yaml, "a: !Ref b\n---\nc: ${{ d }}\n"),
+        (Yaml, "{{- if .Values.a }}\na: {{ .Values.a }}\n{{- end }}\n"),
+    ] {
+        assert_eq!(added(language, "", text), "", "{text}");
+    }
+}
+
+#[test]
+fn old_errors_are_not_reported_again_and_do_not_hide_new_ones() {
+    let old = "def f(:\n    pass\n\nx = [1]\n";
+    assert_eq!(added(Python, old, &format!("import os\n{old}")), "");
+    assert_eq!(added(Python, old, &old.replace("def f", "def g")), "");
+    assert_eq!(added(Python, old, &old.replace("[1]", "[1")), "4: `[` is never closed");
+    assert_eq!(added(Json, "{\"a\" 1,\n\"b\" 2}", "{\"a\": 1,\n\"b\" 2}"), "");
+}
+
+#[test]
+fn spans_tell_comments_strings_and_calls_apart() {
+    let text = "os.system(f'a {eval(b)}')  # exec(c)\n";
+    let spans = analyse(Python, &SourceQuestion::Spans, text).spans;
+    let shown = |ranges: Vec<std::ops::Range<usize>>| ranges.into_iter().map(|it| &text[it]).collect::<Vec<_>>();
+    assert_eq!(shown(spans.comments), ["# exec(c)"]);
+    assert_eq!(shown(spans.strings), ["f'a ", "'"]);
+    assert_eq!(shown(spans.calls.into_iter().map(|call| call.callee).collect()), ["os.system", "eval"]);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 150, rng_seed: prop::test_runner::RngSeed::Fixed(15), ..Default::default() })]
+
+    #[test]
+    fn any_text_gives_places_inside_it(text in r#"([(){}\[\]<>;:=,*#"'\\é \n]|class |def |fn |f|operator|typedef |/\*|\*/|//|\n#if |\n#else|\n#endif|\n#define ){0,40}"#) {
+        for language in [Python, Rust, Tsx, Go, Java, Cpp, Markdown, JsonWithComments, Toml, Yaml] {
+            let analysis = analyse(language, &SourceQuestion::SymbolsAndFaults, &text);
+            for symbol in analysis.symbols {
+                prop_assert!(text.get(symbol.bytes.clone()).is_some(), "{language:?} {symbol:?}");
+                prop_assert!(symbol.first_line <= symbol.last_line, "{language:?} {symbol:?}");
+            }
+            prop_assert!(analysis.faults.iter().all(|fault| fault.line >= 1));
+        }
+    }
+}

@@ -35,7 +35,8 @@ struct OpenScope {
 
 pub fn definitions(language: Language, root: Node, lines: &mut SourceLines) -> Vec<Symbol> {
     let mut symbols = Vec::new();
-    let file = OpenScope { end: usize::MAX, name: String::new(), depth: 0, is_function: false, members_are_local: false };
+    let file =
+        OpenScope { end: usize::MAX, name: String::new(), depth: 0, is_function: false, members_are_local: false };
     let mut scopes = vec![file];
     walk(root, |node, ancestors| {
         if !node.is_named() {

@@ -4,9 +4,37 @@ use super::lexer::{CToken, CTokenKind};
 
 /// Words before a bracket that name no function.
 const NOT_NAMES: [&str; 31] = [
-    "__attribute__", "__attribute", "__declspec", "__asm__", "__asm", "asm", "alignas", "_Alignas", "decltype", "typeof",
-    "__typeof__", "__typeof", "noexcept", "throw", "requires", "explicit", "sizeof", "static_assert", "_Static_assert",
-    "__nonnull", "if", "while", "for", "switch", "return", "void", "int", "char", "long", "bool", "const",
+    "__attribute__",
+    "__attribute",
+    "__declspec",
+    "__asm__",
+    "__asm",
+    "asm",
+    "alignas",
+    "_Alignas",
+    "decltype",
+    "typeof",
+    "__typeof__",
+    "__typeof",
+    "noexcept",
+    "throw",
+    "requires",
+    "explicit",
+    "sizeof",
+    "static_assert",
+    "_Static_assert",
+    "__nonnull",
+    "if",
+    "while",
+    "for",
+    "switch",
+    "return",
+    "void",
+    "int",
+    "char",
+    "long",
+    "bool",
+    "const",
 ];
 
 /// A token outside all brackets. A bracket stands for its whole group.
@@ -76,7 +104,12 @@ impl<'a> DeclarationHead<'a> {
         let Some(last) = self.parts.last().map(|part| part.token) else { return false };
         let before_last = self.text(self.parts.len().wrapping_sub(2));
         let is_initialiser = last.is_word() && matches!(before_last, ":" | "," | "::") && self.initialisers().is_some();
-        self.angles > 0 || is_initialiser || last.text == "requires" || last.text == "(" && before_last == "requires" && self.text(self.parts.len().wrapping_sub(3)) == "requires"
+        self.angles > 0
+            || is_initialiser
+            || last.text == "requires"
+            || last.text == "("
+                && before_last == "requires"
+                && self.text(self.parts.len().wrapping_sub(3)) == "requires"
     }
 
     /// The `:` after a constructor's parameters.
@@ -103,9 +136,15 @@ impl<'a> DeclarationHead<'a> {
         let is_name = |&at: &usize| self.parts[at].token.is_word() && !NOT_NAMES.contains(&self.text(at));
         let called: Vec<usize> = (0..end).filter(is_called).filter(is_name).collect();
         // Macros stand both before and after a function's name, but only the name follows a type.
-        let follows_type = |&&at: &&usize| at > 0 && (self.parts[at - 1].token.is_word() || matches!(self.text(at - 1), "*" | "&" | "::" | "~"));
+        let follows_type = |&&at: &&usize| {
+            at > 0 && (self.parts[at - 1].token.is_word() || matches!(self.text(at - 1), "*" | "&" | "::" | "~"))
+        };
         let plain = || called.iter().filter(|&&at| !self.parts[at].token.is_macro_like());
-        let at = plain().find(follows_type).or_else(|| plain().next_back()).or_else(|| called.iter().find(follows_type)).or(called.last());
+        let at = plain()
+            .find(follows_type)
+            .or_else(|| plain().next_back())
+            .or_else(|| called.iter().find(follows_type))
+            .or(called.last());
         at.map(|&at| self.name_at(at))
     }
 
@@ -113,9 +152,9 @@ impl<'a> DeclarationHead<'a> {
     pub fn container(&self) -> Option<Option<CName<'a>>> {
         let keyword = self.position(&["namespace", "class", "struct", "union", "enum"])?;
         let end = (keyword..self.parts.len()).find(|&at| self.text(at) == ":").unwrap_or(self.parts.len());
-        let is_function = self.function().is_some_and(|name| {
-            name.token.start > self.parts[keyword].token.start && !name.token.is_macro_like()
-        });
+        let is_function = self
+            .function()
+            .is_some_and(|name| name.token.start > self.parts[keyword].token.start && !name.token.is_macro_like());
         if is_function {
             return None;
         }
@@ -146,6 +185,10 @@ impl<'a> DeclarationHead<'a> {
             owners.push(self.text(first));
         }
         owners.reverse();
-        CName { token, text: format!("{}{}", if is_destructor { "~" } else { "" }, token.text), owner: owners.join(".") }
+        CName {
+            token,
+            text: format!("{}{}", if is_destructor { "~" } else { "" }, token.text),
+            owner: owners.join("."),
+        }
     }
 }

@@ -110,7 +110,8 @@ impl<'a> CLexer<'a> {
                 [b'0'..=b'9', ..] => (Some(CTokenKind::Literal), word_length(rest, b"'.")),
                 _ => match word_length(rest, b"") {
                     0 => (Some(CTokenKind::Punctuation), 1 + usize::from(PAIRS.iter().any(|it| rest.starts_with(it)))),
-                    word => raw_string_length(rest, word).map_or((Some(CTokenKind::Word), word), |raw| (Some(CTokenKind::Literal), raw)),
+                    word => raw_string_length(rest, word)
+                        .map_or((Some(CTokenKind::Word), word), |raw| (Some(CTokenKind::Literal), raw)),
                 },
             };
             self.at += length;
@@ -165,13 +166,15 @@ impl<'a> CLexer<'a> {
 
 /// Whether these are whole declarations or statements.
 fn stands_alone(tokens: &[CToken]) -> bool {
-    let step = |depth: usize, bracket| if opener_of(bracket).is_some() { depth.checked_sub(1) } else { Some(depth + 1) };
+    let step =
+        |depth: usize, bracket| if opener_of(bracket).is_some() { depth.checked_sub(1) } else { Some(depth + 1) };
     tokens.iter().filter_map(CToken::bracket).try_fold(0, step) == Some(0)
         && tokens.last().is_none_or(|last| matches!(last.text, ";" | "}") || last.is_macro_like())
 }
 
 fn word_length(text: &str, also: &[u8]) -> usize {
-    let is_inside = |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"_$".contains(byte) || also.contains(byte);
+    let is_inside =
+        |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"_$".contains(byte) || also.contains(byte);
     text.bytes().take_while(is_inside).count()
 }
 

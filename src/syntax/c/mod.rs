@@ -14,7 +14,10 @@ use super::fault::SyntaxFault;
 pub fn faults(lines: &SourceLines) -> Vec<SyntaxFault> {
     let in_branch = |branch| {
         let lexed = lex(lines.text, branch);
-        let unclosed = lexed.unclosed.iter().map(|(at, what)| SyntaxFault::cause(lines.line_at(*at), format!("{what} is never closed")));
+        let unclosed = lexed
+            .unclosed
+            .iter()
+            .map(|(at, what)| SyntaxFault::cause(lines.line_at(*at), format!("{what} is never closed")));
         let brackets = lexed.tokens.iter().filter_map(|token| Some((token.bracket()?, token.start)));
         unclosed.chain(unpaired(brackets, lines)).chain(missing_semicolons(&lexed.tokens, lines)).collect::<Vec<_>>()
     };

@@ -78,7 +78,9 @@ impl<'a> ScopeScan<'a> {
                     return at + 1;
                 }
                 "}" => return at + 1,
-                ":" if at > first && matches!(self.tokens[at - 1].text, "public" | "protected" | "private" | "slots" | "signals") => {
+                ":" if at > first
+                    && matches!(self.tokens[at - 1].text, "public" | "protected" | "private" | "slots" | "signals") =>
+                {
                     return at + 1;
                 }
                 "{" if head.assignment().is_none() && !head.expects_braced_value() => {
@@ -95,7 +97,9 @@ impl<'a> ScopeScan<'a> {
         let last = if matches!(token.text, "(" | "[" | "{") { self.partners[at] } else { at };
         let inner_name = match &self.tokens[at..=last] {
             [_, star, name, ..] if star.text == "*" => Some(*name),
-            [_, _, star, name, _] if star.text == "*" && self.tokens.get(last + 1).is_some_and(|it| it.text == "(") => Some(*name),
+            [_, _, star, name, _] if star.text == "*" && self.tokens.get(last + 1).is_some_and(|it| it.text == "(") => {
+                Some(*name)
+            }
             [_, name, _] => Some(*name),
             _ => None,
         };
@@ -177,12 +181,15 @@ impl<'a> ScopeScan<'a> {
     /// `span` ends at the definition's last token.
     fn add(&mut self, name: &CName, kind: SymbolKind, head_end: usize, span: Range<usize>, scope: &CScope) {
         // A macro that stands apart, with no semicolon, is no part of what follows.
-        let before_name = self.tokens[span.clone()].windows(2).take_while(|pair| pair[1].start <= name.token.start.min(head_end));
+        let before_name =
+            self.tokens[span.clone()].windows(2).take_while(|pair| pair[1].start <= name.token.start.min(head_end));
         let is_apart = |pair: &&[CToken]| {
-            (pair[0].is_macro_like() || pair[0].text == ")") && self.lines.line_at(pair[1].start) > self.lines.line_at(pair[0].start) + 1
+            (pair[0].is_macro_like() || pair[0].text == ")")
+                && self.lines.line_at(pair[1].start) > self.lines.line_at(pair[0].start) + 1
         };
         let start = before_name.filter(is_apart).last().map_or(self.tokens[span.start].start, |pair| pair[1].start);
-        let words = self.tokens[span.clone()].iter().skip_while(|it| it.start < start).take_while(|it| it.start < head_end);
+        let words =
+            self.tokens[span.clone()].iter().skip_while(|it| it.start < start).take_while(|it| it.start < head_end);
         let (mut head, mut end) = (String::new(), start);
         for word in words {
             head.extend([if word.start > end { " " } else { "" }, word.text]);
