@@ -25,11 +25,12 @@ mod sandbox;
 mod search;
 mod session;
 mod settings;
+mod syntax;
 mod text;
 mod types;
 mod verdict;
 
 /// Runs the command line and returns its exit status.
 pub fn main() -> u8 {
-    host::pruner::Pruner::enter().or_else(sandbox::enter).unwrap_or_else(cli::main)
+    host::pruner::Pruner::enter().or_else(sandbox::enter).or_else(syntax::SourceParser::enter).unwrap_or_else(cli::main)
 }

@@ -78,7 +78,7 @@ fn no_two_types_share_a_name() {
 fn only_the_executor_commits_or_runs_and_only_the_sandbox_starts_processes() {
     for (pattern, homes) in [
         (r"(committer\.commit\(|commands\.run\(|commands\.probe\()", &["session/execute"][..]),
-        (r"(process::Command\b|\bCommand::new\()", &["sandbox/", "host/pruner", "fork/git"]),
+        (r"(process::Command\b|\bCommand::new\()", &["sandbox/", "host/pruner", "host/worker", "fork/git"]),
         (r"(allow\(unsafe_code\))", &["sandbox/mod"]),
         (r"(allow\(clippy::disallowed)", &["jail/", "sandbox/", "host/", "fork/"]),
     ] {

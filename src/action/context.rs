@@ -9,6 +9,7 @@ use crate::command::Commands;
 use crate::history::seen::SeenFiles;
 use crate::history::{ChangeLog, Store};
 use crate::policy::{Access, Policy};
+use crate::syntax::SourceParser;
 use crate::types::cancel::Cancel;
 use crate::types::change::{ChangeSet, FileNode, Step};
 use crate::types::reply::{clipped, counted};
@@ -23,6 +24,7 @@ pub struct Context<'a> {
     pub store: &'a Store,
     pub diff_pages: &'a Cell<Option<DiffPages>>,
     pub commands: &'a Commands,
+    pub parser: &'a SourceParser,
     /// The tools that a model is offered. Only `help` pays for building them.
     pub offered: &'a dyn Fn() -> Vec<Definition>,
     pub cancel: &'a dyn Cancel,

@@ -2,14 +2,15 @@
 
 use super::context::Context;
 use super::notebook::{Notebook, is_notebook};
+use super::source_file::SourceFile;
 use super::structure::Structure;
-use crate::types::failure::{Failure, Result};
+use crate::types::failure::Result;
 use crate::types::path::RelPath;
 
 /// Failures do not name the file.
-pub fn structure_of<'a>(path: &RelPath, text: &'a str, _context: &Context) -> Result<Box<dyn Structure + 'a>> {
+pub fn structure_of<'a>(path: &RelPath, text: &'a str, context: &Context) -> Result<Box<dyn Structure + 'a>> {
     if is_notebook(path.as_str()) {
         return Ok(Box::new(Notebook::parse(text)?));
     }
-    Err(Failure::arguments("this kind of file has no outline or symbols. Use `search`, and `read` with `line`."))
+    Ok(Box::new(SourceFile::parse(path, text, context)?))
 }

@@ -8,6 +8,8 @@ use serde::Deserialize;
 use super::arguments::given;
 use super::context::Context;
 use super::dependency::Dependency;
+use super::find_definitions::file_defining;
+use super::folder_outline::folder_outline;
 use super::image::read_image;
 use super::notebook::{NOTEBOOK_NOTE, is_notebook};
 use super::plan::{Answer, Plan};
@@ -16,11 +18,13 @@ use super::structure::SymbolText;
 use super::tool::Action;
 use super::view::{View, is_log};
 use crate::history::seen::{FilePart, SeenPart};
-use crate::jail::Stat;
+use crate::jail::{FileKind, Stat};
+use crate::syntax::{Language, SOURCE_BYTES};
 use crate::text::{PageRequest, TextPage, read_page};
 use crate::types::digest::Digest;
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::limits::EDIT_FILE_BYTES;
+use crate::types::path::RelPath;
 use crate::types::reply::Reply;
 
 /// Files up to this size are read in one call, and their cursors go by content, which no timestamp can fool.
@@ -61,12 +65,23 @@ impl Action for Read {
         let outside = dependency.as_ref().map(|dependency| dependency.view(context));
         let view = outside.as_ref().unwrap_or(&context.view);
         let is_outside = dependency.is_some();
+        let ignored = || dependency.as_ref().is_some_and(Dependency::ignores_everything);
         match (self.view.unwrap_or(ReadView::Text), given(self.symbol.take())) {
             (ReadView::Text, None) => self.text(view, is_outside, context),
             _ if is_log(&self.path) => Err(Failure::arguments("a log is plain text. Leave out `view` and `symbol`.")),
-            (ReadView::Text, Some(symbol)) => self.definition(&symbol, view, is_outside, context),
-            (_, Some(_)) => Err(Failure::arguments("`symbol` gives a definition's text. Leave out it, or `view`.")),
-            (ReadView::Outline, None) => self.outline(view, context),
+            (ReadView::Text, Some(symbol)) => {
+                let path = match view.find(&self.path)? {
+                    (folder, stat) if stat.kind == FileKind::Folder => {
+                        file_defining(&symbol, folder, ignored(), view, context)?
+                    }
+                    (file, _) => file.path,
+                };
+                self.definition(&path, &symbol, view, is_outside, context)
+            }
+            (_, Some(_)) => {
+                Err(Failure::arguments("`symbol` gives a definition's text. Leave out `view` or `symbol`."))
+            }
+            (ReadView::Outline, None) => self.outline(view, ignored(), context),
             (ReadView::Image, None) => read_image(&self.path, view),
         }
         .map(Plan::Answer)
@@ -78,18 +93,27 @@ impl Action for Read {
 }
 
 impl Read {
-    fn outline(&self, view: &View, context: &Context) -> Result<Answer> {
-        let (found, _) = view.find(&self.path)?;
-        paged(file_outline(&found.path, view, context)?, self.cursor.as_deref(), context.max_output())
+    fn outline(&self, view: &View, ignored: bool, context: &Context) -> Result<Answer> {
+        let outline = match view.find(&self.path)? {
+            (folder, stat) if stat.kind == FileKind::Folder => folder_outline(folder, ignored, view, context)?,
+            (file, _) => file_outline(&file.path, view, context)?,
+        };
+        paged(outline, self.cursor.as_deref(), context.max_output())
     }
 
-    fn definition(mut self, symbol: &str, view: &View, is_outside: bool, context: &Context) -> Result<Answer> {
-        let path = view.find(&self.path)?.0.path;
-        let (name, lines) = match file_symbol(&path, symbol, view, context)? {
+    fn definition(
+        mut self,
+        path: &RelPath,
+        symbol: &str,
+        view: &View,
+        is_outside: bool,
+        context: &Context,
+    ) -> Result<Answer> {
+        let (name, lines) = match file_symbol(path, symbol, view, context)? {
             SymbolText::Decoded(reply) => return paged(reply, self.cursor.as_deref(), context.max_output()),
             SymbolText::Lines(name, lines) => (name, lines),
         };
-        self.path = view.spelled(&path);
+        self.path = view.spelled(path);
         let mut notes = vec![format!("{name} is lines {} to {} of {}.", lines.start(), lines.end(), self.path)];
         if self.line.take().is_some() | self.lines.take().is_some() {
             notes.push("With `symbol`, `line` and `lines` are not used.".to_owned());
@@ -124,6 +148,10 @@ impl Read {
         }
         if let (Some(first), Some(last), Some(_)) = (page.first_line, page.last_line, &next) {
             reply = reply.note(format!("This page has lines {first} to {last} of a file of {} bytes.", source.size()));
+        }
+        let has_outline = source.size() <= SOURCE_BYTES as u64 && path.as_ref().and_then(Language::outlined).is_some();
+        if has_outline && next.is_some() && self.cursor.is_none() && self.lines.is_none() {
+            reply = reply.note("\"view\": \"outline\" lists its definitions, and `symbol` reads one.");
         }
         if is_notebook(&self.path) && self.cursor.is_none() {
             reply = reply.note(NOTEBOOK_NOTE);

@@ -6,12 +6,13 @@ use serde::Deserialize;
 use super::arguments::given;
 use super::context::Context;
 use super::dependency::Dependency;
+use super::find_definitions::search_definitions;
 use super::plan::Plan;
 use super::tool::Action;
 use super::view::{is_log, not_a_file};
 use crate::jail::FileKind;
 use crate::search::{SearchQuery, search_file};
-use crate::types::failure::Result;
+use crate::types::failure::{Failure, Result};
 use crate::types::path::RelPath;
 
 const DEFAULT_MAX_LINES: usize = 50;
@@ -33,6 +34,9 @@ pub struct Search {
     /// Let a match span lines
     #[serde(default)]
     multiline: bool,
+    /// Only lines that define a matching name
+    #[serde(default)]
+    definitions: bool,
     /// Only matching files, such as *.py
     glob: Option<String>,
     /// Lines around each match
@@ -67,6 +71,9 @@ impl Action for Search {
             cursor: given(self.cursor),
             max_bytes: context.max_output(),
         };
+        if self.definitions && (self.multiline || is_log(&self.path)) {
+            return Err(Failure::arguments("`definitions` matches names in source files: not logs, nor `multiline`."));
+        }
         if let Some(log) = context.view.log(&self.path) {
             return Ok(search_file(log?, &query, context.cancel)?.into());
         }
@@ -79,7 +86,13 @@ impl Action for Search {
         }
         (query.path, query.aliases) = (found.path, found.aliases);
         query.ignored |= dependency.as_ref().is_some_and(Dependency::ignores_everything);
-        let page_of = |max_bytes| view.tree.search(&SearchQuery { max_bytes, ..query.clone() }, context.cancel);
+        let page_of = |max_bytes| {
+            let query = SearchQuery { max_bytes, ..query.clone() };
+            match self.definitions {
+                true => search_definitions(&query, stat.kind == FileKind::Folder, view, context),
+                false => view.tree.search(&query, context.cancel),
+            }
+        };
         let shows_paths = stat.kind == FileKind::Folder || query.files_only;
         let page = match &dependency {
             Some(dependency) if shows_paths => dependency.absolute_page(query.max_bytes, page_of),

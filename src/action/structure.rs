@@ -18,7 +18,6 @@ pub trait Structure {
     fn replace(&self, symbol: &str, edit: &Replacement) -> Result<Vec<Splice>>;
 }
 
-#[allow(dead_code)]
 pub enum SymbolText {
     /// Lines of the file itself, with the part's full name.
     Lines(String, RangeInclusive<usize>),

@@ -11,6 +11,7 @@ pub mod prune;
 pub mod pruner;
 pub mod state;
 pub mod stdio;
+pub mod worker;
 
 use std::io::{self, Read};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};

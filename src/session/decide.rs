@@ -1,9 +1,9 @@
-//! From an admitted call to what becomes of it. Deciding changes nothing and starts no process.
+//! From an admitted call to what becomes of it. Deciding changes nothing and starts no process but the parser's.
 
 use serde_json::Value;
 
 use super::admit::Admitted;
-use crate::action::{Answer, Context, Inquiry, Plan, Proposal, Tool};
+use crate::action::{Answer, Context, Inquiry, Plan, Proposal, Tool, inspect_code};
 use crate::command::{ImportProbe, Invocation, Sequence};
 use crate::history::seen::SeenPart;
 use crate::policy::{Effect, Permit, Ruling, Subject, ToolKind, stale_approval};
@@ -62,7 +62,7 @@ pub fn decide(call: &Admitted, context: &Context) -> Result<Decision> {
     })?;
     match plan {
         Plan::Answer(answer) => Ok(Decision::Conclude(with_next_page(answer, arguments))),
-        Plan::Change(proposal) => decide_change(call, proposal, context),
+        Plan::Change(proposal) => decide_change(call, inspect_code(proposal, context)?, context),
         Plan::Command(invocation) => decide_commands(call, invocation, context),
         Plan::Probe(probe) => Ok(Decision::Execute(Permitted::Probe(permit_to_read(probe, context)?))),
         Plan::Inquiry(inquiry) => Ok(Decision::Execute(Permitted::Inquiry(permit_to_read(inquiry, context)?))),

@@ -142,9 +142,18 @@ impl Session {
             .as_ref()
             .is_some_and(|last| last.rules.files != rules.files || last.rules.tools != rules.tools);
         let _pruner = state_cap_bytes.and_then(|cap| Pruner::start_if_due(&executor.state, cap));
-        let diff_pages = Default::default();
-        let mut session =
-            Self { name: name.clone(), policy, executor, recorder, has_new_rules, is_unnamed, diff_pages, _pruner };
+        let (diff_pages, parser) = Default::default();
+        let mut session = Self {
+            name: name.clone(),
+            policy,
+            executor,
+            recorder,
+            has_new_rules,
+            is_unnamed,
+            diff_pages,
+            parser,
+            _pruner,
+        };
         if let Some(launch) = past.unfinished {
             let rules_then = past.last_start.filter(|_| !past.changes_are_recorded).map(|start| start.rules.files);
             session.record_interruption(launch, rules_then).map_err(unusable)?;

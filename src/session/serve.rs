@@ -12,6 +12,7 @@ use crate::action::{Context, Definition, DiffPages, View, definitions};
 use crate::history::record::Entry;
 use crate::host::pruner::Pruner;
 use crate::policy::{Policy, ToolKind};
+use crate::syntax::SourceParser;
 use crate::types::cancel::Cancel;
 use crate::types::event::Event;
 use crate::types::failure::{Code, Failure, Result};
@@ -29,6 +30,7 @@ pub struct Session {
     /// Nobody could resume it, so it is not kept unless something happens.
     pub(super) is_unnamed: bool,
     pub(super) diff_pages: Cell<Option<DiffPages>>,
+    pub(super) parser: SourceParser,
     pub(super) _pruner: Option<Pruner>,
 }
 
@@ -108,6 +110,7 @@ impl Session {
             changes: &self.recorder.ledger.changes,
             store: &committer.store,
             diff_pages: &self.diff_pages,
+            parser: &self.parser,
             commands,
             offered: &|| self.tools(),
             cancel,

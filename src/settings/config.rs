@@ -10,7 +10,7 @@ use toml::Spanned;
 use super::command_table::{CommandTables, check_variables};
 use super::commands::SandboxSettings;
 use super::features::Enabled;
-use super::rules::Permission;
+use super::rules::{Permission, SyntaxCheck};
 use super::values::{Limit, OutputCap, Program, Seconds};
 use crate::text;
 use crate::types::limits::MIB;
@@ -27,6 +27,7 @@ pub struct Config {
     pub commands: CommandTables,
     pub exec: ExecTable,
     pub sandbox: SandboxSettings,
+    pub edits: EditsTable,
     pub search: SearchTable,
     pub state: StateTable,
 }
@@ -55,6 +56,12 @@ pub struct FilesTable {
 #[serde(default, deny_unknown_fields)]
 pub struct ExecTable {
     pub programs: Vec<Program>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct EditsTable {
+    pub syntax: SyntaxCheck,
 }
 
 #[derive(Debug, Default, Deserialize)]

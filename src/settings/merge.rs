@@ -59,6 +59,7 @@ impl Settings {
                 files: files(options, config.files, locations)?,
                 tools,
                 features: features.collect(),
+                syntax: config.edits.syntax,
             },
             commands,
             index: !options.no_index && config.search.index.unwrap_or(true),

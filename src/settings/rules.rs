@@ -17,6 +17,8 @@ pub struct Rules {
     pub tools: BTreeMap<String, Permission>,
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub features: BTreeSet<Feature>,
+    #[serde(skip_serializing_if = "SyntaxCheck::is_default")]
+    pub syntax: SyntaxCheck,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -26,6 +28,22 @@ pub enum Permission {
     Allow,
     Ask,
     Deny,
+}
+
+/// What becomes of a change that adds a syntax error.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SyntaxCheck {
+    #[default]
+    Warn,
+    Refuse,
+    Off,
+}
+
+impl SyntaxCheck {
+    fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 /// `None` is no limit.

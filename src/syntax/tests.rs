@@ -31,7 +31,11 @@ fn definitions_come_with_their_scopes_comments_and_decorators() {
             "A 2-4, A 5-7, A.f 6-6, N 8-8",
         ),
         (Go, "package p\n// F does.\nfunc (a *A[T]) F() {}\nconst (\n\tX = 1\n\tY = 2\n)\n", "A.F 2-3, X 5-5, Y 6-6"),
-        (Java, "class A {\n  /** doc */\n  @Override\n  int f() { int x; }\n  int n = 1;\n}\n", "A 1-6, A.f 2-4, A.n 5-5"),
+        (
+            Java,
+            "class A {\n  /** doc */\n  @Override\n  int f() { int x; }\n  int n = 1;\n}\n",
+            "A 1-6, A.f 2-4, A.n 5-5",
+        ),
         (
             JavaScript,
             "const fs = require('fs');\nA.prototype.f = function f() {};\nexport default () => {};\nconst o = { g() {} };",
@@ -67,7 +71,9 @@ fn a_symbol_is_named_as_people_write_it() {
     let symbols = analyse(Rust, &SourceQuestion::Symbols, text).symbols;
     let known: Vec<_> = symbols.iter().map(|it| ("", it)).collect();
     let line = |name| choose_symbol(name, &known).map(|at| symbols[at].line).map_err(|it| it.to_string());
-    for (name, expected) in [("A", 1), ("f", 6), ("A.f", 3), ("A::f()", 3), ("pub fn f", 6), ("A.g:8", 8), ("impl A:2", 2)] {
+    for (name, expected) in
+        [("A", 1), ("f", 6), ("A.f", 3), ("A::f()", 3), ("pub fn f", 6), ("A.g:8", 8), ("impl A:2", 2)]
+    {
         assert_eq!(line(name), Ok(expected), "{name}");
     }
     let twins = line("g").unwrap_err();

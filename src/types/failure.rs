@@ -34,6 +34,7 @@ pub enum Code {
     Ambiguous,
     Exists,
     Stale,
+    Syntax,
     NothingToUndo,
     NoCommand,
     Timeout,
