@@ -57,7 +57,7 @@ def test_each_call_is_a_span_of_one_trace_without_content(binary, tmp_path, work
 def test_content_is_opt_in_and_lines_stay_short(binary, tmp_path, workspace):
     for number in range(80):
         (workspace / f"{number}.txt").write_text("some words\n" * 1400)
-    with Shell(workspace, test=python("pass"), session="s", max_actions=100) as shell:
+    with Shell(workspace, test=python("pass"), session="s", limit=100) as shell:
         for number in range(80):
             shell.call("read", {"path": f"{number}.txt"})
     lines, spans = export(binary, tmp_path, "s", "--content")
