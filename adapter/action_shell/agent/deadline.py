@@ -39,6 +39,11 @@ class Deadline:
         if self._seconds is not None and (self.expired.is_set() or self.elapsed() >= self._seconds):
             raise RunEnded("budget_exhausted", f"Reached the cap of {self._seconds:g} seconds.")
 
+    def pause(self, seconds: float) -> None:
+        """Waits, though not past the cap."""
+        self.expired.wait(seconds)
+        self.check()
+
     def call(self, function: Callable[[], T]) -> T:
         """A callable cannot be interrupted, so under a time cap it gets a thread that can be left behind."""
         if self._seconds is None:

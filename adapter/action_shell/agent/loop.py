@@ -2,93 +2,165 @@
 
 from __future__ import annotations
 
-import json
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, NoReturn, cast
+from dataclasses import replace
+from typing import NoReturn, cast
 
-from ..providers.model import Model
+from ..providers.errors import is_overflow
 from ..providers.transcript import ModelTurn, Transcript, UserMessage
-from ..providers.wire import Format, Reply, WireFormat, read_response
+from ..providers.wire import Format, Reply, read_response
+from ..values import Json
 from .attempt import Attempt
-from .caps import Caps, check_caps, count_turn
-from .result import RunEnded
+from .caps import Caps, check_caps, count_turn, reply_cost
+from .invisible import invisible_note
+from .result import ModelUsage, RunEnded
+from .routing import ModelGaveOut, Progress, Route
 from .task import Done, Task
+from .telemetry import span
+from .window import Window, estimate_tokens
 
-_CUT_OFF = "Your reply was cut off. Go on, in smaller steps."
 _MOST_IDLE_REPLIES = 3
-_CHARACTERS_PER_TOKEN = 4
+_MOST_OVERFLOWS = 6  # in a row; each one cuts the request by a third or more
 
 
 class AgentLoop:
-    def __init__(self, attempt: Attempt, task: Task, model: Model, wire: WireFormat, caps: Caps) -> None:
+    """Gives the task to each model in turn, with the history and the work of those before it."""
+
+    def __init__(self, attempt: Attempt, task: Task, routes: Sequence[Route], caps: Caps) -> None:
         self._attempt = attempt
         self._task = task
-        self._model = model
-        self._wire = wire
+        self._routes = routes
         self._caps = caps
-        self._usage = attempt.result.usage
-        self._transcript = Transcript()
 
     def run(self) -> NoReturn:
         """Always ends by raising, normally `RunEnded`."""
         try:
-            self._take_turns()
+            self._try_models()
         except RunEnded as end:
             if end.state == "budget_exhausted":
                 with suppress(RunEnded):  # the first reason for ending stands
                     self._task.on_budget_exhausted(self._attempt)
             raise
 
-    def _take_turns(self) -> NoReturn:
-        self._transcript.add(UserMessage(self._task.prompt(self._attempt)))
-        tools = self._attempt.shell.tools(cast(Format, self._wire.name))
-        idle_replies = 0
-        while idle_replies < _MOST_IDLE_REPLIES:
-            check_caps(self._usage, self._caps)
-            reply = self._ask(tools)
-            if reply.refused:
-                raise RunEnded("failed", "The model or its provider refused to go on.")
-            events = [self._attempt.act(call) for call in reply.calls]
-            self._transcript.add(ModelTurn(reply, events))
-            if reply.calls:
-                idle_replies = 0
-            else:
-                idle_replies += 1
-                self._transcript.add(UserMessage(self._finish_or_object(reply)))
-        hint = "" if self._usage.actions else " It never called one: check that its server supports tools."
-        raise RunEnded(
-            "failed", f"The task is not done, and the model's last {idle_replies} replies called no tool.{hint}"
+    def _try_models(self) -> NoReturn:
+        transcript = Transcript()
+        transcript.add(UserMessage(self._prompt()))
+        reason = ""
+        for route in self._routes:
+            shift = _Shift(self._attempt, self._task, route, self._caps, transcript)
+            if reason:
+                self._attempt.record("note", text=f"Moving on to {route.name}. {reason}")
+                shift.window.hand_over()
+            try:
+                shift.work(has_successor=route is not self._routes[-1])
+            except ModelGaveOut as error:
+                reason = shift.usage.gave_out = str(error)
+        if len(self._routes) > 1:
+            reason = " ".join(f"{each.name}: {each.gave_out}" for each in self._attempt.result.usage.models)
+        raise RunEnded("failed", reason)
+
+    def _prompt(self) -> str:
+        prompt = self._task.prompt(self._attempt)
+        if note := invisible_note(prompt):
+            self._attempt.record("note", text=note)
+            return f"{prompt}\n\n{note}"
+        return prompt
+
+
+class _Shift:
+    """One model's turns."""
+
+    def __init__(self, attempt: Attempt, task: Task, route: Route, caps: Caps, transcript: Transcript) -> None:
+        self._attempt = attempt
+        self._task = task
+        self._route = route
+        self._caps = caps
+        self._transcript = transcript
+        self._tools = attempt.shell.tools(cast(Format, route.wire.name))
+        self._progress = Progress()
+        self._total = attempt.result.usage
+        self.window = Window(attempt, transcript, route.wire, self._tools, caps.context_tokens)
+        self.usage = ModelUsage(route.name)
+        self._total.models.append(self.usage)
+
+    def work(self, has_successor: bool) -> NoReturn:
+        """The last model is left to try until a cap ends the run, even if it seems stuck."""
+        hooks = self._attempt.hooks
+        while self._progress.idle_replies < _MOST_IDLE_REPLIES:
+            if has_successor and (reason := self._progress.why_stuck()):
+                raise ModelGaveOut(reason)
+            check_caps(self._total, self._caps)
+            turn = self._total.turns + 1
+            hooks.call("before_turn", turn)
+            try:
+                self._take_turn()
+            except (RunEnded, ModelGaveOut):
+                hooks.call("after_turn", turn, self._total)
+                raise
+            hooks.call("after_turn", turn, self._total)
+        hint = "" if self._total.actions else " It never called one: check that its server supports tools."
+        raise ModelGaveOut(
+            f"The task is not done, and the model's last {_MOST_IDLE_REPLIES} replies called no tool.{hint}"
         )
+
+    def _take_turn(self) -> None:
+        reply = self._ask()
+        if reply.text and not reply.commentary:
+            self._attempt.result.answer = reply.text
+        self._attempt.record("reply", text=reply.text)
+        if reply.refused:
+            raise ModelGaveOut("The model or its provider refused to go on.")
+        events = [self._attempt.act(call) for call in reply.calls]
+        self._transcript.add(ModelTurn(reply, events))
+        for call, event in zip(reply.calls, events, strict=True):
+            self._progress.saw(call, event)
+        if not reply.calls:
+            self._progress.idle_replies += 1
+            self._transcript.add(UserMessage(reply.go_on or self._finish_or_object(reply)))
 
     def _finish_or_object(self, reply: Reply) -> str:
         """Ends the run if this reply with no call completes the task. Otherwise returns what to tell the model."""
-        if reply.cut_off:
-            return _CUT_OFF
         verdict = self._task.judge(self._attempt, reply.text)
         if isinstance(verdict, Done):
             raise RunEnded("completed", verdict.summary)
+        self._progress.rejections += 1
         return verdict.feedback
 
-    def _ask(self, tools: list[Any]) -> Reply:
-        messages = self._transcript.messages(self._wire)
-        try:
-            response = self._attempt.deadline.call(lambda: self._model(list(messages), tools))
-            reply = read_response(self._wire, response, self._transcript.assign_id)
-        except RunEnded:
-            raise
-        except Exception as error:
-            raise RunEnded("failed", f"The model failed: {type(error).__name__}: {error}") from error
+    def _ask(self) -> Reply:
+        overflows = 0
+        while True:
+            messages = self.window.messages()
+            try:
+                return self._request(messages)
+            except RunEnded:
+                raise
+            except Exception as error:
+                cause = f"{type(error).__name__}: {error}"
+                overflows += 1
+                if not is_overflow(error) or overflows > _MOST_OVERFLOWS:
+                    raise ModelGaveOut(f"The model failed: {cause}") from error
+                self.window.overflowed(cause)
 
-        if reply.input_tokens or reply.output_tokens:
-            count_turn(self._usage, self._caps, reply.input_tokens, reply.output_tokens)
-        else:  # the caps must hold even if the server reports nothing
-            self._usage.estimated = True
-            count_turn(self._usage, self._caps, _estimate_tokens([messages, tools]), _estimate_tokens(reply.native))
-        if reply.text:
-            self._attempt.result.answer = reply.text
-        self._attempt.record("reply", text=reply.text)
+    def _request(self, messages: list[Json]) -> Reply:
+        route = self._route
+        attributes = {"gen_ai.request.model": route.name, "gen_ai.provider.name": _provider(route)}
+        with span("chat", route.name, attributes) as chat:
+            response = self._attempt.deadline.call(lambda: route.model(list(messages), self._tools))
+            reply = read_response(route.wire, response, self._transcript.assign_id)
+            if reply.input_tokens:
+                self.window.counted(reply.input_tokens)
+            elif not reply.output_tokens:  # the caps must hold even if the server reports nothing
+                self._total.estimated = True
+                sent = estimate_tokens([messages, self._tools])
+                reply = replace(reply, input_tokens=sent, output_tokens=estimate_tokens(reply.native))
+            cost = reply_cost(reply, route.prices)
+            count_turn(self._total, reply, cost)
+            count_turn(self.usage, reply, cost)
+            chat.count(reply, cost)
         return reply
 
 
-def _estimate_tokens(value: object) -> int:
-    return len(json.dumps(value, default=str)) // _CHARACTERS_PER_TOKEN
+def _provider(route: Route) -> str:
+    """Whose API it is, which need not be whose server."""
+    return route.wire.name.partition("-")[0]

@@ -12,7 +12,7 @@ from ..client.options import Options
 from ..client.shell import Shell
 from ..providers.table import named_model
 from ..values import Event, StrPath
-from .caps import Caps
+from .caps import Caps, prices_by_model
 from .proposals import Proposal
 from .repair import DEFAULT_MAX_STEPS, repair
 from .result import Result, StepHook
@@ -23,16 +23,29 @@ from .workspace_copy import copy_workspace
 @dataclass(frozen=True)
 class ModelWork:
     task: str
-    model: str
-    """As `PROVIDER:NAME`. The key is no part of it: it is read where the run takes place."""
-    base_url: str | None = None
+    model: str | Sequence[str]
+    """One or more, each as `PROVIDER:NAME`. A key is no part of it: it is read where the run takes place."""
+    base_url: str | Sequence[str] | None = None
+    """One for all the models, or one for each, where an empty one is the provider's own."""
     caps: Caps = field(default_factory=Caps)
     strict: bool = False
     verify: bool = True
 
     def prepare(self) -> Callable[..., Result]:
-        model = named_model(self.model, self.base_url)
-        return partial(run, task=self.task, model=model, caps=self.caps, strict=self.strict, verify=self.verify)
+        names = [self.model] if isinstance(self.model, str) else self.model
+        prices_by_model(self.caps, len(names))  # refuses a wrong count before anything is copied
+        models = [named_model(name, url or None) for name, url in zip(names, self._base_urls(names), strict=True)]
+        return partial(run, task=self.task, model=models, caps=self.caps, strict=self.strict, verify=self.verify)
+
+    def _base_urls(self, names: Sequence[str]) -> Sequence[str]:
+        urls = [self.base_url] if isinstance(self.base_url, str) else list(self.base_url or [""])
+        # One provider's key must not go to a server that was meant for another's models.
+        is_one_provider = len({name.partition(":")[0] for name in names}) == 1
+        if len(urls) == 1 and (is_one_provider or not urls[0]):
+            return urls * len(names)
+        if len(urls) != len(names):
+            raise ValueError("give one --base-url for each --model, in order, with '' for a provider's own server")
+        return urls
 
 
 @dataclass(frozen=True)
