@@ -84,7 +84,9 @@ def test_each_cap_ends_the_run(shell, serve, format, name, caps):
     result = run(shell, "Fix add.", server.model(), caps=caps)
     assert (result.state, result.tests_pass, len(server.requests)) == ("budget_exhausted", False, 2)
     assert f"cap on {name}" in result.summary
-    assert result.usage.cost == (pytest.approx(0.0009) if caps.prices else None)
+    cached = result.usage.cache_read_tokens
+    assert cached == (80 if format == "anthropic" else 0)
+    assert result.usage.cost == (pytest.approx(0.0009 - cached * 2.7e-6) if caps.prices else None)
 
 
 @every_format

@@ -81,7 +81,9 @@ class Attempt:
         self.result.proof, self.doubt = None, ""
         refusal = self.hooks.refusal(call)
         with tool_span(call.name) as current:
-            event = rejection("policy_denied", refusal) if refusal else self.shell.call(call, stop=self.deadline.expired)
+            event = (
+                rejection("policy_denied", refusal) if refusal else self.shell.call(call, stop=self.deadline.expired)
+            )
             if event.code:
                 current.fail(event.code)
         self.result.usage.actions += 1

@@ -58,7 +58,9 @@ def _price_lists(caps: Caps) -> list[Prices]:
 def reply_cost(reply: Reply, prices: Prices | None) -> float | None:
     if prices is None:
         return None
-    return token_cost(prices, reply.input_tokens, reply.output_tokens, reply.cache_read_tokens, reply.cache_write_tokens)
+    return token_cost(
+        prices, reply.input_tokens, reply.output_tokens, reply.cache_read_tokens, reply.cache_write_tokens
+    )
 
 
 def count_turn(usage: Usage | ModelUsage, reply: Reply, cost: float | None) -> None:

@@ -6,9 +6,11 @@ from ..values import Event
 from .attempt import Attempt
 from .changes import changed_by
 from .result import RunEnded
+from .telemetry import tool_span
 
 # With these codes a command did run, and a change to the code could mend it.
 _MENDABLE_CODES = (None, "timeout", "resource_limit", "sandbox_violation")
+_PAUSE_SECONDS = 2.0
 
 
 def run_gates(attempt: Attempt) -> dict[str, Event]:
@@ -26,8 +28,22 @@ def run_gates(attempt: Attempt) -> dict[str, Event]:
 
 
 def _run_gate(attempt: Attempt, name: str) -> Event:
+    event = _run_once(attempt, name)
+    if event.code != "timeout":
+        return event
+    # A busy machine or a cold cache may be the cause, and no change to the code would mend that.
+    attempt.record("note", text=f"The `{name}` gate timed out, so it runs once more, after a pause.")
+    attempt.deadline.pause(_PAUSE_SECONDS)
+    return _run_once(attempt, name)
+
+
+def _run_once(attempt: Attempt, name: str) -> Event:
     tool, arguments = ("test", {}) if name == "test" else ("run", {"command": name})
-    event = attempt.shell.host(tool, arguments, stop=attempt.deadline.expired)
+    with tool_span(tool) as span:
+        event = attempt.shell.host(tool, arguments, stop=attempt.deadline.expired)
+        span.set({"action_shell.gate": name})
+        if event.code:
+            span.fail(event.code)
     attempt.record("gate", tool=tool, arguments=arguments, event=event)
     if not passed(event):
         attempt.deadline.check()  # the time cap may be what stopped it

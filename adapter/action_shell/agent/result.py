@@ -5,19 +5,19 @@ from __future__ import annotations
 import json
 import reprlib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from ..values import Event, Json
 
 State = Literal["completed", "failed", "budget_exhausted"]
 Proof = Literal["proved", "unproved", "failed"]
-StepKind = Literal["reply", "action", "gate"]
+StepKind = Literal["reply", "action", "gate", "note"]
 
 
 @dataclass(frozen=True)
 class Step:
-    """A model's `reply`, an `action` that it or a proposal asked for, or a `gate` that the loop ran itself."""
+    """A model's `reply`, an `action` that it or a proposal asked for, a `gate` that the loop ran, or its `note`."""
 
     kind: StepKind
     seconds: float
@@ -37,6 +37,21 @@ StepHook = Callable[[Step], object]
 
 
 @dataclass
+class ModelUsage:
+    """One model's share of a run."""
+
+    name: str
+    turns: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    cost: float | None = None
+    gave_out: str | None = None
+    """Why it could not go on."""
+
+
+@dataclass
 class Usage:
     turns: int = 0
     actions: int = 0
@@ -46,6 +61,12 @@ class Usage:
     """A reply came without token counts, so they were worked out from its size."""
     cost: float | None = None
     seconds: float = 0.0
+    cache_read_tokens: int = 0
+    """Part of `input_tokens`, as are the writes."""
+    cache_write_tokens: int = 0
+    compactions: int = 0
+    models: list[ModelUsage] = field(default_factory=list)
+    """Those that had the task, in order."""
 
 
 @dataclass
@@ -68,9 +89,11 @@ class Result:
     trace: list[Step] = field(default_factory=list)
     proof: Proof | None = None
     """Whether the starting tests bear out the gates. None if the work was not checked after the last action."""
+    bundle: str | None = None
+    """The folder that a run which did not complete left its result, diff, report and replay script in."""
 
     def to_dict(self) -> Json:
-        return vars(self) | {"usage": dict(vars(self.usage)), "trace": [step.to_dict() for step in self.trace]}
+        return vars(self) | {"usage": asdict(self.usage), "trace": [step.to_dict() for step in self.trace]}
 
 
 class RunEnded(Exception):

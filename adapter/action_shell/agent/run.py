@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ..client.shell import Shell
 from ..providers.model import Model
-from ..providers.table import DEFAULT_FORMAT, wire_format
 from ..providers.wire import Format
 from ..values import StrPath
 from .attempt import Attempt
@@ -13,18 +14,20 @@ from .coding_task import CodingTask
 from .loop import AgentLoop
 from .proof import Verifier
 from .result import Result, StepHook
+from .routing import routes
 from .task import Task
 
 
 def run(
     shell: Shell,
     task: str,
-    model: Model,
+    model: Model | Sequence[Model],
     *,
     format: Format | None = None,
     caps: Caps | None = None,
     strict: bool = False,
     verify: bool = True,
+    hooks: object = None,
     on_step: StepHook | None = None,
     out: StrPath | None = None,
 ) -> Result:
@@ -33,25 +36,28 @@ def run(
     `model(messages, tools)` returns a response, all three in `format`: by default the model's own `format`
     attribute, or else OpenAI's chat format. `on_step` sees each step, and `out` names a file for the result.
 
+    Given a list of models, the run moves on to the next when one fails or is stuck. `hooks` is any object with some
+    of the methods that `HookName` lists; its `before_action(call)` may return a reason to refuse the call.
+
     Once the gates pass, the work is verified against the starting tests, unless `verify` is false. With `strict`,
     only a proved result completes.
     """
     coding = CodingTask(task, Verifier(verify, strict))
-    return run_task(shell, coding, model, format=format, caps=caps, on_step=on_step, out=out)
+    return run_task(shell, coding, model, format=format, caps=caps, hooks=hooks, on_step=on_step, out=out)
 
 
 def run_task(
     shell: Shell,
     task: Task,
-    model: Model,
+    model: Model | Sequence[Model],
     *,
     format: Format | None = None,
     caps: Caps | None = None,
+    hooks: object = None,
     on_step: StepHook | None = None,
     out: StrPath | None = None,
 ) -> Result:
     """`run`, for a task of any kind."""
-    wire = wire_format(format or getattr(model, "format", DEFAULT_FORMAT))
     caps = caps or Caps()
-    attempt = Attempt(shell, on_step, caps.seconds)
-    return attempt.run(AgentLoop(attempt, task, model, wire, caps).run, out)
+    attempt = Attempt(shell, on_step, caps.seconds, hooks)
+    return attempt.run(AgentLoop(attempt, task, routes(model, format, caps), caps).run, out)

@@ -1,4 +1,7 @@
-"""Which parts of a history can go, and what is left in their place. A call always keeps a result."""
+"""Which parts of a history can go, and what is left in their place. A call always keeps a result.
+
+The entries that come back are for `Transcript.rewrite`, which writes each reply afresh from its text and calls.
+"""
 
 from __future__ import annotations
 
@@ -55,9 +58,7 @@ def clipped(entry: Entry, most: int) -> Entry:
         return UserMessage(clip(entry.text, most))
     events = [replace(event, output=clip(event.output, most)) for event in entry.events]
     turn = _with_short_calls(ModelTurn(entry.reply, events), most)
-    if len(turn.reply.text) <= most:
-        return turn
-    return ModelTurn(replace(turn.reply, text=clip(turn.reply.text, most), format="", native=[]), events)
+    return ModelTurn(replace(turn.reply, text=clip(turn.reply.text, most)), events)
 
 
 def clip(text: str, most: int) -> str:
@@ -78,11 +79,8 @@ def _dropped(event: Event) -> Event:
 def _with_short_calls(turn: ModelTurn, most: int) -> ModelTurn:
     given = [arguments_object(call.arguments) for call in turn.reply.calls]
     short = _clip_strings(given, most)
-    if short == given:
-        return turn
     calls = [replace(call, arguments=arguments) for call, arguments in zip(turn.reply.calls, short, strict=True)]
-    # With no format of its own, a reply is written afresh from its text and calls.
-    return ModelTurn(replace(turn.reply, calls=calls, format="", native=[]), turn.events)
+    return ModelTurn(replace(turn.reply, calls=calls), turn.events)
 
 
 def _clip_strings(value: Any, most: int) -> Any:

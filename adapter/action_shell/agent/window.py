@@ -51,6 +51,9 @@ class Window:
         self._counted_bytes = 0
         self._sent_bytes = 0
         self._overflow = ""
+        self._brief: UserMessage | None = None
+        self._closing: UserMessage | None = None
+        """What the last compaction put at the end. Its plan is out of date by the next."""
 
     def messages(self) -> list[Json]:
         """The next request's messages, after compaction if they need it."""
@@ -83,7 +86,7 @@ class Window:
         return int(counted * self._density + (size - counted) * max(self._density, _UNCOUNTED_DENSITY))
 
     def _compact(self, before: int, window: int) -> None:
-        first, *history = self._transcript.entries
+        first, *history = (entry for entry in self._transcript.entries if entry is not self._closing)
         density = max(self._density, _UNCOUNTED_DENSITY)
         fixed = self._tool_bytes + self._size([first])
         room = int(window * _FULL / density) - fixed
@@ -92,11 +95,12 @@ class Window:
         self._attempt.hooks.call("before_compaction", before)
 
         # The model has not seen the results of its last turn, so they are the last to go.
-        last = max((at for at, entry in enumerate(history) if isinstance(entry, ModelTurn)), default=0)
+        last = max((at for at, entry in enumerate(history) if isinstance(entry, ModelTurn)), default=None)
         plan = handoff.current_plan(self._attempt)
-        unseen, closing = history[last:], _message(_SHORTENED, plan)
+        unseen = [entry for entry in history[last:] if entry is not self._brief]
+        closing = self._closing = _message(_SHORTENED, plan)
         kept = self._shortened(without_stale(history)[:last], int(room * _KEPT))
-        if kept is not None and self._size([*kept, *unseen, closing]) <= room:
+        if last is not None and kept is not None and self._size([*kept, *unseen, closing]) <= room:
             entries, how = [*kept, *unseen, closing], "Dropped older results"
         else:
             entries, how = self._restarted(unseen, plan, room), "Restarted from a brief"
@@ -113,16 +117,16 @@ class Window:
         for at, entry in enumerate(entries):
             if excess <= 0:
                 break
-            entries[at] = outlined(entry)
+            entries[at] = entry if entry is self._brief else outlined(entry)
             excess -= self._size([entry]) - self._size([entries[at]])
         return entries if excess <= 0 else None
 
     def _restarted(self, unseen: list[Entry], plan: str, room: int) -> list[Entry]:
         brief = handoff.brief(self._attempt)
-        closing = _message(plan, _GO_ON)
+        closing = self._closing = _message(plan, _GO_ON)
         most = room
         while most >= _LEAST_CLIP:
-            opening = _message(_RESTARTED, clip(brief, min(most, int(room * _KEPT))))
+            opening = self._brief = _message(_RESTARTED, clip(brief, min(most, int(room * _KEPT))))
             entries = [opening, *(clipped(entry, most) for entry in unseen), closing]
             if self._size(entries) <= room:
                 return entries

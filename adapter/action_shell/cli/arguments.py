@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from functools import partial
 from typing import cast
 
 from ..agent.caps import Caps
@@ -34,19 +35,31 @@ def parser() -> argparse.ArgumentParser:
 
     run = command("run", "Have a model do a task, until the gate commands pass.")
     run.add_argument("task", metavar="TASK")
-    run.add_argument("--model", required=True, metavar="PROVIDER:NAME", help=model_choices())
-    run.add_argument("--base-url", metavar="URL", help="a compatible server, in place of the provider's own")
+    _add_model_options(run)
+    run.add_argument("--context-tokens", type=int, metavar="N", help="shorten the history to stay in this window")
     run.add_argument("--max-turns", type=int, default=Caps.turns, metavar="N", help="model replies (%(default)s)")
     run.add_argument("--max-tokens", type=int, metavar="N", help="input and output, over the whole run")
     run.add_argument("--max-cost", type=float, metavar="AMOUNT", help="needs --prices")
     run.add_argument("--max-seconds", type=float, metavar="SECONDS", help="for the whole run")
-    run.add_argument("--prices", type=float, nargs=2, metavar=("INPUT", "OUTPUT"), help="for a million tokens")
     _add_loop_options(run, "run-trace.json")
     return root
 
 
 def shell_options(args: argparse.Namespace) -> Options:
     return cast(Options, {name: value for name, value in vars(args).items() if name in Options.__annotations__})
+
+
+def _add_model_options(command: argparse.ArgumentParser) -> None:
+    group = command.add_argument_group(
+        "models",
+        "Repeat --model, cheapest first, to move on when one fails or is stuck. "
+        "Give each of the others once, or once for each model.",
+    )
+    add = partial(group.add_argument, action="append")
+    add("--model", required=True, metavar="PROVIDER:NAME", help=model_choices())
+    add("--base-url", metavar="URL", help="a compatible server, in place of the provider's own")
+    add("--prices", type=float, nargs=2, metavar=("INPUT", "OUTPUT"), help="for a million tokens")
+    add("--cache-prices", type=float, nargs=2, metavar=("READ", "WRITE"), help="(0.1 and 1.25 of the input price)")
 
 
 def _add_loop_options(command: argparse.ArgumentParser, out: str) -> None:

@@ -6,6 +6,7 @@ import json
 import os
 import re
 import sys
+import textwrap
 from contextlib import suppress
 
 from ..agent.result import Step
@@ -31,7 +32,12 @@ def print_line(line: str) -> None:
 
 def show_step(step: Step) -> None:
     start = f"{step.seconds:6.1f}s  {step.kind:<6}"
-    if step.event:
+    if step.tool == "plan" and step.event and step.event.ok:
+        say(f"{start}  plan")
+        say(textwrap.indent(step.event.output.rstrip(), " " * (len(start) + 4)))
+    elif step.kind == "note":
+        say(f"{start}  {' '.join(step.text.split())}")
+    elif step.event:
         arguments = step.arguments or ""
         shown = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
         label = "" if step.proposal is None else f"[{step.proposal}] "

@@ -32,10 +32,19 @@ def _run_spec(args: Namespace) -> RunSpec:
         tokens=args.max_tokens,
         cost=args.max_cost,
         seconds=args.max_seconds,
-        prices=args.prices and tuple(args.prices),
+        prices=_prices(args),
+        context_tokens=args.context_tokens,
     )
     work = ModelWork(args.task, args.model, args.base_url, caps, strict=args.strict, verify=args.verify)
     return RunSpec(args.workspace, work, shell_options(args), args.copy_to)
+
+
+def _prices(args: Namespace) -> list[tuple[float, ...]] | None:
+    prices = args.prices or []
+    cache_prices = args.cache_prices or [[]] * len(prices)
+    if len(cache_prices) != len(prices):
+        raise ValueError("give --cache-prices as many times as --prices")
+    return [(*plain, *cached) for plain, cached in zip(prices, cache_prices, strict=True)] or None
 
 
 def _repair_spec(args: Namespace) -> RunSpec:
@@ -72,4 +81,9 @@ def _report(result: Result, out: str) -> None:
         say(verdict)
     else:
         print_line(printable(verdict))
+    for model in result.usage.models:
+        cost = "" if model.cost is None else f", cost {model.cost:.4f}"
+        say(f"{model.name}: {model.turns} turns, {model.input_tokens} tokens in, {model.output_tokens} out{cost}")
+    if result.bundle:
+        say(f"The diff, a report and a replay script are in {result.bundle}")
     say(f"Session {result.session}; the result is in {out}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from pathlib import Path
 
 from ..values import Json, StrPath
 from .binary import find_binary
@@ -27,6 +28,25 @@ class Launch:
 
     def schema_argv(self, format: str) -> list[str]:
         return [self.binary, "schema", self._workspace, f"--format={format}", *self._flags]
+
+    def replay_argv(self, session: str) -> list[str]:
+        """All but its last word, the workspace."""
+        flags = [flag for flag in self._flags if not flag.startswith("--session=")]
+        return [self.binary, "replay", *flags, session]
+
+    def report_argv(self, session: str, out: Path) -> list[str]:
+        flags = [flag for flag in self._flags if flag.startswith("--state-dir=")]
+        return [self.binary, "report", *flags, f"--out={out}", session]
+
+    def session_folder(self, session: str) -> Path | None:
+        """Where the binary keeps this session. None if it had to fall back on the temporary files."""
+        if chosen := self._options.get("state_dir"):
+            state = Path(self.cwd, chosen)
+        else:
+            base = os.environ.get("XDG_STATE_HOME", "")
+            state = Path(base if os.path.isabs(base) else os.path.expanduser("~/.local/state"), "action-shell")
+        folder = state / "sessions" / session
+        return folder if os.path.isdir(folder) else None
 
     def reply_timeout(self, help_data: Json | None = None) -> float:
         """The silence that counts as a hang. Given the `help` event's data, it outlasts the slowest command."""

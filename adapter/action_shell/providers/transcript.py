@@ -27,7 +27,7 @@ Entry = UserMessage | ModelTurn
 
 
 class Transcript:
-    """Entries are only ever added, so each request extends the one before it, as providers' caches need."""
+    """Between rewrites, entries are only added, so each request extends the one before, as providers' caches need."""
 
     def __init__(self) -> None:
         self._entries: list[Entry] = []
@@ -37,6 +37,18 @@ class Transcript:
 
     def add(self, entry: Entry) -> None:
         self._entries.append(entry)
+
+    @property
+    def entries(self) -> Sequence[Entry]:
+        return tuple(self._entries)
+
+    def rewrite(self, entries: Sequence[Entry]) -> None:
+        """Replaces the history. Reasoning is left out: it is signed for one model, and for what came before it."""
+        self._entries = [
+            replace(entry, reply=replace(entry.reply, format="", native=[])) if isinstance(entry, ModelTurn) else entry
+            for entry in entries
+        ]
+        self._written.clear()
 
     def messages(self, wire: WireFormat) -> list[Json]:
         written = self._written.setdefault(wire.name, [])
