@@ -1,92 +1,70 @@
-"""Anthropic's Messages format, and models behind its SDK."""
+"""Models behind Anthropic's SDK."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
-from ..values import Json, ToolCall
+from ..values import Json
+from .anthropic_messages import AnthropicFormat
+from .connection import Connection, Key
+from .errors import ModelError, is_overflow, objects_to
 from .sdk import sdk_client
-from .wire import (
-    EMPTY,
-    AnsweredCalls,
-    AssignId,
-    Format,
-    Reply,
-    WireFormat,
-    arguments_object,
-    blocks_of_type,
-    joined_text,
-    or_no_arguments,
-    result_text,
-    token_count,
-)
+from .wire import Format
 
-_CUT_OFF_REASONS = ("max_tokens", "model_context_window_exceeded", "pause_turn")
-_INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+_ANSWER_TOKENS = 8192
+_THINKING_TOKENS = 12_288  # with the answer's, just under the most that the SDK asks for without streaming
+_SAMPLING = ("temperature", "top_p", "top_k")  # the SDK has no keywords for these, but some models take them
 
 
 class AnthropicModel:
     """A model at Anthropic, or at any compatible server. `params` go into every request."""
 
-    def __init__(self, name: str, *, base_url: str | None = None, client: Any = None, **params: Any) -> None:
+    def __init__(
+        self, name: str, *, base_url: str | None = None, client: Any = None, api_key: Key | None = None, **params: Any
+    ) -> None:
+        self.name = name
         self.format: Format = "anthropic"
-        self._client = client or sdk_client("anthropic", "Anthropic", base_url)
-        self._params = {"model": name, "max_tokens": 8192, **params}
+        client = client or sdk_client("anthropic", "Anthropic", base_url, key_follows=api_key is not None)
+        self._connection = Connection(client, AnthropicFormat(), api_key)
+
+        if sampling := {key: params.pop(key) for key in _SAMPLING if key in params}:
+            params["extra_body"] = {**sampling, **(params.get("extra_body") or {})}
+        thinking_tokens = (params.get("thinking") or {}).get("budget_tokens", _THINKING_TOKENS)
+        defaults = {"max_tokens": thinking_tokens + _ANSWER_TOKENS, "cache_control": {"type": "ephemeral"}}
+        self._params = {"model": name, **defaults, **params}
+        plainer = {"max_tokens": _ANSWER_TOKENS, "cache_control": None}
+        self._fallbacks = {key: value for key, value in plainer.items() if key not in params}
+        """What replaces a default of ours, should a compatible server refuse it."""
 
     def __call__(self, messages: list[Any], tools: list[Any]) -> object:
-        return self._client.messages.create(messages=messages, tools=tools, **self._params)
+        return self._connection.send(lambda client: self._ask(client, messages, tools))
+
+    def _ask(self, client: Any, messages: list[Any], tools: list[Any]) -> object:
+        params, lasting = self._params, True
+        while True:
+            try:
+                response = _create(client, {"messages": messages, "tools": tools, **params})
+            except Exception as error:
+                refused = {key: value for key, value in self._fallbacks.items() if objects_to(error, key)}
+                if params | refused == params:
+                    raise
+                params = params | refused
+                lasting = lasting and not is_overflow(error)  # there is room again once the history is shorter
+            else:
+                if lasting:
+                    self._params = params
+                return response
 
 
-class AnthropicFormat(WireFormat):
-    name = tool_format = "anthropic"
-
-    def read(self, response: Any, assign_id: AssignId) -> Reply:
-        if isinstance(response, list):
-            response = {"content": response}
-        content = response["content"]
-        blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
-        cut_off = response.get("stop_reason") in _CUT_OFF_REASONS
-        refused = response.get("stop_reason") == "refusal"
-
-        calls = []
-        for block in blocks_of_type(blocks, "tool_use"):
-            partial = (cut_off or refused) and block is blocks[-1]
-            call_id = assign_id(block.get("id") or "")
-            arguments = or_no_arguments(block.get("input"))
-            calls.append(ToolCall(call_id, block.get("name", ""), arguments, partial))
-            block.update(id=call_id, input=arguments_object(arguments))
-
-        native = _assistant_message(blocks)
-        return Reply(
-            text=joined_text(blocks),
-            calls=calls,
-            format=self.name,
-            native=[native],
-            cut_off=cut_off,
-            refused=refused,
-            input_tokens=token_count(response.get("usage"), *_INPUT_COUNTS),
-            output_tokens=token_count(response.get("usage"), "output_tokens"),
-        )
-
-    def model_messages(self, text: str, calls: Sequence[ToolCall]) -> list[Json]:
-        if not calls:
-            return [{"role": "assistant", "content": text or EMPTY}]
-        return [_assistant_message([{"type": "text", "text": text}, *map(_write_call, calls)])]
-
-    def result_messages(self, answered: AnsweredCalls) -> list[Json]:
-        blocks = [
-            {"type": "tool_result", "tool_use_id": call.id, "content": result_text(event), "is_error": not event.ok}
-            for call, event in answered
-        ]
-        return [{"role": "user", "content": blocks}]
-
-
-def _assistant_message(blocks: list[Json]) -> Json:
-    """Leaves out blank text blocks, which the API refuses."""
-    kept = [block for block in blocks if block.get("type") != "text" or block["text"].strip()]
-    return {"role": "assistant", "content": kept or EMPTY}
-
-
-def _write_call(call: ToolCall) -> Json:
-    return {"type": "tool_use", "id": call.id, "name": call.name, "input": arguments_object(call.arguments)}
+def _create(client: Any, params: Json) -> object:
+    params = {key: value for key, value in params.items() if value is not None}
+    try:
+        return client.messages.create(**params)
+    except ValueError as error:
+        if "Streaming is required" not in str(error):  # the SDK says so before it sends anything
+            raise
+    with client.messages.stream(**params) as stream:
+        message = stream.get_final_message()
+    if message.stop_reason is None:
+        raise ModelError("the server's stream ended in the middle of a reply")
+    return message

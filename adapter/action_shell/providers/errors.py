@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from ..values import Json
+
 _OVERFLOW_WORDINGS = (
     r"context[ _](length|window|size)[ _]exceeded",  # OpenAI's code, and many others'
     r"exceeds? (the |this )?(model's )?(available |maximum )?context",  # OpenAI, Anthropic, llama.cpp, Ollama
@@ -17,6 +19,7 @@ _OVERFLOW_WORDINGS = (
     r"exceeded model token limit",  # Moonshot
 )
 _OVERFLOW = re.compile("|".join(_OVERFLOW_WORDINGS), re.IGNORECASE)
+_BAD_REQUEST = (400, 422)
 _TOO_LARGE = 413
 _RATE_LIMITED = 429
 
@@ -31,3 +34,20 @@ def is_overflow(error: BaseException) -> bool:
     if status == _RATE_LIMITED:  # a limit on tokens a minute can be worded much like one on the window
         return False
     return status == _TOO_LARGE or bool(_OVERFLOW.search(f"{getattr(error, 'code', '')} {error}"))
+
+
+def raise_if_reported(fields: Json) -> None:
+    """Gateways send their status before the model has answered, so a failure can only go in the body."""
+    error = fields.get("error")
+    if not error:
+        return
+    if isinstance(error, dict) and error.get("message"):
+        # OpenRouter keeps the words of the provider behind it under `metadata`.
+        details = [error.get("code") or error.get("type"), error.get("metadata")]
+        error = " ".join([str(error["message"]), *(f"({detail})" for detail in details if detail)])
+    raise ModelError(f"the provider reported an error: {error}")
+
+
+def objects_to(error: Exception, field: str) -> bool:
+    """Whether a server turned a request down because of this field."""
+    return getattr(error, "status_code", None) in _BAD_REQUEST and field in str(error)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..values import Json, ToolCall
+from .errors import ModelError
 from .wire import (
     EMPTY,
     AnsweredCalls,
@@ -18,7 +19,16 @@ from .wire import (
     token_count,
 )
 
-_CUT_OFF_REASONS = ("MAX_TOKENS", "MALFORMED_FUNCTION_CALL")
+_CUT_OFF_REASONS = ("MAX_TOKENS", "CONTINUATION")
+_MALFORMED_REASONS = (
+    "MALFORMED_FUNCTION_CALL",
+    "MALFORMED_RESPONSE",
+    "UNEXPECTED_TOOL_CALL",
+    "TOO_MANY_TOOL_CALLS",
+    "OTHER",
+    "FINISH_REASON_UNSPECIFIED",
+)
+_NO_SIGNATURE = "skip_thought_signature_validator"  # Google's stand-in, for a call that Gemini did not sign
 
 
 class GeminiFormat(WireFormat):
@@ -32,27 +42,35 @@ class GeminiFormat(WireFormat):
         content = candidate.get("content", candidate)
         parts = [_camel_case(part) for part in content.get("parts") or []]
         finish_reason = candidate.get("finishReason")
+        if finish_reason == "MISSING_THOUGHT_SIGNATURE":
+            raise ModelError("Gemini found a call without its thought signature; send its replies back unchanged")
+        stopped_early = finish_reason not in (None, "STOP")
         cut_off = finish_reason in _CUT_OFF_REASONS
+        malformed = finish_reason in _MALFORMED_REASONS
+        text = joined_text([part for part in parts if not part.get("thought")])
 
         calls = []
         for part in parts:
             if call := part.get("functionCall"):
-                partial = cut_off and part is parts[-1]
+                partial = stopped_early and part is parts[-1]
                 # Ids are optional here, so each call keeps the one that it came with, or none.
                 calls.append(ToolCall(call.get("id") or "", call.get("name", ""), call.get("args") or {}, partial))
 
         prompt_blocked = _camel_case(response.get("promptFeedback") or {}).get("blockReason")
-        reply_blocked = not cut_off and finish_reason not in (None, "STOP")
+        reply_blocked = stopped_early and not (cut_off or malformed)
         usage = _camel_case(response.get("usageMetadata") or {})
         return Reply(
-            text=joined_text([part for part in parts if not part.get("thought")]),
+            text=text,
             calls=calls,
             format=self.name,
             native=[_model_content(parts)],
             cut_off=cut_off,
             refused=bool(prompt_blocked) or reply_blocked,
+            commentary=any(part.get("thought") for part in parts) and not text.strip(),
+            malformed=malformed,
             input_tokens=token_count(usage, "promptTokenCount"),
             output_tokens=token_count(usage, "candidatesTokenCount", "thoughtsTokenCount"),
+            cache_read_tokens=token_count(usage, "cachedContentTokenCount"),
         )
 
     def user_message(self, text: str) -> Json:
@@ -62,6 +80,8 @@ class GeminiFormat(WireFormat):
         parts: list[Json] = [{"text": text}] if text else []
         for call in calls:
             parts.append({"functionCall": {"id": call.id, "name": call.name, "args": arguments_object(call.arguments)}})
+        if calls:
+            parts[-len(calls)]["thoughtSignature"] = _NO_SIGNATURE
         return [_model_content(parts)]
 
     def result_messages(self, answered: AnsweredCalls) -> list[Json]:

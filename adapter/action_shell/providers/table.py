@@ -6,7 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from .anthropic import AnthropicFormat, AnthropicModel
+from .anthropic import AnthropicModel
+from .anthropic_messages import AnthropicFormat
 from .gemini import GeminiFormat
 from .model import Model
 from .openai import OpenAIModel

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 from ..values import Event, Json, ToolCall
-from .errors import ModelError
+from .errors import ModelError, raise_if_reported
 
 Format = Literal["openai", "openai-responses", "anthropic", "gemini"]
 AnsweredCalls = Sequence[tuple[ToolCall, Event]]
@@ -30,7 +30,7 @@ class Reply:
     cut_off: bool = False
     refused: bool = False
     commentary: bool = False
-    """The model only said what it is about to do."""
+    """The model only thought, or said what it is about to do."""
     malformed: bool = False
     """The provider could not make a whole reply of what the model wrote."""
     input_tokens: int = 0
@@ -72,21 +72,25 @@ def read_response(wire: WireFormat, response: object, assign_id: AssignId = str)
     """Reads an SDK's object, its JSON, or a string that stands for a reply with no call."""
     if isinstance(response, str):
         return Reply(text=response, calls=[], format=wire.name, native=wire.model_messages(response, []))
+    fields = plain_copy(response)
     try:
-        return wire.read(_plain_copy(response), assign_id)
+        if isinstance(fields, dict):
+            raise_if_reported(fields)
+        return wire.read(fields, assign_id)
     except ModelError:
         raise
     except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise ValueError(f"not a response in the {wire.name} format: {response!r:.300}") from error
+        raise ValueError(f"not a response in the {wire.name} format: {plain_copy(response)!r:.300}") from error
 
 
-def _plain_copy(value: Any) -> Any:
+def plain_copy(value: Any) -> Any:
+    """Dicts and lists in place of an SDK's objects, without the fields that are not set."""
     if hasattr(value, "model_dump"):
         return value.model_dump(by_alias=True, exclude_none=True, warnings=False)
     if isinstance(value, Mapping):
-        return {key: _plain_copy(item) for key, item in value.items()}
+        return {key: plain_copy(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain_copy(item) for item in value]
+        return [plain_copy(item) for item in value]
     return value
 
 
