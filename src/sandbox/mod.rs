@@ -24,6 +24,7 @@ mod proxy;
 mod setup_step;
 mod snapshot;
 mod spawn;
+mod stand_in;
 mod supervise;
 #[allow(unsafe_code)]
 mod sys;
@@ -40,7 +41,7 @@ pub use self::grants::{Grant, GrantTable};
 pub use self::job::{EffectiveMode, Ending, Job, MountRule, ResourceLimits, Work};
 pub use self::launch::JobResult;
 pub use self::log::CappedLog;
-use self::private_folder::PrivateFolder;
+pub use self::private_folder::PrivateFolder;
 pub use self::probe::Probe;
 pub use self::probe_targets::ProbeTargets;
 use self::protocol::RunSpec;
@@ -48,6 +49,7 @@ pub use self::proxy::{Contact, Obstacle, Traffic, is_public};
 #[cfg(fuzzing)]
 pub use self::proxy::{closing_response, parse_request, read_head};
 pub use self::snapshot::{Restored, TrustedFileSnapshot};
+pub use self::stand_in::StandInMount;
 pub use self::sys::landlock_abi;
 pub use self::toolchain_hints::ToolchainHints;
 use crate::host::stdio;
@@ -80,6 +82,9 @@ pub struct Sandbox {
     grants: OnceCell<GrantTable>,
     choice: OnceCell<ModeChoice>,
     cache: OnceCell<Option<PrivateFolder>>,
+    /// For a stand-in: what is shown in the workspace's place, or else where the real workspace is.
+    stand_in: Option<StandInMount>,
+    original: Option<Utf8PathBuf>,
 }
 
 /// The mode in force, if any, and why each stronger one that was tried is not.
@@ -102,7 +107,17 @@ impl Sandbox {
             grants: OnceCell::new(),
             choice: OnceCell::new(),
             cache: OnceCell::new(),
+            stand_in: None,
+            original: None,
         }
+    }
+
+    /// Makes this the sandbox of a tree that stands in for the workspace of `real`. Call it before any command.
+    pub fn stand_in_for(&mut self, real: &Self, mount: Option<StandInMount>) {
+        self.hints = real.hints.clone();
+        self.choice = OnceCell::from(ModeChoice { mode: real.choice().mode, refused: Vec::new() });
+        self.original = mount.is_none().then(|| real.workspace.clone());
+        self.stand_in = mount;
     }
 
     pub fn grants(&self) -> &GrantTable {
@@ -177,7 +192,10 @@ impl Sandbox {
         String::from_utf8_lossy(&printed).into_owned()
     }
 
-    fn spec(&self, workspace: &Utf8Path, mode: EffectiveMode, job: Job) -> RunSpec {
+    fn spec(&self, workspace: &Utf8Path, mode: EffectiveMode, mut job: Job) -> RunSpec {
+        if let Some(original) = &self.original {
+            stand_in::relocate(&mut job, original, workspace);
+        }
         let mut grants =
             if mode == EffectiveMode::None { BTreeMap::new() } else { self.grants().for_command(job.network) };
         if let Some(Some(cache)) = self.cache.get() {
@@ -186,6 +204,7 @@ impl Sandbox {
         RunSpec {
             mode,
             workspace_identity: matches!(job.work, Work::Run(_)).then_some(self.workspace_identity),
+            stand_in: self.stand_in.clone(),
             listen_at: Vec::new(),
             job,
             workspace: workspace.to_owned(),

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::grants::Grant;
 use super::job::{EffectiveMode, Ending, Job, ResourceLimits};
 use super::setup_step::SetupStep;
+use super::stand_in::StandInMount;
 use crate::jail::Stat;
 
 /// The shell's only message: everything that the helper needs to run one job.
@@ -25,6 +26,8 @@ pub struct RunSpec {
     pub workspace: Utf8PathBuf,
     /// The device and inode of the folder that the shell holds. `None` for a trial, which runs no program.
     pub workspace_identity: Option<(u64, u64)>,
+    /// What is shown in place of the workspace. The identity is then that of its folder.
+    pub stand_in: Option<StandInMount>,
     /// Where to listen on the command's loopback, for the shell's proxy.
     pub listen_at: Vec<SocketAddr>,
     /// A folder sorts before the paths inside it. No path holds a symlink, except as the last name of a `Grant::Link`.

@@ -4,22 +4,29 @@ use std::collections::BTreeSet;
 use std::io;
 use std::os::fd::OwnedFd;
 
-use rustix::fs::{CWD, FileType};
+use rustix::fs::{AtFlags, CWD, FileType, unlinkat};
+use rustix::io::Errno;
 
 use super::landlock::NAMED_SOCKETS_ABI;
 use super::mounts::{self, READ_ONLY, STAGING, WRITABLE, attach, attach_at, copy, in_new_root, mask, open_path};
 use crate::sandbox::job::MountRule;
 use crate::sandbox::protocol::RunSpec;
 use crate::sandbox::setup_step::SetupStep;
+use crate::sandbox::stand_in::StandInMount;
 use crate::sandbox::sys;
 use crate::types::path::RelPath;
 
 /// Returns whether the workspace accepts writes, even if they are discarded later.
 pub fn add(spec: &RunSpec) -> Result<bool, String> {
     let real = open_path(CWD, spec.workspace.as_str()).step("open the workspace")?;
-    spec.check_workspace(rustix::fs::fstat(&real))?;
-    let (source, accepts_writes) =
-        if spec.job.read_only { without_lasting_writes(real).step("shield the workspace")? } else { (real, true) };
+    let (source, accepts_writes) = if let Some(stand_in) = &spec.stand_in {
+        let folder = open_path(CWD, stand_in.folder.as_str()).step("open the workspace's stand-in")?;
+        spec.check_workspace(rustix::fs::fstat(&folder))?;
+        (with_borrowed_folders(stand_in, &folder, &real).step("lend the workspace's folders to its stand-in")?, true)
+    } else {
+        spec.check_workspace(rustix::fs::fstat(&real))?;
+        if spec.job.read_only { without_lasting_writes(real).step("shield the workspace")? } else { (real, true) }
+    };
     let visible = copy(&source, WRITABLE).step("copy the workspace's mount")?;
     attach_at(&visible, in_new_root(&spec.workspace)).step("mount the workspace")?;
     pin_folders_above(&source, &spec.job.mount_rules).step("pin the folders above protected paths")?;
@@ -27,6 +34,24 @@ pub fn add(spec: &RunSpec) -> Result<bool, String> {
         unless_gone(apply_rule(*rule, path, &source, &visible)).step(format_args!("apply the file rules to {path}"))?;
     }
     Ok(accepts_writes)
+}
+
+fn with_borrowed_folders(stand_in: &StandInMount, folder: &OwnedFd, real: &OwnedFd) -> io::Result<OwnedFd> {
+    let tree = copy(folder, WRITABLE)?;
+    attach_at(&tree, &format!("{STAGING}/workspace"))?;
+    for (number, path) in stand_in.borrowed.iter().enumerate() {
+        let lent = open_path(real, path.as_str())?;
+        let shielded = mounts::overlay(&lent, &format!("borrowed-{number}")).or_else(|_| copy(&lent, READ_ONLY))?;
+        attach(shielded, open_path(&tree, path.as_str())?)?;
+    }
+    for path in &stand_in.removed {
+        let parent = open_path(&tree, path.parent().unwrap_or_default().as_str());
+        unless_gone(parent.and_then(|parent| match unlinkat(&parent, path.name(), AtFlags::empty()) {
+            Err(Errno::ISDIR) => unlinkat(&parent, path.name(), AtFlags::REMOVEDIR).or(Ok(())),
+            removed => Ok(removed?),
+        }))?;
+    }
+    Ok(tree)
 }
 
 /// An overlay on the workspace and `true`, or where overlays are not available, a read-only mount and `false`.

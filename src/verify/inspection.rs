@@ -1,0 +1,58 @@
+//! The workspace set against the starting tree, at one moment.
+
+use super::census::Census;
+use super::compare::TestRun;
+use super::differences::Differences;
+use super::layout::Layout;
+use super::past::SessionPast;
+use super::site::Premises;
+use super::sorting::{Fate, Sorting};
+use crate::command::Invocation;
+use crate::types::failure::{Failure, Result};
+use crate::types::path::RelPath;
+
+pub struct Inspection {
+    census: Census,
+    past: SessionPast,
+    pub(super) found: Differences,
+    pub(super) layout: Layout,
+    pub sorting: Sorting,
+}
+
+impl Inspection {
+    /// `commands` ends with the test command, and `extra` is `[verify] tests`. `None` if the session has no census.
+    pub fn new(
+        premises: &Premises,
+        commands: &[&Invocation],
+        extra: &[String],
+        reports: Vec<RelPath>,
+    ) -> Result<Option<Self>> {
+        let Ok(census) = Census::load(premises) else { return Ok(None) };
+        let past = SessionPast::read(premises.folder).map_err(|error| Failure::io("read the journal", error))?;
+        let found = Differences::find(premises, &census, &past)?;
+        let layout = Layout::new(premises, &found, commands, extra, reports);
+        let sorting = Sorting::new(premises, &census, &past, &found, &layout);
+        Ok(Some(Self { census, past, found, layout, sorting }))
+    }
+
+    /// Sorts again, now that it is known which files hold the starting tests.
+    pub fn learn(&mut self, premises: &Premises, start: &TestRun) {
+        self.layout.learn(premises, &start.list);
+        self.sorting = Sorting::new(premises, &self.census, &self.past, &self.found, &self.layout);
+    }
+
+    /// Whether the workspace already is the new source with the starting tests.
+    pub fn keeps_all(&self) -> bool {
+        let is_kept = |fate: &Fate| matches!(fate, Fate::Kept | Fate::NewPackage | Fate::Installed | Fate::Rebuilt);
+        self.sorting.fates.values().all(is_kept)
+    }
+
+    /// The same, and its caches and build output can be trusted too.
+    pub fn is_plain(&self) -> bool {
+        self.keeps_all() && !self.past.may_have_forged_caches
+    }
+
+    pub fn has_new_packages(&self) -> bool {
+        self.sorting.fates.values().any(|fate| *fate == Fate::NewPackage)
+    }
+}

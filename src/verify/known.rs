@@ -1,0 +1,45 @@
+//! The results that need not be found again. They last as long as the process, whose commands cannot change.
+
+use std::collections::HashMap;
+
+use super::compare::TestRun;
+use super::inspection::Inspection;
+use crate::host::unix_milliseconds;
+use crate::types::path::RelPath;
+
+/// File times come from a coarser clock than ours.
+const CLOCK_LAG_MS: u64 = 10;
+
+#[derive(Default)]
+pub struct KnownRuns {
+    pub has_census: bool,
+    pub start: Option<StartingRun>,
+    /// For each command whose last run passed and changed nothing, the session's revision then and the time.
+    passes: HashMap<String, (u64, u64)>,
+}
+
+/// The starting tests on the starting tree.
+#[derive(Clone)]
+pub struct StartingRun {
+    /// Of its commands. A detected one may change as tests are added.
+    pub words: Vec<String>,
+    pub run: TestRun,
+    /// Tests and set-up that these tests write themselves.
+    pub rewritten: Vec<RelPath>,
+}
+
+impl KnownRuns {
+    pub fn note(&mut self, name: &str, has_passed: bool, revision: u64) {
+        if has_passed {
+            self.passes.insert(name.to_owned(), (revision, unix_milliseconds()));
+        } else {
+            self.passes.remove(name);
+        }
+    }
+
+    /// Whether the command has passed on the workspace as it is.
+    pub fn has_passed(&self, name: &str, revision: u64, seen: &Inspection) -> bool {
+        let is_current = |&(then, time): &(u64, u64)| then == revision && seen.found.last_change_ms + CLOCK_LAG_MS < time;
+        self.passes.get(name).is_some_and(is_current)
+    }
+}

@@ -1,0 +1,179 @@
+//! What this project's own commands and settings mark as tests and set-up.
+
+use std::collections::HashSet;
+
+use super::differences::Differences;
+use super::names::{extension, is_among};
+use super::site::{Premises, Version};
+use crate::command::Invocation;
+use crate::jail::FinalLink;
+use crate::settings::globs::Globs;
+use crate::types::path::RelPath;
+use crate::verdict::{TestList, pattern};
+
+/// A file of these kinds that a command names is run, or steers the run. Any other may be the code under test.
+const SCRIPTS: &str = "sh bash py js mjs cjs ts mts cts rb pl lua php ini toml cfg json yml yaml mk";
+/// These may name plugins and set-up files.
+const RUNNER_SETTINGS: &str = "conftest.py tests/conftest.py test/conftest.py pytest.ini pyproject.toml setup.cfg \
+    tox.ini package.json jest.config.js jest.config.cjs jest.config.mjs jest.config.ts jest.config.json \
+    vitest.config.js vitest.config.mjs vitest.config.ts vitest.config.mts vite.config.js vite.config.ts \
+    .mocharc.js .mocharc.cjs .mocharc.json .mocharc.yml .mocharc.yaml bunfig.toml";
+
+pub struct Layout {
+    /// `[verify] tests`.
+    extra: Option<Globs>,
+    /// Scripts, plugins and settings that the commands lead to, and where the tests' symlinks lead.
+    named: HashSet<RelPath>,
+    /// Where Python looks for a module before it looks among the installed ones.
+    pub(super) import_roots: Vec<RelPath>,
+    pub(super) reports: Vec<RelPath>,
+    /// The files in which the runner found the starting tests.
+    pub(super) holders: HashSet<RelPath>,
+    cwd: RelPath,
+}
+
+impl Layout {
+    /// `commands` ends with the test command, after those that it needs.
+    pub fn new(
+        premises: &Premises,
+        differences: &Differences,
+        commands: &[&Invocation],
+        extra: &[String],
+        reports: Vec<RelPath>,
+    ) -> Self {
+        let cwd = commands.last().map(|test| test.settings().cwd.clone()).unwrap_or_default();
+        let mut reader = ScriptReader { premises, differences, named: HashSet::new() };
+        let mut import_roots = vec![RelPath::root()];
+        for command in commands {
+            let (folder, env) = (&command.settings().cwd, &command.settings().env);
+            reader.follow(folder, &command.argv().join(" "));
+            reader.follow(folder, &Vec::from_iter(env.values().map(String::as_str)).join(" "));
+            let given = command.argv().iter().flat_map(|word| pattern!(r"PYTHONPATH=(\S+)").captures(word));
+            let lists = given.map(|found| found[1].to_owned()).chain(env.get("PYTHONPATH").cloned());
+            for list in lists.chain([".:src:lib".to_owned()]) {
+                import_roots.extend(list.split(':').filter_map(|root| below(premises, folder, root)));
+            }
+        }
+        RUNNER_SETTINGS.split_whitespace().for_each(|name| reader.follow_settings(&cwd, name));
+        let targets = differences.test_links.iter().map(|link| premises.jail.resolve(link.as_str(), FinalLink::Follow));
+        let targets = targets.flatten().map(|found| found.path).filter(|path| !path.is_root());
+        // Only a part of a manifest is set-up.
+        let is_manifest = |path: &RelPath| matches!(path.name(), "package.json" | "pyproject.toml" | "Cargo.toml");
+        let named = reader.named.into_iter().filter(|path| !is_manifest(path)).chain(targets).collect();
+        Self { extra: Globs::new(extra).ok(), named, import_roots, reports, holders: HashSet::new(), cwd }
+    }
+
+    /// Most runners put a test's file or module in its name.
+    pub fn learn(&mut self, premises: &Premises, starting: &TestList) {
+        let mut spellings = HashSet::new();
+        for test in &starting.tests {
+            let first = test.name.split([' ', '[']).next().unwrap_or_default();
+            spellings.insert(first.split("::").next().unwrap_or_default().to_owned());
+            spellings.insert(test.scope.clone());
+            // unittest: `module.Class.test`, bare or in brackets.
+            for dotted in pattern!(r"^(\w+(?:\.\w+)+)|\((\w+(?:\.\w+)+)\)").captures_iter(&test.name) {
+                let path = dotted.get(1).or(dotted.get(2)).map_or("", |it| it.as_str()).replace('.', "/");
+                spellings.extend(path.match_indices('/').map(|(end, _)| format!("{}.py", &path[..end])));
+            }
+        }
+        self.holders = spellings.iter().filter_map(|spelled| below(premises, &self.cwd, spelled)).collect();
+    }
+
+    pub(super) fn marks(&self, path: &RelPath) -> bool {
+        self.extra.as_ref().is_some_and(|globs| globs.covering(path, false).is_some())
+            || self.named.contains(path)
+            || path.folders_above().any(|folder| self.named.contains(&folder))
+    }
+}
+
+struct ScriptReader<'a> {
+    premises: &'a Premises<'a>,
+    differences: &'a Differences,
+    named: HashSet<RelPath>,
+}
+
+impl ScriptReader<'_> {
+    /// Notes the scripts that a command line names, and those that shell scripts among them name in turn.
+    fn follow(&mut self, folder: &RelPath, line: &str) {
+        let words = line.split(|c: char| c.is_whitespace() || ";&|=".contains(c)).filter(|word| !word.is_empty());
+        let words: Vec<&str> = words.map(|word| word.trim_matches(['"', '\'', '@'])).collect();
+        for (at, &word) in words.iter().enumerate() {
+            if at > 0 && matches!(words[at - 1], "-m" | "-p") {
+                self.note_module(folder, word);
+            }
+            match word.rsplit('/').next().unwrap_or(word) {
+                "make" => ["Makefile", "makefile", "GNUmakefile"].iter().for_each(|name| self.note(folder, name)),
+                "npm" | "pnpm" | "yarn" | "bun" => self.note(folder, "package.json"),
+                name if is_among(SCRIPTS, extension(name)) => self.note(folder, word),
+                name if !name.contains('.') => {
+                    let text = below(self.premises, folder, word).map(|path| self.starting_text(&path));
+                    let follows_shell = at > 0 && matches!(words[at - 1], "sh" | "bash");
+                    if follows_shell || text.is_some_and(|text| text.starts_with("#!")) {
+                        self.note(folder, word);
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn note(&mut self, folder: &RelPath, word: &str) {
+        let Some(path) = below(self.premises, folder, word).filter(|path| self.named.insert(path.clone())) else {
+            return;
+        };
+        let text = self.starting_text(&path);
+        if path.name() == "package.json" {
+            let package: serde_json::Value = serde_json::from_str(&text).unwrap_or_default();
+            let scripts = package["scripts"].as_object().into_iter().flatten();
+            for (_, line) in scripts.filter(|(name, _)| name.contains("test")) {
+                self.follow(folder, line.as_str().unwrap_or_default());
+            }
+        } else if matches!(extension(path.name()), "" | "sh" | "bash" | "mk") {
+            self.follow(folder, &text);
+        }
+    }
+
+    fn note_module(&mut self, folder: &RelPath, module: &str) {
+        let path = module.replace('.', "/");
+        for spelled in [format!("{path}.py"), format!("src/{path}.py"), format!("{path}/__main__.py")] {
+            self.note(folder, &spelled);
+        }
+    }
+
+    fn follow_settings(&mut self, folder: &RelPath, name: &str) {
+        let Some(path) = below(self.premises, folder, name) else { return };
+        let text = self.starting_text(&path);
+        // In package.json, `require` is also a condition of `exports`.
+        let text = if name == "package.json" { runner_sections(&text) } else { text };
+        let keys = pattern!(
+            r#"(?:pytest_plugins|setupFiles\w*|globalSetup|testEnvironment|reporters?|require|preload)["']?\s*[:=]\s*([\[(][^\])]*|\S+)|\s-p\s*(\S+)"#
+        );
+        for found in keys.captures_iter(&text) {
+            let value = found.get(1).or(found.get(2)).map_or("", |it| it.as_str()).replace("<rootDir>", ".");
+            for word in pattern!(r"[\w./-]+").find_iter(&value).map(|word| word.as_str()) {
+                self.note_module(folder, word);
+                let files = ["", ".js", ".ts"].map(|end| format!("{word}{end}"));
+                files.iter().filter(|it| is_among(SCRIPTS, extension(it))).for_each(|it| self.note(folder, it));
+            }
+        }
+    }
+
+    fn starting_text(&self, path: &RelPath) -> String {
+        let version = match self.differences.changed.get(path) {
+            Some(Some(node)) => Version::stored(self.premises.store, node),
+            _ => Version::at(self.premises.jail, path),
+        };
+        version.map(|it| it.text()).unwrap_or_default()
+    }
+}
+
+fn runner_sections(package: &str) -> String {
+    let package: serde_json::Value = serde_json::from_str(package).unwrap_or_default();
+    format!("{} {}", package["jest"], package["mocha"])
+}
+
+/// The path in the workspace that `spelled` means to a command in `folder`. It need not exist.
+fn below(premises: &Premises, folder: &RelPath, spelled: &str) -> Option<RelPath> {
+    let whole = if spelled.starts_with('/') { spelled.to_owned() } else { format!("./{}/{spelled}", folder.as_str()) };
+    premises.jail.resolve(&whole, FinalLink::Keep).ok().map(|found| found.path)
+}
