@@ -29,6 +29,7 @@ mod syntax;
 mod text;
 mod types;
 mod verdict;
+mod verify;
 
 /// Runs the command line and returns its exit status.
 pub fn main() -> u8 {

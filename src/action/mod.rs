@@ -48,6 +48,7 @@ mod tests;
 mod text_slips;
 mod tool;
 mod undo;
+mod verify;
 mod view;
 mod write;
 

@@ -12,6 +12,8 @@ pub enum Plan {
     Answer(Answer),
     Change(Proposal),
     Command(Invocation),
+    /// The gates and the test command, each after what it needs.
+    Verify(Vec<Invocation>),
     /// The action can be planned only after this has run.
     Probe(ImportProbe),
     /// A program that only reads has the answer.

@@ -14,6 +14,7 @@ mod sessions;
 mod setup;
 mod trace;
 mod undo;
+mod verify;
 
 use std::io;
 use std::sync::Arc;
@@ -102,6 +103,15 @@ enum Command {
         #[command(flatten)]
         options: Options,
     },
+    /// Check a session's work against the tests that it started with, and exit with 0 only if it is proved
+    Verify {
+        name: SessionName,
+        #[command(flatten)]
+        options: Options,
+        /// Print the event as JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Write a session as one self-contained HTML page
     Report {
         name: SessionName,
@@ -176,6 +186,7 @@ fn run(cli: Cli) -> Result<(), EarlyExit> {
         Some(Command::Replay { name, workspace, options }) => {
             replay::replay(&name, &WorkspaceOptions { workspace, options })
         }
+        Some(Command::Verify { name, options, json }) => verify::verify(name, options, json),
         Some(Command::Report { name, out, state }) => report::write(&name, &open_state(&state)?, &out),
         Some(Command::Trace(arguments)) => trace::write(&arguments),
         Some(Command::Completions { shell, .. }) => {

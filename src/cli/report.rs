@@ -34,6 +34,8 @@ struct Report {
     errors: usize,
     left_out: usize,
     last_verdict: Option<Status>,
+    /// The last that `verify` gave, with its words, unless a change came after it.
+    proof: Option<(String, String)>,
     changes: ChangeLog,
     /// A command whose entry has not come yet.
     running: Option<String>,
@@ -73,8 +75,12 @@ impl Report {
         if event.data.counts.is_some() {
             self.last_verdict = status;
         }
+        let proof = event.data.proof();
+        if proof.is_some() || entry.commit.is_some() || self.by_commands.iter().any(is_numbered) {
+            self.proof = proof.map(|proof| (proof.to_owned(), event.output.clone()));
+        }
         let (command, by_commands) = (self.running.take(), std::mem::take(&mut self.by_commands));
-        let is_notable = event.kind != EventKind::Ok || status.is_some() || entry.commit.is_some();
+        let is_notable = event.kind != EventKind::Ok || status.is_some() || proof.is_some() || entry.commit.is_some();
         if !is_notable && self.rows.len() >= FULL_ROWS {
             self.left_out += 1;
             return;
@@ -82,6 +88,9 @@ impl Report {
 
         let (badge, tone) = match (entry.commit.as_ref().map(|commit| &commit.purpose), status, event.kind) {
             _ if event.repeat => ("repeat".to_owned(), "plain"),
+            _ if proof.is_some() => {
+                (proof.unwrap_or_default().to_owned(), if proof == Some("proved") { "good" } else { "bad" })
+            }
             (Some(Purpose::Change(number)), ..) => (format!("change {number}"), "change"),
             (Some(Purpose::UndoTo(_) | Purpose::Undo(_)), ..) => ("undone".to_owned(), "change"),
             (Some(Purpose::Redo), ..) => ("redone".to_owned(), "change"),
@@ -128,6 +137,7 @@ impl Report {
             (self.errors.to_string(), "errors"),
             (self.rejected.to_string(), "rejected"),
             (self.last_verdict.map_or("none".to_owned(), |status| status.to_string()), "last test run"),
+            (self.proof.as_ref().map_or("none", |(proof, _)| proof).to_owned(), "proof"),
         ];
         html! {
             (DOCTYPE)
@@ -145,6 +155,7 @@ impl Report {
                         p.origin { @if let Some(workspace) = start.workspace.first() { (workspace) " · " } (timestamp(start.time_ms)) }
                     }
                     ul.figures { @for (figure, label) in figures { li { b { (figure) } (label) } } }
+                    @if let Some((_, answer)) = &self.proof { pre { (clipped(answer, TEXT_BYTES)) } }
                     @for row in &self.rows { (row) }
                     @if let Some(command) = &self.running { p.resumed { "Still running, or cut short: " (command) } }
                     @if self.left_out > 0 { p.resumed { (self.left_out) " later reads and searches are left out; the journal has them." } }
@@ -152,6 +163,10 @@ impl Report {
             }
         }
     }
+}
+
+fn is_numbered(commit: &Commit) -> bool {
+    matches!(commit.purpose, Purpose::CommandChange(_))
 }
 
 fn command_changes(commit: &Commit, store: &Store) -> Markup {

@@ -21,10 +21,12 @@ use crate::settings::commands::{CommandSettings, NamedCommand, TEST};
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::path::RelPath;
 use crate::types::reply::clipped;
-use crate::verdict::{TestHistory, TestList};
+use crate::verdict::{RunnerKind, TestHistory, TestList};
 
 pub struct Commands {
     pub(super) jail: Arc<Jail>,
+    /// Set if `jail` holds only a stand-in for this.
+    pub(super) workspace: Option<Arc<Jail>>,
     pub(super) rules: Arc<FileRules>,
     pub(super) settings: CommandSettings,
     pub(super) sandbox: Sandbox,
@@ -59,6 +61,7 @@ impl Commands {
             settled: Vec::new(),
             seen: SeenTests::default(),
             test_list: None,
+            workspace: None,
             quotes_source: false,
             scope: ScopeFacts::default(),
             history: TestHistory::default(),
@@ -129,7 +132,10 @@ impl Commands {
         if let Some(probe) = detected.as_ref().and_then(TestPlanner::probe) {
             return Ok(Prepared::NeedsProbe(probe));
         }
-        let (argv, test) = planner.plan(detected.as_ref())?;
+        let (argv, mut test) = planner.plan(detected.as_ref())?;
+        // Cargo would stop at the first binary with an ignored failure.
+        test.names_tests = !self.settings.verify.ignore.is_empty()
+            && test.recognised.as_ref().is_some_and(|command| command.runner == RunnerKind::Cargo);
         let cwd = detected.as_ref().map_or(&command.cwd, |project| &project.folder).clone();
         let (command, test) = (Box::new(NamedCommand { cwd, ..command.clone() }), Box::new(test));
         let (name, select) = (TEST.to_owned(), select.to_vec());

@@ -29,7 +29,6 @@ impl Invocation {
     }
 
     /// The same test run, with whatever makes its runner name every test. See `Commands::take_test_list`.
-    #[allow(dead_code)]
     pub fn naming_tests(mut self) -> Self {
         self.test.names_tests = true;
         self

@@ -33,7 +33,6 @@ pub struct Ended<'a> {
 
 impl Commands {
     /// The tests of the last run, if that was of an [`Invocation::naming_tests`] and came to a verdict.
-    #[allow(dead_code)]
     pub fn take_test_list(&mut self) -> Option<TestList> {
         self.test_list.take()
     }
@@ -59,6 +58,10 @@ impl Commands {
         });
         findings.move_below(cwd.as_str());
         self.question(invocation, exit, findings);
+        let excused = findings.excuse(|name| self.settings.verify.ignores(name));
+        let real_code = if let Exit::Code(code) = exit { Some(code) } else { None };
+        let real_code = real_code.filter(|_| !excused.is_empty() && findings.has_no_other_fault());
+        let exit = if real_code.is_some() { Exit::Code(0) } else { exit };
 
         let before = self.history.latest().cloned();
         let reply = verdict::test_reply(findings, exit, &invocation.select, &mut self.history, &sources, max_output);
@@ -67,8 +70,11 @@ impl Commands {
         }
         self.remember(invocation, findings);
         let notes = self.notes(invocation, reply.data.status == Some(Status::Passed), findings);
-        reply
+        let names = clipped(&excused.join(", "), COMMAND_BYTES);
+        let excuse = format!("These failed, but `[verify] ignore` names them, so they count as skipped: {names}.");
+        (real_code.into_iter().fold(reply, |reply, code| reply.data("exit_code", code)))
             .data("command", &invocation.argv)
+            .notes((!excused.is_empty()).then_some(excuse))
             .notes(notes)
             .notes(unused.map(|why| format!("The JUnit file was not used: {why}.")))
             .notes(unread.map(|why| format!("The runner's report was not used: {why}.")))

@@ -31,6 +31,7 @@ mod select;
 mod sources;
 mod starter;
 mod test_plan;
+mod trial;
 mod wording;
 mod words;
 

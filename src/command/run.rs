@@ -66,6 +66,7 @@ impl Commands {
         if let Some(project) = invocation.detected.clone().filter(|project| !self.settled.contains(project)) {
             self.learn(Memo::Runner(project));
         }
+        self.fit_to_stand_in(&mut invocation);
         let expected = self.expect_reports(&mut invocation);
         let RunContext { tree, cancel, time_left, max_output, log, log_name, keep_folder } = context;
         let (command, mode) = (&*invocation.command, self.mode()?);
@@ -79,7 +80,7 @@ impl Commands {
         let state_folder = self.sandbox.grants().state_in_workspace();
         let shown = Globs::new(&self.settings.sandbox.show).ok();
         let input = SurveyInput {
-            jail: &jail,
+            jail: &self.surveyed(),
             rules: &rules,
             tree,
             cancel,

@@ -175,6 +175,11 @@ impl SessionFolder {
         self.log_path(number).metadata()?.modified()
     }
 
+    /// The list of the files that the session began with.
+    pub fn census(&self) -> Utf8PathBuf {
+        self.location.join("census")
+    }
+
     /// For what a command changed or made, and was not allowed to leave.
     pub fn keep_folder(&self, name: impl Display) -> Utf8PathBuf {
         self.location.join(format!("kept/{name}"))

@@ -45,6 +45,11 @@ impl Jail {
         self
     }
 
+    /// For a stand-in, which commands are shown at the path of `workspace`.
+    pub fn seen_at(self, workspace: &Self) -> Self {
+        Self { spellings: workspace.spellings.clone(), ..self }
+    }
+
     pub fn new_file_mode(&self) -> u32 {
         0o666 & !self.umask
     }

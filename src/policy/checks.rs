@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::approvals::Approval;
-use super::effect::{Effect, Subject};
+use super::effect::{CommandEffect, Effect, Subject};
 use super::files::FileRules;
 use super::paths::{check_change, denied};
 use super::tools::{ToolKind, ToolProfile};
@@ -40,6 +40,13 @@ impl<E> Permit<E> {
 
     pub fn into_effect(self) -> E {
         self.0
+    }
+}
+
+impl<E: CommandEffect + Clone> Permit<E> {
+    /// For `verify`, which runs one command on several trees.
+    pub fn again(&self) -> Self {
+        Self(self.0.clone())
     }
 }
 

@@ -18,12 +18,14 @@ pub struct StandInMount {
 
 /// For a stand-in that lies elsewhere: makes the job's paths into the workspace lead into the copy.
 pub fn relocate(job: &mut Job, workspace: &Utf8Path, copy: &Utf8Path) {
-    let Ok(whole_path) = regex::Regex::new(&format!(r#"(^|[\s:='"]){}($|[\s/:'"])"#, regex::escape(workspace.as_str())))
+    let Ok(whole_path) =
+        regex::Regex::new(&format!(r#"(^|[\s:='"]){}($|[\s/:'"])"#, regex::escape(workspace.as_str())))
     else {
         return;
     };
     let argv = if let Work::Run(argv) = &mut job.work { &mut argv[..] } else { &mut [] };
     for text in argv.iter_mut().chain(job.env.values_mut()) {
-        *text = whole_path.replace_all(text, |found: &regex::Captures| format!("{}{copy}{}", &found[1], &found[2])).into();
+        *text =
+            whole_path.replace_all(text, |found: &regex::Captures| format!("{}{copy}{}", &found[1], &found[2])).into();
     }
 }

@@ -30,6 +30,7 @@ pub enum Permitted {
     Change(Permit<ChangeSet>, Reply, Vec<SeenPart>),
     /// In the order in which they run.
     Commands(Permit<Vec<Invocation>>),
+    Verify(Permit<Vec<Invocation>>),
     Probe(Permit<ImportProbe>),
     Inquiry(Permit<Inquiry>),
 }
@@ -64,6 +65,7 @@ pub fn decide(call: &Admitted, context: &Context) -> Result<Decision> {
         Plan::Answer(answer) => Ok(Decision::Conclude(with_next_page(answer, arguments))),
         Plan::Change(proposal) => decide_change(call, inspect_code(proposal, context)?, context),
         Plan::Command(invocation) => decide_commands(call, invocation, context),
+        Plan::Verify(invocations) => judge_commands(call, invocations, Permitted::Verify, context),
         Plan::Probe(probe) => Ok(Decision::Execute(Permitted::Probe(permit_to_read(probe, context)?))),
         Plan::Inquiry(inquiry) => Ok(Decision::Execute(Permitted::Inquiry(permit_to_read(inquiry, context)?))),
         Plan::Quit => Ok(Decision::Conclude(Conclusion::Quit)),
@@ -75,8 +77,17 @@ fn decide_commands(call: &Admitted, wanted: Invocation, context: &Context) -> Re
         Sequence::Ready(invocations) => invocations,
         Sequence::NeedsProbe(probe) => return Ok(Decision::Execute(Permitted::Probe(permit_to_read(probe, context)?))),
     };
+    judge_commands(call, invocations, Permitted::Commands, context)
+}
+
+fn judge_commands(
+    call: &Admitted,
+    invocations: Vec<Invocation>,
+    permitted: fn(Permit<Vec<Invocation>>) -> Permitted,
+    context: &Context,
+) -> Result<Decision> {
     Ok(match judge(call, invocations, context)? {
-        Ruling::Go(permit) => Decision::Execute(Permitted::Commands(permit)),
+        Ruling::Go(permit) => Decision::Execute(permitted(permit)),
         Ruling::Ask { reason, effect } => {
             let lines = |_| effect.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n");
             hold(&reason, &effect, lines, context)

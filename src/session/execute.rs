@@ -25,6 +25,7 @@ use crate::types::path::RelPath;
 use crate::types::reply::Reply;
 use crate::types::request::Request;
 use crate::types::session_name::SessionName;
+use crate::verify::KnownRuns;
 
 pub struct Executor {
     pub jail: Arc<Jail>,
@@ -36,6 +37,7 @@ pub struct Executor {
     pub committer: Committer,
     pub state: StateFolder,
     pub folder: SessionFolder,
+    pub known: KnownRuns,
 }
 
 /// The request that an effect belongs to.
@@ -63,6 +65,7 @@ impl Executor {
         let executed = match permitted {
             Permitted::Change(permit, reply, seen) => self.commit(permit, reply, seen, &mut scope),
             Permitted::Commands(permits) => self.run_in_order(permits, &mut scope).map(Executed::Ran),
+            Permitted::Verify(permits) => self.verify(permits, &mut scope).map(Executed::Ran),
             Permitted::Probe(permit) => {
                 self.commands.probe(permit);
                 Ok(Executed::DecideAgain)

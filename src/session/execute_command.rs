@@ -82,23 +82,25 @@ impl Executor {
         Some(changes)
     }
 
-    fn run(
+    pub(super) fn run(
         &mut self,
         permit: Permit<Invocation>,
         scope: &mut RequestScope,
         changes: &mut CommandChanges,
     ) -> Result<Reply> {
+        self.take_census(scope)?;
         let (recorder, invocation) = (&mut *scope.recorder, permit.effect());
+        let whole = invocation.is_whole().then(|| invocation.name().to_owned());
+        let reports = self.commands.report_files(invocation);
         let number = recorder.ledger.last_log() + 1;
         let capture = if self.commands.can_write()? {
             let lock = self.lock_workspace(scope.cancel)?;
             let edited = recorder.ledger.changes.edited_paths();
-            let reports = self.commands.report_files(invocation);
             Some(self.tracker.begin(
                 &workplace!(self, &lock),
                 number,
                 invocation.edits(),
-                reports,
+                reports.clone(),
                 &edited,
                 scope.cancel,
             )?)
@@ -128,7 +130,14 @@ impl Executor {
             None
         });
         changes.note_run();
-        self.commands.conclude(finished, &captured.unwrap_or_default(), &self.tree)
+        let captured = captured.unwrap_or_default();
+        let result = self.commands.conclude(finished, &captured, &self.tree);
+        if let Some(name) = whole {
+            let has_passed = result.as_ref().is_ok_and(|reply| reply.data.status == Some(Status::Passed));
+            let left_all = captured.files().all(|path| is_cache(path) || reports.contains(path));
+            self.known.note(&name, has_passed && left_all, recorder.ledger.changes.revision());
+        }
+        result
     }
 
     fn record_changes(

@@ -175,7 +175,13 @@ impl Executor {
         Ok((run, disturbed))
     }
 
-    fn stand_in(&self, seen: &Inspection, tests: &TestCommands, usage: StandInUse, scope: &RequestScope) -> Result<StandIn> {
+    fn stand_in(
+        &self,
+        seen: &Inspection,
+        tests: &TestCommands,
+        usage: StandInUse,
+        scope: &RequestScope,
+    ) -> Result<StandIn> {
         StandIn::new(&self.premises(scope), seen, usage, self.commands.can_mount()?, tests.len() > 1)
     }
 
@@ -217,6 +223,9 @@ impl Executor {
         }
         stand_in.commands = Some(commands);
         let after = stand_in.put_back(seen);
-        Ok((last, before.into_iter().filter(|(path, was)| after.get(path) != Some(was)).map(|(path, _)| path).collect()))
+        Ok((
+            last,
+            before.into_iter().filter(|(path, was)| after.get(path) != Some(was)).map(|(path, _)| path).collect(),
+        ))
     }
 }

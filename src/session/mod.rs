@@ -8,6 +8,7 @@ mod command_changes;
 mod decide;
 mod execute;
 mod execute_command;
+mod execute_verify;
 mod ledger;
 mod open;
 mod recorder;

@@ -113,6 +113,7 @@ impl Session {
             rules: policy.files.clone(),
             session: name.clone(),
             tracker: Tracker::default(),
+            known: Default::default(),
             jail,
             state,
             folder,

@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::network::Destination;
 use super::rules::Permission;
+use super::verify::VerifySettings;
 use crate::types::path::RelPath;
 
 /// The command that the `test` action runs.
@@ -23,6 +24,7 @@ pub struct CommandSettings {
     pub commands: BTreeMap<String, NamedCommand>,
     pub exec: ExecSettings,
     pub sandbox: SandboxSettings,
+    pub verify: VerifySettings,
 }
 
 impl CommandSettings {

@@ -12,6 +12,7 @@ use super::commands::SandboxSettings;
 use super::features::Enabled;
 use super::rules::{Permission, SyntaxCheck};
 use super::values::{Limit, OutputCap, Program, Seconds};
+use super::verify::VerifySettings;
 use crate::text;
 use crate::types::limits::MIB;
 
@@ -30,6 +31,7 @@ pub struct Config {
     pub edits: EditsTable,
     pub search: SearchTable,
     pub state: StateTable,
+    pub verify: VerifySettings,
 }
 
 #[derive(Debug, Default, Deserialize)]

@@ -46,6 +46,8 @@ impl Settings {
         let state_mb = config.state.max_mb.map_or(defaults::STATE_MB, u64::from);
         let show = read_rules(&config.sandbox.show, RuleKind::Grants, locations.site)?;
         let mut commands = commands(options, tables.collect(), config.exec, SandboxSettings { show, ..config.sandbox });
+        commands.verify = config.verify;
+        commands.verify.tests = read_rules(&commands.verify.tests, RuleKind::Forbids, locations.site)?;
         // A person sees each such run, so like an approved command it may change what needs approval.
         if tools.get(EXEC) == Some(&Permission::Ask) {
             commands.exec.command.permission = Permission::Ask;
@@ -112,7 +114,7 @@ fn commands(
         programs: programs.iter().map(|program| program.0.clone()).collect(),
         command: command(options, EXEC, CommandTable { edits: true, ..Default::default() }, &sandbox),
     };
-    CommandSettings { commands: commands.collect(), exec, sandbox }
+    CommandSettings { commands: commands.collect(), exec, verify: Default::default(), sandbox }
 }
 
 fn command(options: &Options, name: &str, table: CommandTable, sandbox: &SandboxSettings) -> NamedCommand {

@@ -11,6 +11,7 @@ pub mod network;
 mod options;
 pub mod rules;
 mod values;
+pub mod verify;
 
 pub use self::config::{CONFIG_BYTES, Config};
 pub use self::merge::{Front, Locations, Settings};

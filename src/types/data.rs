@@ -51,6 +51,11 @@ impl fmt::Display for Budget {
 }
 
 impl Data {
+    /// What `verify` found.
+    pub fn proof(&self) -> Option<&str> {
+        self.details.get("proof")?.as_str()
+    }
+
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }

@@ -9,6 +9,7 @@ mod clean;
 mod code;
 mod compiler;
 mod excerpt;
+mod excuse;
 mod exit;
 mod findings;
 mod frames;
@@ -41,5 +42,4 @@ pub use parser::Parser;
 pub(crate) use pattern::pattern;
 pub use reply::{log_ends, run_reply, test_reply};
 pub use test_history::{KnownResults, TestHistory};
-#[allow(unused_imports)]
 pub use test_list::{NamedTest, TestList, TestOutcome};

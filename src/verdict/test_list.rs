@@ -40,7 +40,6 @@ impl NamedTest {
     }
 
     /// The scope and name that stay the same from one run to the next, whatever the result.
-    #[allow(dead_code)]
     pub fn key(&self) -> (&str, &str) {
         (&self.scope, without_line(self.case_of.as_ref().unwrap_or(&self.name)))
     }

@@ -86,7 +86,14 @@ impl Verification<'_> {
         drop.into_iter().fold(reply, |reply, drop| reply.data("coverage_drop", drop))
     }
 
-    fn add_findings(&self, text: &mut String, is_proved: bool, fixed: &[String], changes: &[RelPath], missing: &[String]) {
+    fn add_findings(
+        &self,
+        text: &mut String,
+        is_proved: bool,
+        fixed: &[String],
+        changes: &[RelPath],
+        missing: &[String],
+    ) {
         if !fixed.is_empty() {
             *text += &format!("\nFixed: {}.", some_of(fixed));
         } else if is_proved && self.start.has_passed() {
@@ -154,7 +161,10 @@ impl Verification<'_> {
         }
         let missing = start.missing_from(proof, |name| self.settings.ignores(name));
         if !missing.is_empty() {
-            return Some(format!("The new source skips starting tests, or keeps them from running: {}.", some_of(&missing)));
+            return Some(format!(
+                "The new source skips starting tests, or keeps them from running: {}.",
+                some_of(&missing)
+            ));
         } else if !proof.is_whole() {
             return Some("The run on the new source did not name every test that it ran.".to_owned());
         } else if start.is_whole() {

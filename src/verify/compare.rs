@@ -63,10 +63,12 @@ impl TestRun {
         let has_failed: BTreeSet<_> = self.failures().map(NamedTest::key).collect();
         let is_missing = |(key, (passed, failed)): &((&str, &str), (usize, usize))| {
             // A failed teardown comes on top of a pass.
-            let wanted = if has_failed.contains(key) && key.1.contains("::") { *passed.max(failed) } else { passed + failed };
+            let wanted =
+                if has_failed.contains(key) && key.1.contains("::") { *passed.max(failed) } else { passed + failed };
             now.get(key).map_or(0, |(passed, failed)| passed + failed) < wanted && !is_ignored(key.1)
         };
-        let mut missing: Vec<_> = self.tally().into_iter().filter(is_missing).map(|(key, _)| key.1.to_owned()).collect();
+        let mut missing: Vec<_> =
+            self.tally().into_iter().filter(is_missing).map(|(key, _)| key.1.to_owned()).collect();
         // Node counts a file that ends before its first test as one test that passed.
         let unloaded = self.list.tests.iter().filter(|test| test.is_suite);
         missing.extend(unloaded.filter(|file| now.contains_key(&file.key())).map(|file| file.name.clone()));

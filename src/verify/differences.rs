@@ -53,7 +53,10 @@ impl Differences {
                 None if is_git_folder(entry) => sizes.push((path.clone(), usize::MAX)),
                 None if is_folder && listed.is_some() && (entry.ignored || cache.is_some()) => {
                     // Cargo's files are few and large.
-                    sizes.push((path.clone(), if cache.is_some() && path.name() == "target" { LARGE_FOLDER } else { 0 }));
+                    sizes.push((
+                        path.clone(),
+                        if cache.is_some() && path.name() == "target" { LARGE_FOLDER } else { 0 },
+                    ));
                 }
                 None => {}
             }
@@ -96,7 +99,14 @@ impl Differences {
         }
     }
 
-    fn compare(&mut self, premises: &Premises, path: &RelPath, now: Option<&Stat>, census: &Census, past: &SessionPast) {
+    fn compare(
+        &mut self,
+        premises: &Premises,
+        path: &RelPath,
+        now: Option<&Stat>,
+        census: &Census,
+        past: &SessionPast,
+    ) {
         if let Some(Listed::File { stamp: Some(stamp), .. }) = census.0.get(path)
             && now.is_some_and(|now| stamp_of(now) == *stamp)
         {

@@ -39,7 +39,8 @@ impl KnownRuns {
 
     /// Whether the command has passed on the workspace as it is.
     pub fn has_passed(&self, name: &str, revision: u64, seen: &Inspection) -> bool {
-        let is_current = |&(then, time): &(u64, u64)| then == revision && seen.found.last_change_ms + CLOCK_LAG_MS < time;
+        let is_current =
+            |&(then, time): &(u64, u64)| then == revision && seen.found.last_change_ms + CLOCK_LAG_MS < time;
         self.passes.get(name).is_some_and(is_current)
     }
 }

@@ -40,7 +40,9 @@ pub fn remainder(name: &str, old: &str, new: &str) -> Option<Remainder> {
         "package.json" => json_remainder(old, new).unwrap_or(Remainder::Nothing),
         "go.mod" => go_remainder(old, new),
         "setup.py" | "setup.cfg" | "gradle.properties" => but_for(pattern!(r#"\bversion\s*=\s*["']?[\w.+-]+["']?"#)),
-        "pom.xml" => but_for(pattern!(r"(?s)<dependency>.*?</dependency>|</?dependencies>|<version>[\w.+-]+</version>")),
+        "pom.xml" => {
+            but_for(pattern!(r"(?s)<dependency>.*?</dependency>|</?dependencies>|<version>[\w.+-]+</version>"))
+        }
         "build.gradle" | "build.gradle.kts" => {
             but_for(pattern!(r#"(?m)^\s*(?:version\s*=?|implementation|api)\s*\(?["'][\w.:+-]+["']\)?\s*$"#))
         }
@@ -77,7 +79,8 @@ fn json_remainder(old: &str, new: &str) -> Option<Remainder> {
 fn go_remainder(old: &str, new: &str) -> Remainder {
     let is_new = |line: &&str| !old.lines().any(|known| known.trim() == line.trim());
     let replaced = new.lines().filter(is_new).filter(|line| line.contains("=>"));
-    let mut modules = replaced.filter_map(|line| line.split([' ', '\t', '"', '=']).find(|it| !matches!(*it, "" | "replace")));
+    let mut modules =
+        replaced.filter_map(|line| line.split([' ', '\t', '"', '=']).find(|it| !matches!(*it, "" | "replace")));
     if modules.any(|module| old.contains(module)) { Remainder::Nothing } else { Remainder::All }
 }
 

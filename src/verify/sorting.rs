@@ -97,7 +97,8 @@ impl Sorter<'_> {
             return Fate::LeftOut;
         }
         let Some(origin) = origin else { return self.unrecorded_fate(path) };
-        let (Ok(old), new) = (Version::stored(self.premises.store, origin), Version::at(self.premises.jail, path)) else {
+        let (Ok(old), new) = (Version::stored(self.premises.store, origin), Version::at(self.premises.jail, path))
+        else {
             return Fate::Lost;
         };
         // Too large to read, or a link, which could lead to any text.
@@ -151,7 +152,8 @@ impl Sorter<'_> {
     }
 
     fn ignored_fate(&self, path: &RelPath, origin: Option<&Node>, is_test: bool) -> Fate {
-        let is_output = |folder: RelPath| names::is_build_folder(folder.name()) && self.premises.tree.is_ignored(&folder, true);
+        let is_output =
+            |folder: RelPath| names::is_build_folder(folder.name()) && self.premises.tree.is_ignored(&folder, true);
         let is_built = path.folders_above().any(is_output);
         let is_new = origin == Some(&Node::Absent);
         let is_report = pattern!(r"(?i)report|result|\.(?:xml|html|txt|log)$|/Testing/").is_match(path.as_str());

@@ -65,7 +65,9 @@ impl StandIn {
         let can_borrow = |bulky: &&RelPath| {
             let mut inside = sorting.fates.iter().filter(|(path, _)| path.is_within(bulky));
             is_mounted
-                && inside.all(|(path, fate)| matches!(fate, Fate::Installed | Fate::NewPackage | Fate::Lost) || is_dropped(path))
+                && inside.all(|(path, fate)| {
+                    matches!(fate, Fate::Installed | Fate::NewPackage | Fate::Lost) || is_dropped(path)
+                })
                 && !layout.reports.iter().any(|report| report.is_within(bulky))
                 && (!names::is_build_folder(bulky.name()) || (!keeps_builds && is_cargos(premises.jail, bulky)))
         };
@@ -75,7 +77,8 @@ impl StandIn {
         if is_mounted {
             copy(premises, &jail, &borrowed, is_dropped)?;
         } else {
-            let copied = copy_tree(premises.jail.location(), &location, &[premises.state.location().into()], premises.cancel);
+            let copied =
+                copy_tree(premises.jail.location(), &location, &[premises.state.location().into()], premises.cancel);
             premises.cancel.check()?;
             copied.map_err(|error| unbuilt(io::Error::other(error.to_string())))?;
         }
@@ -96,11 +99,19 @@ impl StandIn {
         Ok(Self { jail: Arc::new(jail), mount, commands: None, dated: UNIX_EPOCH, _folder: folder })
     }
 
-    pub fn hold_starting_tree(&mut self, premises: &Premises, Inspection { found, sorting, .. }: &Inspection) -> Result<()> {
+    pub fn hold_starting_tree(
+        &mut self,
+        premises: &Premises,
+        Inspection { found, sorting, .. }: &Inspection,
+    ) -> Result<()> {
         self.hold(sorting, |path, _| starting(premises, found, path))
     }
 
-    pub fn hold_new_source(&mut self, premises: &Premises, Inspection { found, sorting, .. }: &Inspection) -> Result<()> {
+    pub fn hold_new_source(
+        &mut self,
+        premises: &Premises,
+        Inspection { found, sorting, .. }: &Inspection,
+    ) -> Result<()> {
         self.hold(sorting, |path, fate| match fate {
             Fate::Kept => Version::at(premises.jail, path).map(Some),
             Fate::PartlyLeftOut(text) => Ok(Some(Version::File { bytes: text.clone().into_bytes(), mode: 0o644 })),
@@ -113,8 +124,7 @@ impl StandIn {
         let paths = sorting.with(|fate| matches!(fate, Fate::LeftOut | Fate::PartlyLeftOut(_)));
         // Tests may leave data among themselves, but have no call to write code or settings.
         let steers = |path: &RelPath| {
-            names::is_set_up(path)
-                || names::is_among("py js mjs cjs ts rs go sh", names::extension(path.name()))
+            names::is_set_up(path) || names::is_among("py js mjs cjs ts rs go sh", names::extension(path.name()))
         };
         paths.into_iter().filter(steers).map(|path| (path.clone(), Version::at(&self.jail, &path).ok())).collect()
     }
@@ -126,7 +136,11 @@ impl StandIn {
         paths
     }
 
-    fn hold(&mut self, sorting: &Sorting, wanted: impl Fn(&RelPath, &Fate) -> io::Result<Option<Version>>) -> Result<()> {
+    fn hold(
+        &mut self,
+        sorting: &Sorting,
+        wanted: impl Fn(&RelPath, &Fate) -> io::Result<Option<Version>>,
+    ) -> Result<()> {
         self.dated = SystemTime::now().max(self.dated + Duration::from_secs(1));
         let is_borrowed = |path: &RelPath| self.mount.iter().flat_map(|it| &it.borrowed).any(|it| path.is_within(it));
         let is_put = |(path, fate): &(&RelPath, &Fate)| {
