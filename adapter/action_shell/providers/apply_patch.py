@@ -8,6 +8,7 @@ from ..values import Event, Json, ToolCall
 from .wire import result_text
 
 _HEADERS = {"create_file": "Add File", "update_file": "Update File", "delete_file": "Delete File"}
+_CALL_FIELDS = ("type", "name", "input", "operation", "status")
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class PatchCall(ToolCall):
 
     def call_item(self) -> Json:
         """Without the item's own id, which the API takes only together with the reasoning before it."""
-        kept = {name: self.item[name] for name in ("type", "name", "input", "operation", "status") if name in self.item}
+        kept = {name: value for name, value in self.item.items() if name in _CALL_FIELDS}
         return {**kept, "call_id": self.id}
 
     def result_item(self, event: Event) -> Json:
