@@ -118,5 +118,5 @@ def test_the_docs(fixing_model, page, name):
 def test_the_docs_have_no_untested_snippet_and_no_unnamed_export():
     pages = {page for page, _ in PRINTED}
     assert {(page, name) for page in pages for name in snippets(page)} == PRINTED.keys()
-    text = "".join((CHECKOUT / page).read_text() for page in pages)
+    text = "".join(page.read_text() for page in CHECKOUT.glob("docs/*.md"))
     assert [name for name in action_shell.__all__ if f"`{name}" not in text] == []
