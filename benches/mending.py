@@ -26,11 +26,21 @@ class Break(NamedTuple):
 
 
 BREAKS = [
-    Break("cachetools", "exception", "src/cachetools/__init__.py", "self.__order[key] = None", "self.__order[key] += 1"),
+    Break(
+        "cachetools", "exception", "src/cachetools/__init__.py", "self.__order[key] = None", "self.__order[key] += 1"
+    ),
     Break("toolz", "wrong value", "toolz/itertoolz.py", "d[item] += 1", "d[item] += 2"),
-    Break("strsim", "wrong value", "src/lib.rs", "(None, None) => return Ok(count)", "(None, None) => return Ok(count + 1)"),
+    Break(
+        "strsim",
+        "wrong value",
+        "src/lib.rs",
+        "(None, None) => return Ok(count)",
+        "(None, None) => return Ok(count + 1)",
+    ),
     Break("golang-github-google-uuid", "panic", "uuid.go", "dst[23] = '-'", "dst[43] = '-'"),
-    Break("safe-regex", "exception", "lib/heuristic-analyzer.js", "this._measureRepetitions(", "this._measureRepetition("),
+    Break(
+        "safe-regex", "exception", "lib/heuristic-analyzer.js", "this._measureRepetitions(", "this._measureRepetition("
+    ),
     Break("itsdangerous", "wrong value", "src/itsdangerous/encoding.py", "(-len(string) % 4)", "(-len(string) % 2)"),
 ]
 
@@ -40,7 +50,9 @@ def trial(workshop: Workshop, binary: Path, fault: Break) -> tuple[str, int]:
     project = next(project for project in PROJECTS if project.name == fault.project)
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(scratch) / fault.project
-        subprocess.run([binary, "fork", workshop.prepare(project), copy], env=workshop.env, check=True, capture_output=True)
+        subprocess.run(
+            [binary, "fork", workshop.prepare(project), copy], env=workshop.env, check=True, capture_output=True
+        )
         source = copy / fault.path
         source.write_text(source.read_text().replace(fault.old, fault.new, 1))
         argv = [str(binary), str(copy), "--state-dir", f"{scratch}/state", "--timeout", "600"]
