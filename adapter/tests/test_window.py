@@ -19,7 +19,6 @@ from support import FIX, UNITTEST
 every_format = pytest.mark.parametrize("format", get_args(Format))
 TASK = "Fix add, and mind the gap."
 FINISH = [call("patch", FIX), Say("Done.")]
-PLAN = call("plan", {"steps": [{"step": "Survey every page", "status": "in_progress"}]})
 OVERFLOWS = {
     "openai": {"message": "This model's maximum context length is 9000 tokens.", "code": "context_length_exceeded"},
     "openai-responses": {"message": "Your input exceeds the context window.", "code": "context_length_exceeded"},
@@ -65,8 +64,8 @@ class WindowedServer(HTTPServer):
         client = genai.Client(api_key="none", vertexai=False, http_options={"base_url": url})
 
         def model(messages, tools):
-            declared = tools if "name" not in tools[0] else [{"function_declarations": tools}]
-            return client.models.generate_content(model="m", contents=messages, config={"tools": declared})
+            config = {"tools": [{"function_declarations": tools}]}
+            return client.models.generate_content(model="m", contents=messages, config=config)
 
         model.format = "gemini"
         return model

@@ -30,7 +30,7 @@ def brief(attempt: Attempt) -> str:
     if words := attempt.result.answer:
         parts.append(f"What you last said, unchecked:\n{clip(words, _WORDS_CHARACTERS)}")
     if _offers(attempt, "brief") and (event := attempt.shell.host("brief")).ok:
-        parts.append(f"The workspace's brief:\n{event.text}")
+        parts.append(f"The workspace's brief, which `brief` shows whole:\n{event.text}")
     return "\n\n".join(filter(None, parts))
 
 

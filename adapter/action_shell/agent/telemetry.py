@@ -12,7 +12,7 @@ from typing import Any
 from ..providers.wire import Reply
 from .result import Usage
 
-_CONVENTIONS = "https://opentelemetry.io/schemas/1.40.0"
+_CONVENTIONS = "https://opentelemetry.io/schemas/1.41.0"
 
 
 class Span:

@@ -19,7 +19,8 @@ from .routing import ModelGaveOut
 from .staleness import clip, clipped, outlined, without_stale
 
 _FULL = 0.85  # of the window; the rest is for the reply, and for error in the estimate
-_KEPT = 0.35  # of the room that the first message and the tools leave
+_KEPT = 0.2  # of the room that the first message and the tools leave: what older turns are cut down to
+_MOST_KEPT = 0.4  # if their bare outline takes more than this, a brief replaces it
 _AFTER_OVERFLOW = 0.75  # of a refused request: the next guess at the window
 _USUAL_DENSITY = 1 / 4  # tokens for each byte
 _UNCOUNTED_DENSITY = 1 / 3  # for text that the provider has not counted yet
@@ -99,7 +100,7 @@ class Window:
         plan = handoff.current_plan(self._attempt)
         unseen = [entry for entry in history[last:] if entry is not self._brief]
         closing = self._closing = _message(_SHORTENED, plan)
-        kept = self._shortened(without_stale(history)[:last], int(room * _KEPT))
+        kept = self._shortened(without_stale(history)[:last], room)
         if last is not None and kept is not None and self._size([*kept, *unseen, closing]) <= room:
             entries, how = [*kept, *unseen, closing], "Dropped older results"
         else:
@@ -111,22 +112,22 @@ class Window:
         self._attempt.result.usage.compactions += 1
         self._attempt.record("note", text=f"{how} to stay in the window: about {before} tokens became {after}.")
 
-    def _shortened(self, entries: list[Entry], most: int) -> list[Entry] | None:
-        """Outlines the oldest entries until all fit in `most` bytes. None if that is not enough."""
-        excess = self._size(entries) - most
+    def _shortened(self, entries: list[Entry], room: int) -> list[Entry] | None:
+        """Outlines the oldest entries until all fit in their share of `room` bytes. None if that is not enough."""
+        size = self._size(entries)
         for at, entry in enumerate(entries):
-            if excess <= 0:
+            if size <= room * _KEPT:
                 break
             entries[at] = entry if entry is self._brief else outlined(entry)
-            excess -= self._size([entry]) - self._size([entries[at]])
-        return entries if excess <= 0 else None
+            size -= self._size([entry]) - self._size([entries[at]])
+        return entries if size <= room * _MOST_KEPT else None
 
     def _restarted(self, unseen: list[Entry], plan: str, room: int) -> list[Entry]:
         brief = handoff.brief(self._attempt)
         closing = self._closing = _message(plan, _GO_ON)
         most = room
         while most >= _LEAST_CLIP:
-            opening = self._brief = _message(_RESTARTED, clip(brief, min(most, int(room * _KEPT))))
+            opening = self._brief = _message(_RESTARTED, clip(brief, min(most, int(room * _MOST_KEPT))))
             entries = [opening, *(clipped(entry, most) for entry in unseen), closing]
             if self._size(entries) <= room:
                 return entries
