@@ -102,6 +102,7 @@ PRINTED = {
     ("docs/agent.md", "command"): "completed",
     ("docs/agent.md", "callable"): "completed",
     ("docs/agent.md", "repair"): "completed",
+    ("docs/agent.md", "hooks"): "completed",
 }
 
 
