@@ -19,6 +19,67 @@ const LOOK_TIME: Duration = Duration::from_secs(2);
 const MAX_NAMES: usize = 50;
 const MAX_FILES: usize = 100;
 const NAMED: usize = 3;
+/// The languages' own types have these, so a call to one says nothing about which class is meant.
+const COMMON_MEMBERS: [&str; 58] = [
+    "add",
+    "append",
+    "clear",
+    "clone",
+    "close",
+    "contains",
+    "copy",
+    "count",
+    "delete",
+    "empty",
+    "end",
+    "equals",
+    "extend",
+    "filter",
+    "find",
+    "flush",
+    "format",
+    "get",
+    "has",
+    "index",
+    "insert",
+    "is_empty",
+    "isEmpty",
+    "items",
+    "iter",
+    "join",
+    "keys",
+    "len",
+    "length",
+    "map",
+    "name",
+    "next",
+    "open",
+    "parse",
+    "pop",
+    "push",
+    "put",
+    "read",
+    "remove",
+    "replace",
+    "set",
+    "size",
+    "sort",
+    "split",
+    "start",
+    "take",
+    "toString",
+    "to_string",
+    "hashCode",
+    "update",
+    "values",
+    "write",
+    "Close",
+    "Error",
+    "Len",
+    "Read",
+    "String",
+    "Write",
+];
 
 pub struct ChangedSource {
     pub path: RelPath,
@@ -125,7 +186,7 @@ impl Removed<'_> {
         if holders.iter().any(is_still_offered) {
             return None;
         }
-        let is_unique = is_distinctive(name) && !holders.iter().any(defines);
+        let is_unique = is_distinctive(name) && !COMMON_MEMBERS.contains(&&**name) && !holders.iter().any(defines);
         let mut uses = BTreeMap::new();
         for holder in holders.iter().filter(|it| !defines(it)) {
             let mentions = || holder.analysis.mentions.iter().filter(|it| it.name == *name);
@@ -152,31 +213,31 @@ impl Removed<'_> {
             let owner = self.symbol.scope.rsplit('.').next().unwrap_or_default();
             let is_access = mention.role == MentionRole::Member
                 || mention.role == MentionRole::Plain && !is_shadowed && matches!(family, Language::Java | Language::C);
-            return follows(owner)
-                || is_home && ["self", "Self", "this"].into_iter().any(follows)
-                || is_access
-                    && (is_unique
-                        || mention.role == MentionRole::Plain && is_home
-                        || !is_home && self.is_called_on(owner, line, holder));
+            let is_named_so = || {
+                line.to_lowercase()
+                    .replace('_', "")
+                    .contains(&format!("{owner}.{}", mention.name).to_lowercase().replace('_', ""))
+            };
+            let knows_owner =
+                || (is_home || has_word(&holder.text, owner)) && !COMMON_MEMBERS.contains(&&*mention.name);
+            let is_on_self = is_home && ["self", "Self", "this"].into_iter().any(follows);
+            return follows(owner) || is_on_self || is_access && (is_unique || is_named_so() || knows_owner());
         }
         let module = module_name(home, family);
         let shares_names = family == Language::C
             || matches!(family, Language::Go | Language::Java) && holder.path.parent() == home.parent();
         let is_imported =
             holder.analysis.mentions.iter().any(|it| it.name == mention.name && it.role == MentionRole::Import);
+        let imports_all = || [" import *", "::*"].iter().any(|all| holder.text.contains(&format!("{module}{all}")));
         match mention.role {
             MentionRole::Binding => false,
             MentionRole::Member => follows(module) || is_unique && !is_shadowed && has_word(&holder.text, module),
             MentionRole::Import => is_unique || has_word(import_around(&holder.text, mention.line).as_str(), module),
             MentionRole::Plain if follows(module) => true,
-            MentionRole::Plain => !is_shadowed && !is_imported && (is_home || shares_names || is_unique),
+            MentionRole::Plain => {
+                !is_shadowed && !is_imported && (is_home || shares_names || is_unique || imports_all())
+            }
         }
-    }
-
-    /// Whether a file that knows the class uses the name on something that is named like it.
-    fn is_called_on(&self, owner: &str, line: &str, holder: &Holder) -> bool {
-        let (line, owner_word) = (line.to_lowercase().replace('_', ""), owner.to_lowercase());
-        has_word(&holder.text, owner) && line.contains(&owner_word)
     }
 }
 

@@ -6,7 +6,7 @@ use super::data_formats::first_fault;
 use super::definition::Symbol;
 use super::extent::SourceLines;
 use super::fault::SyntaxFault;
-use super::grammar_faults::grammar_faults;
+use super::grammar_faults::{grammar_faults, is_another_language};
 use super::language::Language;
 use super::mentions::{Mention, mentions};
 use super::python_layout::layout_faults;
@@ -56,9 +56,10 @@ pub fn analyse(language: Language, question: &SourceQuestion, text: &str) -> Ana
     }
     match question {
         SourceQuestion::Symbols => {}
+        SourceQuestion::SymbolsAndFaults if root.has_error() && is_another_language(language, text) => {}
         SourceQuestion::SymbolsAndFaults => {
             found.faults = grammar_faults(language, root, &lines);
-            if language == Language::Python && (!root.has_error() || !found.faults.is_empty()) {
+            if language == Language::Python {
                 found.faults.extend(layout_faults(root, &lines));
             }
         }

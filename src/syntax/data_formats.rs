@@ -18,7 +18,10 @@ pub fn first_fault(language: Language, lines: &SourceLines) -> Option<SyntaxFaul
         _ => yaml(text),
     }?;
     let line = line.clamp(1, lines.line_at(text.trim_end().len()));
-    (!text.lines().any(is_template)).then(|| SyntaxFault::cause(line, clipped(&message.replace('\n', "; "), 160)))
+    // YAML reads a template's marks as mappings, and stumbles only later.
+    let is_filled_in =
+        if language == Language::Yaml { text.lines().any(is_template) } else { is_template(lines.line(line)) };
+    (!is_filled_in).then(|| SyntaxFault::cause(line, clipped(&message.replace('\n', "; "), 160)))
 }
 
 fn json(text: &str) -> Option<(usize, String)> {
@@ -35,8 +38,11 @@ fn json(text: &str) -> Option<(usize, String)> {
 fn yaml(text: &str) -> Option<(usize, String)> {
     let error = saphyr_parser::Parser::new_from_str(text).find_map(Result::err)?;
     // The standard is stricter here than the parsers that people use.
-    let is_tolerated = ["invalid indentation", "comments must be separated", "wasn't declared", "recursion limit"];
+    let is_tolerated = ["comments must be separated", "wasn't declared", "recursion limit"];
     let is_tolerated = is_tolerated.iter().any(|words| error.info().contains(words));
+    let is_paired =
+        || [('[', ']'), ('{', '}')].iter().all(|&(a, b)| text.matches(a).count() == text.matches(b).count());
+    let is_tolerated = is_tolerated || error.info().contains("invalid indentation") && is_paired();
     (!is_tolerated).then(|| (error.marker().line(), error.info().to_owned()))
 }
 

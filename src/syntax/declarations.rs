@@ -173,7 +173,11 @@ impl<'t> DeclarationSite<'t, '_> {
 
     /// `f = function`, `exports.f = function` or `Owner.prototype.f = function`.
     fn assigned_function(&self) -> Option<Declared<'t>> {
-        let (kind, left) = (self.value_kind("right")?, self.node.child_by_field_name("left")?);
+        let target = self.field_text("left");
+        let is_export = target.starts_with("exports.") || target.starts_with("module.exports.");
+        let is_variable = is_export && matches!(self.field_kind("right"), "object" | "array" | "string" | "number");
+        let kind = self.value_kind("right").or(is_variable.then_some(Variable))?;
+        let left = self.node.child_by_field_name("left")?;
         if left.kind() == "identifier" {
             return Some(Declared { name: left, kind, owner: None });
         }
@@ -183,7 +187,12 @@ impl<'t> DeclarationSite<'t, '_> {
             object = object.child_by_field_name("object")?;
         }
         let is_owner = object.kind() == "identifier" && !matches!(text(object), "exports" | "module");
-        Some(Declared { name: left.child_by_field_name("property")?, kind, owner: is_owner.then_some(object) })
+        let key = || left.child_by_field_name("index").filter(|index| index.kind() == "string");
+        Some(Declared {
+            name: left.child_by_field_name("property").or_else(key)?,
+            kind,
+            owner: is_owner.then_some(object),
+        })
     }
 
     /// The first node of a kind within a field, as the name in `&mut Name<T>` is.

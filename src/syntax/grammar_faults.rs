@@ -49,9 +49,8 @@ fn gaps(language: Language) -> &'static Regex {
             r"\b(accessor|using|import defer|import source) ",
             r#"["'] (with|assert) \{"#,
             r"\bimport\(",
-            r"^\s*<[\w\s]",
             r"\bunique\b|\babstract\b",
-            r"&",
+            r"\s&\s.*<|>.*&|&\w+=|^[\w\s,.]*&[\w\s,.]*$",
         ])
     });
     match language {
@@ -64,7 +63,7 @@ fn gaps(language: Language) -> &'static Regex {
 }
 
 pub fn grammar_faults(language: Language, root: Node, lines: &SourceLines) -> Vec<SyntaxFault> {
-    if !root.has_error() || is_another_language(language, lines.text) {
+    if !root.has_error() {
         return Vec::new();
     }
     let mut faults = unpaired(brackets(root), lines);
@@ -75,8 +74,8 @@ pub fn grammar_faults(language: Language, root: Node, lines: &SourceLines) -> Ve
         if matches!(node.kind(), "token_tree" | "macro_definition") || errors.len() >= MAX_FAULTS {
             return false;
         }
-        let is_innermost = node.is_error() && !node.children(&mut node.walk()).any(|child| child.has_error());
-        if node.is_missing() || is_innermost {
+        let is_innermost = node.has_error() && !node.children(&mut node.walk()).any(|child| child.has_error());
+        if node.is_missing() || is_innermost || node.is_error() && node.child_count() == 0 {
             let fault = describe(node, lines);
             let first = (node.start_position().row + 1).min(fault.line);
             let is_gap = (first.max(fault.line.saturating_sub(2))..=fault.line)
@@ -95,7 +94,7 @@ pub fn grammar_faults(language: Language, root: Node, lines: &SourceLines) -> Ve
 }
 
 /// Flow's types, templates and Qt's translations go by the same extensions.
-fn is_another_language(language: Language, text: &str) -> bool {
+pub fn is_another_language(language: Language, text: &str) -> bool {
     let is_script = language.family() == Language::JavaScript;
     let is_flow = || text.contains("@flow") || text.contains("@noflow") || text.contains("\nimport type ");
     let is_template = |line: &str| ["{%", "<%"].iter().any(|mark| line.trim_start().starts_with(mark));
@@ -110,6 +109,9 @@ fn describe(node: Node, lines: &SourceLines) -> SyntaxFault {
     let (line, message) = if node.is_missing() {
         let what = if node.is_named() { node.kind().replace('_', " ") } else { format!("`{}`", node.kind()) };
         (node.start_position().row + 1, format!("missing {what}"))
+    } else if !node.is_error() {
+        // What is missing is a token that the tree does not show, such as the end of a statement.
+        (lines.line_at(node.start_byte()), "invalid syntax in or after what starts here".to_owned())
     } else {
         // A long error starts with whole statements, which are not at fault.
         let is_loose = |child: &Node| child.child_count() == 0 && !is_comment(*child);

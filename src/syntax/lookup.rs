@@ -31,8 +31,8 @@ impl<'a> SymbolQuery<'a> {
         Self { written: name, dotted, line, wants_extension }
     }
 
-    /// Lower is better: a definition before a prototype, then a whole name before the end of one.
-    fn rank(&self, symbol: &Symbol) -> Option<(bool, bool)> {
+    /// Lower is better: code before a heading, a definition before a prototype, then a whole name before the end of one.
+    fn rank(&self, symbol: &Symbol) -> Option<(bool, bool, bool)> {
         let is_elsewhere = self.line.is_some_and(|line| !(symbol.first_line..=symbol.last_line).contains(&line));
         if is_elsewhere || self.wants_extension && symbol.kind != SymbolKind::Extension {
             return None;
@@ -45,7 +45,7 @@ impl<'a> SymbolQuery<'a> {
             let rest = symbol.scope.strip_suffix(outer.strip_suffix('.')?)?;
             (rest.is_empty() || rest.ends_with('.')).then_some(!rest.is_empty())
         })?;
-        Some((!symbol.is_primary(), is_partial))
+        Some((symbol.kind == SymbolKind::Heading, !symbol.is_primary(), is_partial))
     }
 }
 

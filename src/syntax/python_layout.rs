@@ -12,7 +12,7 @@ pub fn layout_faults(root: Node, lines: &SourceLines) -> Vec<SyntaxFault> {
     walk(root, |node, ancestors| {
         if !root.has_error() {
             let line = node.start_position().row + 1;
-            misplaced.extend(misplacement(node, ancestors).map(|message| SyntaxFault::cause(line, message)));
+            misplaced.extend(misplacement(node, ancestors, lines).map(|message| SyntaxFault::cause(line, message)));
         }
         let is_token = node.child_count() == 0 || node.kind() == "string";
         if is_token && !node.byte_range().is_empty() && !matches!(node.kind(), "comment" | "module") {
@@ -25,7 +25,7 @@ pub fn layout_faults(root: Node, lines: &SourceLines) -> Vec<SyntaxFault> {
     layout.faults
 }
 
-fn misplacement(node: Node, ancestors: &[Node]) -> Option<&'static str> {
+fn misplacement(node: Node, ancestors: &[Node], lines: &SourceLines) -> Option<&'static str> {
     let within = |kinds: &[&str]| {
         let mut scopes = ancestors.iter().rev().map(Node::kind);
         let scope = scopes.find(|it| kinds.contains(it) || matches!(*it, "function_definition" | "class_definition"));
@@ -35,6 +35,9 @@ fn misplacement(node: Node, ancestors: &[Node]) -> Option<&'static str> {
         "return_statement" if !within(&["function_definition"]) => Some("`return` is outside a function"),
         "break_statement" | "continue_statement" if !within(&["for_statement", "while_statement"]) => {
             Some("`break` or `continue` is outside a loop")
+        }
+        "identifier" if matches!(lines.slice(node.byte_range()), "elif" | "else" | "except" | "finally") => {
+            Some("this clause follows no statement that can take it")
         }
         "try_statement" => {
             let is_handler = |it: Node| it.kind().starts_with("except") || it.kind() == "finally_clause";

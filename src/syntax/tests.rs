@@ -114,6 +114,7 @@ fn valid_text_that_a_grammar_may_doubt_passes() {
         (Rust, "macro_rules! m { ($) => { ~ } }\nunsafe extern \"C\" { pub safe fn f(); }\n"),
         (Go, "package p\n\nvar a = new(1 + 2)"),
         (TypeScript, "export type * from 'a';\ninterface I<in out T> {}\n"),
+        (TypeScript, "const f: {\n  (a: A): B<C>\n  /** doc */\n  <T>(a: T): B<T>\n} = g\n"),
         (JavaScript, "// @flow\nfunction f(a: number) {}\n"),
         (C, "int f(void) {\n  each(a, b) { x = '}'; }\n#if 0\n  it's (\n#endif\n  return va_arg(p, int);\n}\n"),
         (Cpp, "auto s = R\"x(\")\n)x\"; int n = 1'000;\n"),

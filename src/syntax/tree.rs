@@ -1,5 +1,7 @@
 //! Parsing with tree-sitter, and walking its trees without recursion.
 
+use std::borrow::Cow;
+
 use tree_sitter::{Node, Parser};
 
 use super::language::Language;
@@ -20,7 +22,29 @@ pub fn parse(language: Language, text: &str) -> Option<tree_sitter::Tree> {
     let mut parser = Parser::new();
     parser.set_language(&grammar.into()).ok()?;
     // Some grammars need the last line to be ended.
-    if text.ends_with('\n') { parser.parse(text, None) } else { parser.parse(format!("{text}\n"), None) }
+    let text = if text.ends_with('\n') { Cow::from(text) } else { format!("{text}\n").into() };
+    let tree = parser.parse(&*text, None)?;
+    match (language == Language::TypeScript && tree.root_node().has_error()).then(|| with_separators(&text)) {
+        Some(separated) if separated != text => parser.parse(separated, None),
+        _ => Some(tree),
+    }
+}
+
+/// The grammar needs a `;` before an overload that starts with `<T>`. It takes a space's place, so no offset moves.
+fn with_separators(text: &str) -> String {
+    let (mut separated, mut is_complete) = (String::with_capacity(text.len()), false);
+    for line in text.split_inclusive('\n') {
+        let code = line.trim();
+        if is_complete && code.starts_with('<') && line.starts_with([' ', '\t']) {
+            separated.extend([";", &line[1..]]);
+        } else {
+            separated.push_str(line);
+        }
+        if !code.is_empty() && !["*", "/*", "//"].iter().any(|comment| code.starts_with(comment)) {
+            is_complete = !code.ends_with(['(', '[', '{', ',', ';', ':', '=', '?', '|', '&']) && !code.ends_with("=>");
+        }
+    }
+    separated
 }
 
 /// Visits nodes in source order, each with its ancestors from the root down. A node is entered if `visit` says so.

@@ -51,6 +51,7 @@ struct CScope {
     /// Namespaces do not count, so that what they hold is at the top level.
     depth: usize,
     nesting: usize,
+    is_local: bool,
 }
 
 struct ScopeScan<'a> {
@@ -112,7 +113,7 @@ impl<'a> ScopeScan<'a> {
         let is_alias = head.has("typedef") || head.has("using") && head.assignment().is_some();
         let found = match head.function() {
             function if is_alias => function.or_else(|| head.declarator()).map(|name| (name, SymbolKind::Type)),
-            _ if head.has("using") || head.has("friend") => None,
+            _ if head.has("using") || head.has("friend") || scope.is_local => None,
             Some(name) if name.token.is_macro_like() && name.token.start == self.tokens[span.start].start => None,
             Some(name) => Some((name, SymbolKind::Prototype)),
             None if scope.depth > 0 => None,
@@ -154,8 +155,19 @@ impl<'a> ScopeScan<'a> {
             return last + 1;
         } else if let Some(name) = head.function() {
             self.add(&name, SymbolKind::Function, head_end, span.start..close, scope);
+            let name = joined(&joined(&scope.name, &name.owner), &name.text);
+            self.local_types(body, &CScope { name, depth: scope.depth + 1, is_local: true, ..inner });
         }
         close + 1
+    }
+
+    fn local_types(&mut self, body: Range<usize>, scope: &CScope) {
+        let mut at = body.start;
+        while at < body.end && scope.nesting < MAX_DEPTH {
+            let is_type = matches!(self.tokens[at].text, "struct" | "class" | "union" | "enum" | "typedef" | "using");
+            let starts_statement = matches!(self.tokens[at - 1].text, ";" | "{" | "}" | "static");
+            at = if is_type && starts_statement { self.member(at..body.end, scope) } else { at + 1 };
+        }
     }
 
     /// The last token of a type's definition, and the name that follows its body.
@@ -196,6 +208,11 @@ impl<'a> ScopeScan<'a> {
             end = word.end();
         }
         let symbol = self.lines.symbol(&name.text, name.token.start, kind, &head, start..self.tokens[span.end].end());
-        self.symbols.push(Symbol { scope: joined(&scope.name, &name.owner), depth: scope.depth, ..symbol });
+        self.symbols.push(Symbol {
+            scope: joined(&scope.name, &name.owner),
+            depth: scope.depth,
+            is_local: scope.is_local,
+            ..symbol
+        });
     }
 }
