@@ -48,9 +48,10 @@ pub fn file_defining(symbol: &str, folder: Resolved, ignored: bool, view: &View,
     let whole_word = format!(r"\b{{start-half}}{}\b{{end-half}}", regex::escape(name));
     let chosen = match look(whole_word, usize::MAX) {
         // Files with one half of the name are likely to have what a slip of the pen meant.
-        Err(failure) if failure.code == Code::NotFound && name.len() >= 6 => {
+        Err(failure) if failure.code == Code::NotFound && name.len() >= 4 => {
             let (start, end) = name.split_at(prefix(name, name.len() / 2).len());
-            let nearby = look(format!("(?i){}|{}", regex::escape(start), regex::escape(end)), 50);
+            let halves = format!("(?i){}|{}", regex::escape(start), regex::escape(end));
+            let nearby = look(halves, 100);
             Err(nearby.err().filter(|it| it.code == Code::NotFound).unwrap_or(failure))
         }
         chosen => chosen,

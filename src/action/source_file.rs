@@ -36,9 +36,10 @@ impl<'a> SourceFile<'a> {
 
 impl Structure for SourceFile<'_> {
     fn outline(&self) -> Reply {
-        let mut lines: Vec<_> = self.analysis.symbols.iter().map(|it| outline_line(it, it.depth)).collect();
-        // One statement may define several names.
-        lines.dedup();
+        let mut symbols: Vec<_> = self.analysis.symbols.iter().collect();
+        // One statement may define several names, as `typedef struct a {…} b` does.
+        symbols.dedup_by(|next, first| next.bytes == first.bytes && first.signature.starts_with(&next.signature));
+        let lines: Vec<_> = symbols.iter().map(|it| outline_line(it, it.depth)).collect();
         let size = counted(count_lines(self.text), "line");
         let note = if lines.is_empty() {
             format!("There are no definitions in its {size}.")

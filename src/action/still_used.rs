@@ -94,7 +94,7 @@ struct Removed<'a> {
 }
 
 /// A file that holds one of the names, as the change leaves it.
-struct Holder {
+struct NameHolder {
     path: RelPath,
     text: String,
     analysis: Arc<Analysis>,
@@ -155,7 +155,7 @@ fn holders(
     change: &ChangeSet,
     context: &Context,
     stop: &dyn Cancel,
-) -> Vec<Holder> {
+) -> Vec<NameHolder> {
     let pattern = format!(r"(?-u:\b{{start-half}})({})(?-u:\b{{end-half}})", names.join("|"));
     let query = SearchQuery { pattern, regex: true, glob: Some(family.family_glob()), ..SearchQuery::default() };
     let saved = SourcePaths::matching(query, &context.view, stop).map(|it| it.files).unwrap_or_default();
@@ -167,17 +167,18 @@ fn holders(
             None => source_text(&path, &context.view)?.ok()?,
         };
         names.iter().find(|name| text.contains(*name))?;
-        Some(Holder { analysis: context.parser.mentions(language, &text, names, stop).ok()?, path, text })
+        Some(NameHolder { analysis: context.parser.mentions(language, &text, names, stop).ok()?, path, text })
     };
     changed.chain(others).take_while(|_| !stop.requested()).filter_map(load).take(MAX_FILES).collect()
 }
 
 impl Removed<'_> {
-    fn describe_uses(&self, holders: &[Holder]) -> Option<String> {
+    fn describe_uses(&self, holders: &[NameHolder]) -> Option<String> {
         let name = &self.symbol.name;
-        let defines = |holder: &Holder| holder.analysis.symbols.iter().any(|it| it.name == *name && it.is_primary());
+        let defines =
+            |holder: &NameHolder| holder.analysis.symbols.iter().any(|it| it.name == *name && it.is_primary());
         let is_import = |it: &Mention| it.name == *name && it.role == MentionRole::Import;
-        let is_still_offered = |it: &Holder| match self.source.language.family() {
+        let is_still_offered = |it: &NameHolder| match self.source.language.family() {
             Language::C => defines(it),
             Language::Go => defines(it) && it.path.parent() == self.source.path.parent(),
             _ if self.is_member() => defines(it),
@@ -204,7 +205,7 @@ impl Removed<'_> {
         !self.symbol.scope.is_empty() && (self.symbol.depth > 0 || self.source.language == Language::Go)
     }
 
-    fn is_meant(&self, mention: &Mention, holder: &Holder, is_unique: bool, is_shadowed: bool) -> bool {
+    fn is_meant(&self, mention: &Mention, holder: &NameHolder, is_unique: bool, is_shadowed: bool) -> bool {
         let (home, family) = (&self.source.path, self.source.language.family());
         let line = holder.text.lines().nth(mention.line.saturating_sub(1)).unwrap_or_default();
         let follows = |owner: &str| [".", "::"].iter().any(|it| line.contains(&format!("{owner}{it}{}", mention.name)));

@@ -6,7 +6,7 @@ use super::definition::SymbolKind::{self, Extension, Function, Macro, Module, Pr
 use super::language::Language;
 use super::tree::{kind_above, walk};
 
-pub struct Declared<'t> {
+pub struct DeclaredName<'t> {
     pub name: Node<'t>,
     pub kind: SymbolKind,
     /// What it belongs to without being written inside it, as a method does to its receiver.
@@ -21,7 +21,7 @@ pub struct DeclarationSite<'t, 'a> {
 }
 
 impl<'t> DeclarationSite<'t, '_> {
-    pub fn declared(&self, language: Language) -> Vec<Declared<'t>> {
+    pub fn declared(&self, language: Language) -> Vec<DeclaredName<'t>> {
         match language.family() {
             Language::Python => self.python(),
             Language::Rust => self.rust(),
@@ -31,10 +31,10 @@ impl<'t> DeclarationSite<'t, '_> {
         }
     }
 
-    fn named(&self, field: &str, kind: SymbolKind) -> Vec<Declared<'t>> {
+    fn named(&self, field: &str, kind: SymbolKind) -> Vec<DeclaredName<'t>> {
         let mut cursor = self.node.walk();
         let names = self.node.children_by_field_name(field, &mut cursor).filter(Node::is_named);
-        names.map(|name| Declared { name, kind, owner: None }).collect()
+        names.map(|name| DeclaredName { name, kind, owner: None }).collect()
     }
 
     fn field_kind(&self, field: &str) -> &'static str {
@@ -45,7 +45,7 @@ impl<'t> DeclarationSite<'t, '_> {
         self.node.child_by_field_name(field).and_then(|child| self.text.get(child.byte_range())).unwrap_or_default()
     }
 
-    fn python(&self) -> Vec<Declared<'t>> {
+    fn python(&self) -> Vec<DeclaredName<'t>> {
         match self.node.kind() {
             "function_definition" => {
                 let decorated = self.ancestors.last().filter(|parent| parent.kind() == "decorated_definition");
@@ -65,7 +65,7 @@ impl<'t> DeclarationSite<'t, '_> {
         }
     }
 
-    fn rust(&self) -> Vec<Declared<'t>> {
+    fn rust(&self) -> Vec<DeclaredName<'t>> {
         match self.node.kind() {
             "function_item" | "function_signature_item" => self.named("name", Function),
             "struct_item" | "enum_item" | "union_item" | "trait_item" | "type_item" | "associated_type" => {
@@ -82,12 +82,12 @@ impl<'t> DeclarationSite<'t, '_> {
         }
     }
 
-    fn go(&self) -> Vec<Declared<'t>> {
+    fn go(&self) -> Vec<DeclaredName<'t>> {
         match self.node.kind() {
             "function_declaration" | "method_elem" => self.named("name", Function),
             "method_declaration" => {
                 let owner = self.first_in("receiver", "type_identifier", Type).pop().map(|receiver| receiver.name);
-                self.named("name", Function).into_iter().map(|method| Declared { owner, ..method }).collect()
+                self.named("name", Function).into_iter().map(|method| DeclaredName { owner, ..method }).collect()
             }
             "type_spec" | "type_alias" => self.named("name", Type),
             "const_spec" | "var_spec" if !self.is_in_function => self.named("name", Variable),
@@ -95,7 +95,7 @@ impl<'t> DeclarationSite<'t, '_> {
         }
     }
 
-    fn java(&self) -> Vec<Declared<'t>> {
+    fn java(&self) -> Vec<DeclaredName<'t>> {
         match self.node.kind() {
             "method_declaration"
             | "constructor_declaration"
@@ -116,7 +116,7 @@ impl<'t> DeclarationSite<'t, '_> {
         }
     }
 
-    fn javascript(&self) -> Vec<Declared<'t>> {
+    fn javascript(&self) -> Vec<DeclaredName<'t>> {
         let parent = kind_above(self.ancestors, 1);
         match self.node.kind() {
             "function_declaration" | "generator_function_declaration" | "method_definition" => {
@@ -147,7 +147,7 @@ impl<'t> DeclarationSite<'t, '_> {
                 let holder = match (parent, self.ancestors.last()) {
                     ("export_statement", Some(export)) => {
                         let name = export.children(&mut export.walk()).find(|word| word.kind() == "default");
-                        return Vec::from_iter(name.map(|name| Declared { name, kind, owner: None }));
+                        return Vec::from_iter(name.map(|name| DeclaredName { name, kind, owner: None }));
                     }
                     ("variable_declarator", Some(holder)) => holder.child_by_field_name("name"),
                     ("pair", Some(holder)) => holder.child_by_field_name("key"),
@@ -172,14 +172,14 @@ impl<'t> DeclarationSite<'t, '_> {
     }
 
     /// `f = function`, `exports.f = function` or `Owner.prototype.f = function`.
-    fn assigned_function(&self) -> Option<Declared<'t>> {
+    fn assigned_function(&self) -> Option<DeclaredName<'t>> {
         let target = self.field_text("left");
         let is_export = target.starts_with("exports.") || target.starts_with("module.exports.");
         let is_variable = is_export && matches!(self.field_kind("right"), "object" | "array" | "string" | "number");
         let kind = self.value_kind("right").or(is_variable.then_some(Variable))?;
         let left = self.node.child_by_field_name("left")?;
         if left.kind() == "identifier" {
-            return Some(Declared { name: left, kind, owner: None });
+            return Some(DeclaredName { name: left, kind, owner: None });
         }
         let text = |node: Node| self.text.get(node.byte_range()).unwrap_or_default();
         let mut object = left.child_by_field_name("object")?;
@@ -188,7 +188,7 @@ impl<'t> DeclarationSite<'t, '_> {
         }
         let is_owner = object.kind() == "identifier" && !matches!(text(object), "exports" | "module");
         let key = || left.child_by_field_name("index").filter(|index| index.kind() == "string");
-        Some(Declared {
+        Some(DeclaredName {
             name: left.child_by_field_name("property").or_else(key)?,
             kind,
             owner: is_owner.then_some(object),
@@ -196,12 +196,12 @@ impl<'t> DeclarationSite<'t, '_> {
     }
 
     /// The first node of a kind within a field, as the name in `&mut Name<T>` is.
-    fn first_in(&self, field: &str, node_kind: &str, kind: SymbolKind) -> Vec<Declared<'t>> {
+    fn first_in(&self, field: &str, node_kind: &str, kind: SymbolKind) -> Vec<DeclaredName<'t>> {
         let mut found = Vec::new();
         if let Some(root) = self.node.child_by_field_name(field) {
             walk(root, |name, _| {
                 if found.is_empty() && name.kind() == node_kind {
-                    found.push(Declared { name, kind, owner: None });
+                    found.push(DeclaredName { name, kind, owner: None });
                 }
                 found.is_empty()
             });

@@ -78,7 +78,7 @@ pub fn grammar_faults(language: Language, root: Node, lines: &SourceLines) -> Ve
         if node.is_missing() || is_innermost || node.is_error() && node.child_count() == 0 {
             let fault = describe(node, lines);
             let first = (node.start_position().row + 1).min(fault.line);
-            let is_gap = (first.max(fault.line.saturating_sub(2))..=fault.line)
+            let is_gap = (first.max(fault.line.saturating_sub(2))..=fault.line + usize::from(node.is_error()))
                 .any(|it| gaps(language).is_match(lines.line(it)));
             // What follows a gap may only be the parser finding its way back.
             is_unsure |= is_gap && (node.is_error() || ancestors.iter().any(Node::is_error) || errors.is_empty());
