@@ -7,6 +7,7 @@
 mod support;
 
 mod approvals;
+mod code;
 mod command_changes;
 mod crashes;
 mod dependencies;
