@@ -5,6 +5,7 @@ use std::cell::Cell;
 use super::diff_pages::DiffPages;
 use super::schema::Definition;
 use super::view::View;
+use crate::claims::Claims;
 use crate::command::Commands;
 use crate::history::seen::SeenFiles;
 use crate::history::{ChangeLog, Store};
@@ -24,6 +25,7 @@ pub struct Context<'a> {
     pub store: &'a Store,
     pub diff_pages: &'a Cell<Option<DiffPages>>,
     pub commands: &'a Commands,
+    pub claims: &'a Claims,
     pub parser: &'a SourceParser,
     /// The tools that a model is offered. Only `help` pays for building them.
     pub offered: &'a dyn Fn() -> Vec<Definition>,

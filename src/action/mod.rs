@@ -5,6 +5,7 @@
 mod answer;
 mod apply_diff;
 mod arguments;
+mod claim;
 mod command;
 mod context;
 mod delete;

@@ -2,6 +2,7 @@
 
 pub use super::answer::Answer;
 use super::inquiry::Inquiry;
+use crate::claims::ClaimRequest;
 use crate::command::{ImportProbe, Invocation, Prepared};
 use crate::history::seen::SeenPart;
 use crate::types::change::ChangeSet;
@@ -14,6 +15,7 @@ pub enum Plan {
     Command(Invocation),
     /// The gates and the test command, each after what it needs.
     Verify(Vec<Invocation>),
+    Claim(ClaimRequest),
     /// The action can be planned only after this has run.
     Probe(ImportProbe),
     /// A program that only reads has the answer.

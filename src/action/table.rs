@@ -69,6 +69,10 @@ fn rows() -> Vec<Tool> {
             .argument_aliases(&[FILE_PATH, ("ref", "rev"), ("revision", "rev"), ("limit", "lines")])
             .key_arguments(&["op", "rev", "path"])
             .needs(Feature::Git),
+        Tool::of::<super::claim::Claim>("claim", Changes)
+            .key_arguments(&["paths"])
+            .not_destructive()
+            .needs(Feature::Claim),
         Tool::of::<super::meta::Help>("help", Meta),
         Tool::of::<super::meta::Pwd>("pwd", Meta),
         Tool::of::<super::meta::Quit>("quit", Meta).outside_budget(),

@@ -32,7 +32,8 @@ impl Action for Undo {
         let to = self.to.unwrap_or(last.unwrap_or(1) - 1);
         let mut scope = UndoScope { to, all: self.all, with_earlier: self.to.is_some(), left: BTreeSet::new() };
         let wanted = log.to_undo(&scope);
-        let numbers: Vec<u64> = wanted.iter().filter_map(|change| change.number).collect();
+        let mut numbers: Vec<u64> = wanted.iter().filter_map(|change| change.number).collect();
+        numbers.dedup();
 
         let (forbidden, overwritten) = (forbidden(&wanted, context), overwritten(&wanted, context)?);
         scope.left = forbidden.iter().chain(&overwritten).cloned().collect();

@@ -54,6 +54,8 @@ pub fn leave_to_running(
             it.now.map_or(it.before.as_ref().is_ok_and(Node::is_folder), |now| now.kind == FileKind::Folder);
         let is_likelier = (other.edits && !own.edits) || place.rules.access(&it.path, is_folder) != Access::Open;
         is_likelier
+            && !place.claims.holds(&it.path)
+            && !place.rules.is_own(&it.path, is_folder)
             && own.workspace.join(&it.path).starts_with(&other.workspace)
             && changed_ns(it, place.jail) > other.started_ns
     };

@@ -73,6 +73,12 @@ pub fn overlapping(state: &StateFolder, workspace: &Utf8Path, own: &SessionName)
     markers.filter(|(header, _)| header.session != *own && overlaps(&header.workspace)).collect()
 }
 
+/// A session whose command is running here now.
+pub fn running_beside(state: &StateFolder, workspace: &Utf8Path, own: &SessionName) -> Option<SessionName> {
+    let running = overlapping(state, workspace, own).into_iter().find(|(_, marker)| marker.is_live());
+    running.map(|(header, _)| header.session)
+}
+
 /// Tells every command that is running here of a change by this session. Call it under the workspace's lock.
 pub fn announce<'a>(
     state: &StateFolder,

@@ -15,6 +15,6 @@ mod set_aside;
 mod tracker;
 mod workplace;
 
-pub use self::marker::announce;
+pub use self::marker::{announce, running_beside};
 pub use self::tracker::{Capture, CapturedChanges, Tracker};
 pub use self::workplace::Workplace;

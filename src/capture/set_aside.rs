@@ -18,6 +18,8 @@ use crate::types::path::RelPath;
 pub struct SetAside {
     pub protected: Vec<RelPath>,
     pub out_of_scope: Vec<RelPath>,
+    /// Another shell has claimed them, or another agent owns them.
+    pub reserved: Vec<RelPath>,
 }
 
 /// Moves such files into `keep_folder`, and drops them from `differences`. One that cannot be moved stays in both.
@@ -39,6 +41,13 @@ pub fn set_aside(
         }
         let list = match rules.access(path, false) {
             _ if is_cache(path) || header.reports.contains(path) || stat.kind == FileKind::Special => return true,
+            Access::Protected(rule) if rules.reservation(path, false).is_some_and(|it| it.rule == rule) => {
+                // No shell announces ignored files, so this may be the holder's own build output.
+                if *is_ignored {
+                    return true;
+                }
+                &mut aside.reserved
+            }
             Access::Protected(rule) if rule != CONFIG_FILE_RULE => &mut aside.protected,
             Access::OutOfScope if header.edits && !is_ignored => &mut aside.out_of_scope,
             _ => return true,
@@ -51,6 +60,7 @@ pub fn set_aside(
         !is_moved
     });
     aside.protected.reverse();
+    aside.reserved.reverse();
     aside.out_of_scope.reverse();
     aside
 }

@@ -1,5 +1,6 @@
 //! What recording a command's changes works with.
 
+use crate::claims::Claims;
 use crate::host::lock::WorkspaceLock;
 use crate::host::state::StateFolder;
 use crate::jail::Jail;
@@ -12,6 +13,7 @@ pub struct Workplace<'a> {
     pub jail: &'a Jail,
     pub rules: &'a FileRules,
     pub tree: &'a Tree,
+    pub claims: &'a Claims,
     pub state: &'a StateFolder,
     pub session: &'a SessionName,
     pub _lock: &'a WorkspaceLock,

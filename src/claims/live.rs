@@ -28,14 +28,7 @@ pub struct LiveClaim {
 pub fn live_claims(state: &StateFolder, workspace: &Utf8Path) -> io::Result<Vec<LiveClaim>> {
     let mut claims = Vec::new();
     for Holding { holder, paths, .. } in holdings(state)? {
-        let seen_from_here = |path: &RelPath| {
-            let place = holder.workspace.join(path);
-            match place.strip_prefix(workspace) {
-                Ok(rest) => rest.as_str().parse().ok(),
-                Err(_) => workspace.starts_with(&place).then(RelPath::root),
-            }
-        };
-        let paths: Vec<RelPath> = paths.iter().filter_map(seen_from_here).collect();
+        let paths = holder.seen_from(workspace, &paths);
         if !paths.is_empty() {
             claims.push(LiveClaim { session: holder.session, agent: holder.agent, paths });
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::host::state::StateFolder;
@@ -39,6 +39,17 @@ pub enum ClaimEvent {
     Ended(Vec<RelPath>),
     /// The shell's `[owners]`, for others to obey. It is not logged.
     Owners(BTreeMap<String, Vec<String>>),
+}
+
+impl Holder {
+    /// Those of its paths that bind `workspace`, counted from there. A folder above that shows as its root.
+    pub fn seen_from<'a>(&self, workspace: &Utf8Path, paths: impl IntoIterator<Item = &'a RelPath>) -> Vec<RelPath> {
+        let seen = |place: Utf8PathBuf| match place.strip_prefix(workspace) {
+            Ok(rest) => rest.as_str().parse().ok(),
+            Err(_) => workspace.starts_with(&place).then(RelPath::root),
+        };
+        paths.into_iter().filter_map(|path| seen(self.workspace.join(path))).collect()
+    }
 }
 
 impl ClaimRecord {

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod also_read;
+mod claims;
 mod compare;
 mod exit;
 mod file_rules;
@@ -84,6 +85,8 @@ enum Command {
     Fork(fork::ForkArguments),
     /// List recorded sessions, newest first
     Sessions(StateOption),
+    /// List a workspace's claims and releases, oldest first, and what is held now
+    Claims(claims::ClaimsArguments),
     /// Take back all of a session's numbered changes
     Undo {
         name: SessionName,
@@ -182,6 +185,7 @@ fn run(cli: Cli) -> Result<(), EarlyExit> {
         Some(Command::Init { workspace, .. }) => print(init::config_for(&open_workspace(&workspace)?).trim_end()),
         Some(Command::Fork(arguments)) => fork::run(&arguments),
         Some(Command::Sessions(state)) => sessions::list(&open_state(&state)?),
+        Some(Command::Claims(arguments)) => claims::list(&arguments),
         Some(Command::Undo { name, all, redo, state }) => undo::undo(&name, open_state(&state)?, all, redo),
         Some(Command::Replay { name, workspace, options }) => {
             replay::replay(&name, &WorkspaceOptions { workspace, options })

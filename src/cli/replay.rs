@@ -96,7 +96,10 @@ impl Replay<'_> {
         let commits: Vec<Commit> = self.commits.drain(..).chain(recorded.commit.take()).collect();
         let then = &recorded.event;
         let ran_out = matches!(then.data.budget, Some(Budget::Output | Budget::Time));
-        let (Some(session), false) = (&mut self.session, then.repeat || ran_out) else { return Ok(()) };
+        let met_other_shell = then.data.holder.is_some();
+        let (Some(session), false) = (&mut self.session, then.repeat || ran_out || met_other_shell) else {
+            return Ok(());
+        };
         let mut valid_call = None;
         let incoming = match recorded.request.take() {
             Some(mut request) => {

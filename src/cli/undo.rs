@@ -19,10 +19,11 @@ use crate::types::session_name::SessionName;
 use crate::types::token::random_token;
 
 pub fn undo(name: &SessionName, state: StateFolder, all: bool, redo: bool) -> Result<(), EarlyExit> {
-    let (mut workspace, mut exceptions) = (None, Vec::new());
+    let (mut workspace, mut agent, mut exceptions) = (None, None, Vec::new());
     each_record(name, &state, |record| {
         if let Record::Start(start) = record {
             exceptions.extend(start.rules.files.hide.into_iter().filter(|glob| glob.starts_with('!')));
+            agent = start.rules.files.agent;
             workspace = start.workspace.into_iter().next();
         }
         Ok(())
@@ -37,6 +38,7 @@ pub fn undo(name: &SessionName, state: StateFolder, all: bool, redo: bool) -> Re
     // The model's rules do not bind its operator, and the session may have been allowed to change `.env` files.
     let mut rules = setup.policy.rules;
     rules.files.hide = exceptions;
+    rules.files.agent = agent;
     let mut session = Session::open(Setup { policy: policy(rules)?, state_cap_bytes: None, ..setup })?;
 
     let body = Body::Host(if redo { redo_last() } else { undo_all(all) });

@@ -1,5 +1,7 @@
 //! Notices when the file rules did not hold during a command.
 
+use std::collections::BTreeMap;
+
 use super::mounts::Survey;
 use crate::capture::CapturedChanges;
 use crate::jail::{FileKind, Jail, Stat};
@@ -28,7 +30,12 @@ impl RuleWatch {
             let is_protected = rules.is_read_only() || matches!(rules.access(path, is_folder), Access::Protected(_));
             (is_protected || self.survey.guards(path)) && !is_cache(path)
         };
-        let files: Vec<_> = captured.files().filter(|path| is_guarded(path, false)).collect();
+        let mut files: Vec<_> = captured.files().filter(|path| is_guarded(path, false)).collect();
+        let mut reserved: BTreeMap<&str, Vec<&RelPath>> = BTreeMap::new();
+        files.retain(|path| {
+            let reservation = rules.reservation(path, false);
+            reservation.map(|it| reserved.entry(&it.rule).or_default().push(path)).is_none()
+        });
         let old_folders = captured.steps.iter().filter(|step| matches!(step.before, Node::Folder { .. }));
         let folders: Vec<_> = old_folders.map(|step| &step.path).filter(|path| is_guarded(path, true)).collect();
         let hidden: Vec<_> = self.hidden.iter().filter(|(path, old)| self.lost_hiding(jail, path, old)).collect();
@@ -51,7 +58,9 @@ impl RuleWatch {
         };
         let on_folders = "is a folder that the rules guard, yet the command removed it or changed its mode".to_owned();
         let findings = [(files, on_files), (hidden, on_hidden), (folders, on_folders)];
-        let findings = findings.into_iter().filter(|(paths, _)| !paths.is_empty());
+        let reserved =
+            reserved.into_iter().map(|(rule, paths)| (paths, format!("is {rule}, yet changed during the command")));
+        let findings = findings.into_iter().chain(reserved).filter(|(paths, _)| !paths.is_empty());
         findings.map(|(paths, what)| format!("{} {what}. Tell the user.", listed(paths))).collect()
     }
 

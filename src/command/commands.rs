@@ -76,6 +76,11 @@ impl Commands {
         Self { quotes_source, ..self }
     }
 
+    /// For when other shells' claims have changed what is protected.
+    pub fn follow_rules(&mut self, rules: Arc<FileRules>) {
+        self.rules = rules;
+    }
+
     pub fn settings(&self) -> &CommandSettings {
         &self.settings
     }

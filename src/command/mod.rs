@@ -10,6 +10,7 @@ mod environment;
 mod exec;
 mod folder;
 mod hints;
+mod hooks;
 mod invocation;
 mod judge;
 mod junit;
@@ -37,6 +38,7 @@ mod words;
 
 pub use self::commands::{Commands, Prepared};
 pub use self::doctor::doctor;
+pub use self::hooks::Hook;
 pub use self::invocation::Invocation;
 pub use self::memo::Memo;
 pub use self::needs::Sequence;

@@ -79,7 +79,8 @@ impl ChangeLog {
 
     /// The numbers of the changes in effect, in rising order.
     pub fn numbers(&self) -> impl DoubleEndedIterator<Item = u64> {
-        self.standing.iter().filter_map(|change| change.number)
+        // A hook's work has the number of the change that it followed.
+        self.standing.iter().filter_map(|change| change.number).collect::<BTreeSet<u64>>().into_iter()
     }
 
     pub fn last_undone(&self) -> Option<&Undone> {

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 use cap_std::fs::File;
 use serde::Serialize;
 
-use super::record::{Entry, FORMAT_VERSION, Header, Record};
+use super::record::{Entry, FORMAT_VERSION, Header, Ran, Record};
 use crate::host::state::SessionFolder;
 
 pub struct Journal {
@@ -115,7 +115,10 @@ impl<'a> Records<'a> {
 
     pub fn next(&mut self) -> io::Result<Option<(u64, Record)>> {
         let offset = self.offset;
-        Ok(self.line()?.map(|record| (offset, record)))
+        Ok(self.line()?.map(|record| match record {
+            Record::Entry(entry) if entry.awaits_hooks => (offset, Record::Ran(Box::new(Ran::of_edit(entry)))),
+            record => (offset, record),
+        }))
     }
 
     /// `None` at the end, and at a last line that a crash tore.

@@ -73,6 +73,9 @@ pub struct Ran {
     pub uncovered: Vec<RelPath>,
     /// Whether it changed more than caches and its own reports.
     pub is_progress: bool,
+    /// Set if this stands for an action's change whose hooks came next. It is the entry that was written with it.
+    #[serde(skip)]
+    pub edit: Option<Box<Entry>>,
 }
 
 /// A request with its event and all that it did, on one line, so that they are recorded together or not at all.
@@ -97,6 +100,17 @@ pub struct Entry {
     /// The plan that awaits approval.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub held: Option<Digest>,
+    /// Hooks run next, and then the request gets its real entry.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub awaits_hooks: bool,
+}
+
+impl Ran {
+    /// To all but recovery, an entry that awaits hooks is one more thing that its request has done so far.
+    pub fn of_edit(mut entry: Box<Entry>) -> Self {
+        let commits = Vec::from_iter(entry.commit.take());
+        Self { commits, uncovered: Vec::new(), is_progress: true, edit: Some(entry) }
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -112,7 +126,7 @@ pub struct Commit {
 pub enum Purpose {
     /// Makes the change with this number.
     Change(u64),
-    /// A command made the change with this number.
+    /// A command made the change with this number, or as a hook added to it.
     CommandChange(u64),
     /// A command made it, and it has no number.
     SideEffect,

@@ -3,7 +3,6 @@
 #![allow(clippy::disallowed_methods, clippy::disallowed_types)]
 
 pub mod baselines;
-#[allow(dead_code)]
 pub mod claim_files;
 pub mod lock;
 pub mod markers;

@@ -1,5 +1,6 @@
 //! Which paths may be seen and changed.
 
+use super::reservations::{Ownership, Reservation, Reservations};
 use crate::settings::globs::{BadGlob, GlobMatch, Globs, Lineage};
 use crate::settings::rules::FileSettings;
 use crate::types::path::RelPath;
@@ -27,6 +28,9 @@ pub struct FileRules {
     read_only: bool,
     config_file: Vec<RelPath>,
     state_folder: Vec<RelPath>,
+    owners: Ownership,
+    others: Reservations,
+    settings: FileSettings,
 }
 
 impl FileRules {
@@ -42,7 +46,28 @@ impl FileRules {
             read_only: settings.read_only,
             config_file: settings.config_file.clone(),
             state_folder: settings.state_folder.clone(),
+            owners: Ownership::new(&settings.owners, settings.agent.as_deref(), None)?,
+            others: Reservations::default(),
+            settings: settings.clone(),
         })
+    }
+
+    /// The same rules, with what other shells hold now as protected. `None` if that makes no difference.
+    pub fn with_reservations(&self, others: Reservations) -> Option<Self> {
+        if others.is_empty() && self.others.is_empty() {
+            return None;
+        }
+        Some(Self { others, ..Self::new(&self.settings).expect("these settings were read before") })
+    }
+
+    /// Whether `[owners]` gives the path to this shell's agent.
+    pub fn is_own(&self, path: &RelPath, is_folder: bool) -> bool {
+        self.owners.is_own(path, is_folder)
+    }
+
+    /// Whose the path is, if it is another shell's or another agent's.
+    pub fn reservation(&self, path: &RelPath, is_folder: bool) -> Option<&Reservation> {
+        self.owners.find(path, is_folder).or_else(|| self.others.find(path, is_folder))
     }
 
     /// Holds for every path, whatever `access` says.
@@ -63,6 +88,8 @@ impl FileRules {
             Access::Protected(CONFIG_FILE_RULE)
         } else if let Some(glob) = self.protect.covering(path, is_folder) {
             Access::Protected(glob)
+        } else if let Some(reservation) = self.reservation(path, is_folder) {
+            Access::Protected(&reservation.rule)
         } else if self.write.as_ref().is_some_and(|scope| !scope.grants(path, is_folder)) {
             Access::OutOfScope
         } else {

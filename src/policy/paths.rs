@@ -20,6 +20,9 @@ pub fn check_change(files: &FileRules, path: &RelPath, is_folder: bool, by_conte
         Access::Hidden(rule) => Err(hidden(path, rule)),
         _ if files.is_read_only() => Err(denied("the session is read-only. Describe the change instead.".into())),
         Access::Protected(rule) => {
+            if let Some(reservation) = files.reservation(path, is_folder).filter(|it| it.rule == rule) {
+                return Err(reservation.refusal(path));
+            }
             Err(denied(format!("{path} is protected (rule: {rule}): it can be read, but not changed. {}", scope())))
         }
         Access::OutOfScope if !by_contents => Err(denied(format!("{path} is outside the write scope. {}", scope()))),

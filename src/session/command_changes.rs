@@ -19,9 +19,15 @@ pub struct CommandChanges {
     uncovered: Vec<RelPath>,
     set_aside: Vec<RelPath>,
     last_number: Option<u64>,
+    /// The change that a hook's work is part of.
+    pub joins: Option<u64>,
 }
 
 impl CommandChanges {
+    pub fn joining(number: u64) -> Self {
+        Self { joins: Some(number), ..Self::default() }
+    }
+
     pub fn note_run(&mut self) {
         self.has_run = true;
     }
@@ -43,6 +49,9 @@ impl CommandChanges {
         let named = if files.is_empty() { folders } else { files };
         let names = listed(named.iter().map(|step| &step.path));
         match number {
+            Some(number) if self.joins.is_some() => {
+                self.notes.push(format!("Its work on {names} is part of change {number}."))
+            }
             Some(number) => self.notes.push(format!("This is change {number}: the command changed {names}.")),
             None if !named.is_empty() => self.notes.push(format!("As a side effect, the command changed {names}.")),
             None => {}
@@ -62,9 +71,11 @@ impl CommandChanges {
         }
 
         let aside = &captured.set_aside;
-        for (paths, why) in
-            [(&aside.protected, "a `protect` rule matches"), (&aside.out_of_scope, "outside the write scope")]
-        {
+        for (paths, why) in [
+            (&aside.protected, "a `protect` rule matches"),
+            (&aside.out_of_scope, "outside the write scope"),
+            (&aside.reserved, "claimed or owned by another agent"),
+        ] {
             if !paths.is_empty() {
                 let names = listed(paths);
                 self.notes

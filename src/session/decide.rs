@@ -4,9 +4,10 @@ use serde_json::Value;
 
 use super::admit::Admitted;
 use crate::action::{Answer, Context, Inquiry, Plan, Proposal, Tool, inspect_code};
+use crate::claims::ClaimRequest;
 use crate::command::{ImportProbe, Invocation, Sequence};
 use crate::history::seen::SeenPart;
-use crate::policy::{Effect, Permit, Ruling, Subject, ToolKind, stale_approval};
+use crate::policy::{Effect, Permit, Policy, Ruling, Subject, ToolKind, stale_approval};
 use crate::types::change::ChangeSet;
 use crate::types::digest::Digest;
 use crate::types::failure::{Code, Failure, Result};
@@ -31,6 +32,7 @@ pub enum Permitted {
     /// In the order in which they run.
     Commands(Permit<Vec<Invocation>>),
     Verify(Permit<Vec<Invocation>>),
+    Claim(Permit<ClaimRequest>),
     Probe(Permit<ImportProbe>),
     Inquiry(Permit<Inquiry>),
 }
@@ -66,8 +68,12 @@ pub fn decide(call: &Admitted, context: &Context) -> Result<Decision> {
         Plan::Change(proposal) => decide_change(call, inspect_code(proposal, context)?, context),
         Plan::Command(invocation) => decide_commands(call, invocation, context),
         Plan::Verify(invocations) => judge_commands(call, invocations, Permitted::Verify, context),
-        Plan::Probe(probe) => Ok(Decision::Execute(Permitted::Probe(permit_to_read(probe, context)?))),
-        Plan::Inquiry(inquiry) => Ok(Decision::Execute(Permitted::Inquiry(permit_to_read(inquiry, context)?))),
+        Plan::Claim(request) => Ok(match judge(call, request, context)? {
+            Ruling::Go(permit) => Decision::Execute(Permitted::Claim(permit)),
+            Ruling::Ask { reason, effect } => hold(&reason, &effect, |_| format!("{} {arguments}", tool.name), context),
+        }),
+        Plan::Probe(probe) => Ok(Decision::Execute(Permitted::Probe(permit_to_read(probe, context.policy)?))),
+        Plan::Inquiry(inquiry) => Ok(Decision::Execute(Permitted::Inquiry(permit_to_read(inquiry, context.policy)?))),
         Plan::Quit => Ok(Decision::Conclude(Conclusion::Quit)),
     }
 }
@@ -75,7 +81,9 @@ pub fn decide(call: &Admitted, context: &Context) -> Result<Decision> {
 fn decide_commands(call: &Admitted, wanted: Invocation, context: &Context) -> Result<Decision> {
     let invocations = match context.commands.with_needs(wanted)? {
         Sequence::Ready(invocations) => invocations,
-        Sequence::NeedsProbe(probe) => return Ok(Decision::Execute(Permitted::Probe(permit_to_read(probe, context)?))),
+        Sequence::NeedsProbe(probe) => {
+            return Ok(Decision::Execute(Permitted::Probe(permit_to_read(probe, context.policy)?)));
+        }
     };
     judge_commands(call, invocations, Permitted::Commands, context)
 }
@@ -97,6 +105,7 @@ fn judge_commands(
 
 fn decide_change(call: &Admitted, proposal: Proposal, context: &Context) -> Result<Decision> {
     let Proposal { change, reply, seen, dry_run } = proposal;
+    context.claims.of_others()?.check_change(&change)?;
     let is_empty = change.steps.is_empty() && change.reversal.is_none();
     let answer = |reply| Decision::Conclude(Conclusion::Answer(reply, None));
     Ok(match judge(call, change, context)? {
@@ -116,8 +125,8 @@ fn judge<E: Effect>(call: &Admitted, effect: E, context: &Context) -> Result<Rul
     context.policy.judge(call.bound_tool(), effect, call.approval)
 }
 
-fn permit_to_read<E: Effect>(effect: E, context: &Context) -> Result<Permit<E>> {
-    match context.policy.judge(None, effect, None)? {
+pub fn permit_to_read<E: Effect>(effect: E, policy: &Policy) -> Result<Permit<E>> {
+    match policy.judge(None, effect, None)? {
         Ruling::Go(permit) => Ok(permit),
         Ruling::Ask { .. } => Err(Failure::new(Code::Internal, "an effect that only reads was held")),
     }

@@ -6,8 +6,9 @@ use std::time::Duration;
 use super::decide::Permitted;
 use super::recorder::{Recorder, Served};
 use crate::action::{Answer, Inquiry};
-use crate::capture::{Tracker, announce};
-use crate::command::Commands;
+use crate::capture::{Tracker, announce, running_beside};
+use crate::claims::{ClaimRequest, Claims};
+use crate::command::{Commands, Hook, ImportProbe};
 use crate::history::record::{Entry, Purpose};
 use crate::history::seen::SeenPart;
 use crate::history::{Committer, recover};
@@ -34,6 +35,7 @@ pub struct Executor {
     pub tracker: Tracker,
     pub tree: Tree,
     pub commands: Commands,
+    pub claims: Claims,
     pub committer: Committer,
     pub state: StateFolder,
     pub folder: SessionFolder,
@@ -51,9 +53,17 @@ pub struct RequestScope<'a> {
     pub cancel: &'a dyn Cancel,
 }
 
+/// A numbered change that is made, and whose hooks are yet to run.
+pub struct Edited {
+    pub number: u64,
+    pub hooks: Vec<Hook>,
+    pub reply: Reply,
+}
+
 pub enum Executed {
     /// A change and its entry are recorded together.
     Committed(Box<Served>),
+    Edited(Edited),
     Ran(Reply),
     Answered(Answer),
     /// The request can now be decided again, and go on to its next effect.
@@ -64,10 +74,11 @@ impl Executor {
     pub fn execute(&mut self, permitted: Permitted, mut scope: RequestScope) -> Result<Executed> {
         let executed = match permitted {
             Permitted::Change(permit, reply, seen) => self.commit(permit, reply, seen, &mut scope),
-            Permitted::Commands(permits) => self.run_in_order(permits, &mut scope).map(Executed::Ran),
             Permitted::Verify(permits) => self.verify(permits, &mut scope).map(Executed::Ran),
+            Permitted::Commands(permits) => self.run_commands(permits, &mut scope),
+            Permitted::Claim(permit) => self.claim(permit, &scope).map(Executed::Ran),
             Permitted::Probe(permit) => {
-                self.commands.probe(permit);
+                self.probe(permit);
                 Ok(Executed::DecideAgain)
             }
             Permitted::Inquiry(permit) => {
@@ -77,6 +88,20 @@ impl Executor {
         };
         scope.recorder.record_memos(self.commands.take_memos());
         executed
+    }
+
+    pub(super) fn probe(&mut self, permit: Permit<ImportProbe>) {
+        self.commands.probe(permit);
+    }
+
+    fn claim(&mut self, permit: Permit<ClaimRequest>, scope: &RequestScope) -> Result<Reply> {
+        let lock = scope.lock.as_ref().ok_or_else(|| Failure::new(Code::Internal, "a claim needs the lock"))?;
+        let is_claim = !permit.effect().release;
+        let reply = self.claims.apply(permit, lock)?;
+        let running = is_claim.then(|| running_beside(&self.state, self.jail.location(), &self.session)).flatten();
+        Ok(reply.notes(running.map(|session| {
+            format!("Session {session} is running a command that began before this claim, and may still write there.")
+        })))
     }
 
     /// Waits until no other shell is changing the workspace, and first settles what a crashed one left.
@@ -132,7 +157,14 @@ impl Executor {
             reply = reply.data("change", number);
         }
 
-        let mut entry = Entry { seen, ..recorder.entry_for(scope.request.clone(), Ok(reply)) };
+        let edited = match purpose {
+            Purpose::Change(number) => Some((number, self.hooks_after(change.steps.iter()))),
+            _ => None,
+        };
+        let edited = edited.filter(|(_, hooks)| !hooks.is_empty());
+        let edited = edited.map(|(number, hooks)| Edited { number, hooks, reply: reply.clone() });
+        let mut entry =
+            Entry { seen, awaits_hooks: edited.is_some(), ..recorder.entry_for(scope.request.clone(), Ok(reply)) };
         let offset = recorder.journal.length();
         self.committer.commit(permit, purpose, &lock, &mut recorder.journal, &mut entry)?;
         announce(
@@ -141,6 +173,10 @@ impl Executor {
             &self.session,
             entry.commit.iter().flat_map(|commit| &commit.steps),
         );
+        if let Some(edited) = edited {
+            recorder.absorb_edit(entry);
+            return Ok(Executed::Edited(edited));
+        }
         Ok(Executed::Committed(Box::new(recorder.absorb(entry, Some(offset)))))
     }
 }

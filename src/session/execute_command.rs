@@ -6,14 +6,16 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use super::command_changes::CommandChanges;
-use super::execute::{Executor, RequestScope};
+use super::execute::{Edited, Executed, Executor, RequestScope};
 use super::recorder::Recorder;
 use crate::capture::{Capture, CapturedChanges, Workplace, announce};
 use crate::command::{Invocation, RunContext};
 use crate::history::record::{Commit, Launch, Purpose, Ran, Record};
+use crate::host::lock::WorkspaceLock;
 use crate::host::state::{LOG_SCHEME, SessionFolder};
 use crate::host::stdio;
 use crate::policy::{FileRules, Permit};
+use crate::settings::commands::TEST;
 use crate::settings::rules::FileSettings;
 use crate::types::caches::is_cache;
 use crate::types::cancel::{Cancel, Never};
@@ -30,6 +32,7 @@ macro_rules! workplace {
             jail: &$executor.jail,
             rules: &$executor.rules,
             tree: &$executor.tree,
+            claims: &$executor.claims,
             state: &$executor.state,
             session: &$executor.session,
             _lock: $lock,
@@ -38,14 +41,39 @@ macro_rules! workplace {
 }
 
 impl Executor {
+    /// Hooks follow only a command that is meant to edit, and never the tests, whose verdict they would outdate.
+    pub(super) fn run_commands(
+        &mut self,
+        permits: Permit<Vec<Invocation>>,
+        scope: &mut RequestScope,
+    ) -> Result<Executed> {
+        let editor = permits.effect().last().filter(|last| last.edits() && last.name() != TEST);
+        let editor = editor.map(|last| last.name().to_owned());
+        let reply = self.run_in_order(permits, scope)?;
+        Ok(match editor.and_then(|name| self.hooks_after_command(&name, &scope.recorder.by_commands)) {
+            Some((number, hooks)) => Executed::Edited(Edited { number, hooks, reply }),
+            None => Executed::Ran(reply),
+        })
+    }
+
     /// Runs each in turn. The last is the one that was asked for, and the first that fails is the result.
     pub(super) fn run_in_order(&mut self, permits: Permit<Vec<Invocation>>, scope: &mut RequestScope) -> Result<Reply> {
+        let max_output = scope.recorder.max_output;
+        self.run_sequence(permits, scope, CommandChanges::default(), max_output)
+    }
+
+    pub(super) fn run_sequence(
+        &mut self,
+        permits: Permit<Vec<Invocation>>,
+        scope: &mut RequestScope,
+        mut changes: CommandChanges,
+        max_output: usize,
+    ) -> Result<Reply> {
         let wanted = permits.effect().last().map(|last| last.name().to_owned()).unwrap_or_default();
-        let mut changes = CommandChanges::default();
         let mut result = Ok(Reply::default());
         for permit in permits.into_each() {
             let (name, started) = (permit.effect().name().to_owned(), Instant::now());
-            result = self.run(permit, scope, &mut changes);
+            result = self.run_within(permit, scope, &mut changes, max_output);
             scope.time_left = scope.time_left.map(|left| left.saturating_sub(started.elapsed()));
             let has_passed = result.as_ref().is_ok_and(|reply| reply.data.status == Some(Status::Passed));
             if name != wanted && !has_passed {
@@ -63,22 +91,27 @@ impl Executor {
         &mut self,
         launch: &Launch,
         rules_then: &FileSettings,
+        joins: Option<u64>,
         recorder: &mut Recorder,
     ) -> Option<CommandChanges> {
         // Under today's rules, a file that was hidden from the baseline would seem new, and an undo would remove it.
         let rules_now = std::mem::replace(&mut self.rules, Arc::new(FileRules::new(rules_then).ok()?));
-        let changes = self.capture_interrupted(launch, recorder);
+        let changes = self.capture_interrupted(launch, joins, recorder);
         self.rules = rules_now;
         changes
     }
 
-    fn capture_interrupted(&mut self, launch: &Launch, recorder: &mut Recorder) -> Option<CommandChanges> {
+    fn capture_interrupted(
+        &mut self,
+        launch: &Launch,
+        joins: Option<u64>,
+        recorder: &mut Recorder,
+    ) -> Option<CommandChanges> {
         let last_alive = self.folder.log_time(launch.log).ok()?;
         let lock = self.lock_workspace(&Never).ok()?;
         let capture = self.tracker.resume(&workplace!(self, &lock), launch.log, last_alive)?;
-        drop(lock);
-        let mut changes = CommandChanges::default();
-        self.record_changes(&capture, recorder, &mut changes).ok()?;
+        let mut changes = joins.map(CommandChanges::joining).unwrap_or_default();
+        self.record_changes(&capture, &lock, recorder, &mut changes).ok()?;
         Some(changes)
     }
 
@@ -88,13 +121,24 @@ impl Executor {
         scope: &mut RequestScope,
         changes: &mut CommandChanges,
     ) -> Result<Reply> {
+        let max_output = scope.recorder.max_output;
+        self.run_within(permit, scope, changes, max_output)
+    }
+
+    fn run_within(
+        &mut self,
+        permit: Permit<Invocation>,
+        scope: &mut RequestScope,
+        changes: &mut CommandChanges,
+        max_output: usize,
+    ) -> Result<Reply> {
         self.take_census(scope)?;
         let (recorder, invocation) = (&mut *scope.recorder, permit.effect());
         let whole = invocation.is_whole().then(|| invocation.name().to_owned());
         let reports = self.commands.report_files(invocation);
         let number = recorder.ledger.last_log() + 1;
         let capture = if self.commands.can_write()? {
-            let lock = self.lock_workspace(scope.cancel)?;
+            let lock = self.lock_and_follow_claims(scope.cancel)?;
             let edited = recorder.ledger.changes.edited_paths();
             Some(self.tracker.begin(
                 &workplace!(self, &lock),
@@ -117,14 +161,19 @@ impl Executor {
             tree: &self.tree,
             cancel: &Heartbeat::new(scope.cancel, &self.folder, number),
             time_left: scope.time_left,
-            max_output: recorder.max_output,
+            max_output,
             log,
             log_name: format!("{LOG_SCHEME}{number}"),
             keep_folder: &self.folder.keep_folder(number),
         };
         let finished = self.commands.run(permit, context)?;
 
-        let captured = capture.map(|capture| self.record_changes(&capture, recorder, changes)).transpose();
+        let captured = capture
+            .map(|capture| {
+                let lock = self.lock_and_follow_claims(&Never)?;
+                self.record_changes(&capture, &lock, recorder, changes)
+            })
+            .transpose();
         let captured = captured.unwrap_or_else(|failure| {
             changes.note_failure(&failure);
             None
@@ -140,20 +189,30 @@ impl Executor {
         result
     }
 
+    /// To a command, what other shells hold is protected.
+    fn lock_and_follow_claims(&mut self, cancel: &dyn Cancel) -> Result<WorkspaceLock> {
+        let lock = self.lock_workspace(cancel)?;
+        if let Some(rules) = self.rules.with_reservations(self.claims.of_others()?) {
+            self.rules = Arc::new(rules);
+            self.commands.follow_rules(self.rules.clone());
+        }
+        Ok(lock)
+    }
+
     fn record_changes(
         &mut self,
         capture: &Capture,
+        lock: &WorkspaceLock,
         recorder: &mut Recorder,
         changes: &mut CommandChanges,
     ) -> Result<CapturedChanges> {
-        let lock = self.lock_workspace(&Never)?;
         self.check_workspace()?;
-        let captured = self.tracker.finish(capture, &workplace!(self, &lock), &mut self.committer.store);
+        let captured = self.tracker.finish(capture, &workplace!(self, lock), &mut self.committer.store);
         let is_by_product = |path: &RelPath| is_cache(path) || capture.reports().contains(path);
         let is_edit = |path: &RelPath| capture.edits() && !is_by_product(path) && !captured.undated.contains(path);
         let (edits, side_effects): (Vec<Step>, Vec<Step>) =
             captured.steps.iter().cloned().partition(|step| is_edit(&step.path));
-        let number = (!edits.is_empty()).then(|| recorder.ledger.changes.next_number());
+        let number = (!edits.is_empty()).then(|| changes.joins.unwrap_or(recorder.ledger.changes.next_number()));
 
         let numbered = number.map(|number| (Purpose::CommandChange(number), edits));
         let commits = numbered.into_iter().chain([(Purpose::SideEffect, side_effects)]);
@@ -161,6 +220,7 @@ impl Executor {
         let ran = Ran {
             commits: commits.map(|(purpose, steps)| Commit { token: String::new(), purpose, steps }).collect(),
             uncovered: captured.uncovered.clone(),
+            edit: None,
             is_progress: captured.files().any(|path| !is_by_product(path)),
         };
         if !ran.commits.is_empty() || !ran.uncovered.is_empty() {

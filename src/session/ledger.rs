@@ -74,6 +74,7 @@ impl Ledger {
     pub fn absorb_ran(&mut self, ran: &Ran) {
         self.changes.absorb_ran(ran);
         self.command_made_progress |= ran.is_progress;
+        ran.edit.iter().flat_map(|edit| &edit.seen).for_each(|part| self.seen.add(part.clone()));
     }
 
     /// For an entry of an earlier process.

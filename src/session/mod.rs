@@ -9,6 +9,7 @@ mod decide;
 mod execute;
 mod execute_command;
 mod execute_verify;
+mod hooks;
 mod ledger;
 mod open;
 mod recorder;

@@ -10,10 +10,11 @@ use super::ledger::Ledger;
 use super::recorder::Recorder;
 use super::serve::Session;
 use crate::capture::Tracker;
+use crate::claims::Claims;
 use crate::command::{Commands, Memo};
 use crate::history::Committer;
 use crate::history::journal::Journal;
-use crate::history::record::{Launch, Record, Start};
+use crate::history::record::{Entry, Launch, Purpose, Record, Start};
 use crate::host::prune::PruneGoal;
 use crate::host::pruner::Pruner;
 use crate::host::state::{LOG_SCHEME, StateFolder};
@@ -24,7 +25,8 @@ use crate::search::Tree;
 use crate::settings::commands::CommandSettings;
 use crate::settings::rules::FileSettings;
 use crate::types::failure::{Code, Failure};
-use crate::types::limits::MIB;
+use crate::types::limits::{MIB, NOTE_BYTES};
+use crate::types::reply::{Reply, clipped};
 use crate::types::session_name::SessionName;
 
 pub struct Setup {
@@ -74,6 +76,8 @@ struct Past {
     unfinished: Option<Launch>,
     /// Whether the last command lived to have its changes recorded.
     changes_are_recorded: bool,
+    /// A change whose hooks had not ended when its shell died, with its number.
+    unanswered: Option<(Box<Entry>, u64)>,
     memos: Vec<serde_json::Value>,
 }
 
@@ -88,9 +92,14 @@ impl Past {
             Record::Ran(ran) => {
                 self.changes_are_recorded = true;
                 ledger.absorb_ran(&ran);
+                if let (Some(Purpose::Change(number)), Some(edit)) =
+                    (ran.commits.first().map(|it| it.purpose.clone()), ran.edit)
+                {
+                    self.unanswered = Some((edit, number));
+                }
             }
             Record::Entry(entry) => {
-                self.unfinished = None;
+                (self.unfinished, self.unanswered) = (None, None);
                 ledger.recall(&entry, offset);
             }
             Record::Memo(memo) => self.memos.push(memo),
@@ -110,6 +119,7 @@ impl Session {
             commands: Commands::new(jail.clone(), policy.files.clone(), commands, state.location())
                 .quoting_source(policy.allows_freely("read")),
             committer: Committer::new(jail.clone(), name.clone(), folder.clone()),
+            claims: Claims::new(state.clone(), name.clone(), jail.location(), policy.rules.files.agent.clone()),
             rules: policy.files.clone(),
             session: name.clone(),
             tracker: Tracker::default(),
@@ -134,6 +144,7 @@ impl Session {
         if let Some(workspace) = workspace.filter(|workspace| *workspace != executor.jail.location()) {
             return Err(OpenError::OtherWorkspace { name, workspace: workspace.clone() });
         }
+        executor.claims.share_owners(&policy.rules.files).map_err(unusable)?;
         let memos: Result<Vec<Memo>, _> = past.memos.into_iter().map(serde_json::from_value).collect();
         executor.commands.recall(memos.map_err(|error| unusable(error.into()))?);
 
@@ -155,8 +166,10 @@ impl Session {
             parser,
             _pruner,
         };
-        if let Some(launch) = past.unfinished {
-            let rules_then = past.last_start.filter(|_| !past.changes_are_recorded).map(|start| start.rules.files);
+        let rules_then = past.last_start.filter(|_| !past.changes_are_recorded).map(|start| start.rules.files);
+        if let Some((edit, number)) = past.unanswered {
+            session.answer_edit(*edit, number, past.unfinished.zip(rules_then)).map_err(unusable)?;
+        } else if let Some(launch) = past.unfinished {
             session.record_interruption(launch, rules_then).map_err(unusable)?;
         }
         session.record_start().map_err(unusable)?;
@@ -173,12 +186,27 @@ impl Session {
         );
         let mut failure = Failure::new(Code::Cancelled, message);
         if let Some(rules) = rules_then {
-            match self.executor.record_interrupted(&launch, &rules, recorder) {
+            match self.executor.record_interrupted(&launch, &rules, None, recorder) {
                 Some(changes) => changes.add_to(&mut failure.reply),
                 None => failure.reply.notes.push("What it changed, if anything, is not recorded.".to_owned()),
             }
         }
         let entry = recorder.entry_for(launch.request, Err(failure));
+        let offset = recorder.journal.length();
+        recorder.journal.append_entry(&entry)?;
+        recorder.absorb(entry, Some(offset));
+        Ok(())
+    }
+
+    /// The change stands, so its id gets the change's own answer. `hook` is one whose work is not recorded yet.
+    fn answer_edit(&mut self, mut entry: Entry, number: u64, hook: Option<(Launch, FileSettings)>) -> io::Result<()> {
+        let recorder = &mut self.recorder;
+        let mut told = Reply::default().note("The shell died before its hooks had ended; `read` the files again.");
+        let recorded =
+            hook.and_then(|(launch, rules)| self.executor.record_interrupted(&launch, &rules, Some(number), recorder));
+        recorded.into_iter().for_each(|changes| changes.add_to(&mut told));
+        entry.event.note = clipped(&format!("{} {}", entry.event.note, told.notes.join(" ")), NOTE_BYTES);
+        entry.awaits_hooks = false;
         let offset = recorder.journal.length();
         recorder.journal.append_entry(&entry)?;
         recorder.absorb(entry, Some(offset));

@@ -25,7 +25,7 @@ pub struct Recorder {
     defers_reads: bool,
     deferred: Option<Entry>,
     /// What commands have changed for the request in hand.
-    by_commands: Vec<Commit>,
+    pub by_commands: Vec<Commit>,
 }
 
 pub struct Served {
@@ -49,7 +49,7 @@ impl Recorder {
     }
 
     pub fn record(&mut self, entry: Entry) -> Served {
-        let is_read = !entry.seen.is_empty();
+        let is_read = !entry.seen.is_empty() && self.by_commands.is_empty();
         if is_read && self.defers_reads {
             let event = entry.event.clone();
             self.deferred = Some(entry);
@@ -79,6 +79,13 @@ impl Recorder {
         self.by_commands.extend(ran.commits.iter().cloned());
         self.journal.append(&Record::Ran(Box::new(ran)))?;
         self.journal.sync()
+    }
+
+    /// For a committed change whose hooks run next.
+    pub fn absorb_edit(&mut self, entry: Entry) {
+        let ran = Ran::of_edit(Box::new(entry));
+        self.ledger.absorb_ran(&ran);
+        self.by_commands.extend(ran.commits);
     }
 
     /// `offset` is where the journal has the entry, if it does.
@@ -111,6 +118,7 @@ impl Recorder {
             commit: None,
             seen: Vec::new(),
             held: None,
+            awaits_hooks: false,
         }
     }
 

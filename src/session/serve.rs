@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::admit::{Admission, Admitted, admit};
 use super::decide::{Conclusion, Decision, decide, with_next_page};
-use super::execute::{Executed, Executor, RequestScope};
+use super::execute::{Edited, Executed, Executor, RequestScope};
 use super::recorder::{Recorder, Served};
 use crate::action::{Context, Definition, DiffPages, View, definitions};
 use crate::history::record::Entry;
@@ -93,11 +93,20 @@ impl Session {
             let scope = RequestScope { request, recorder: &mut self.recorder, lock, time_left, cancel };
             match self.executor.execute(permitted, scope)? {
                 Executed::Committed(served) => return Ok(Handled::Recorded(served)),
+                Executed::Edited(edited) => return Ok(self.follow_edit(edited, request, cancel)),
                 Executed::Ran(reply) => return Ok(Handled::Concluded(Conclusion::Answer(reply, None))),
                 Executed::Answered(answer) => return Ok(Handled::Concluded(with_next_page(answer, &call.arguments))),
                 Executed::DecideAgain => {}
             }
         }
+    }
+
+    fn follow_edit(&mut self, edited: Edited, request: &Request, cancel: &dyn Cancel) -> Handled {
+        let mut scope = RequestScope { request, recorder: &mut self.recorder, lock: None, time_left: None, cancel };
+        let (reply, seen) = self.executor.run_hooks(edited, &self.policy, &mut scope);
+        self.recorder.record_memos(self.executor.commands.take_memos());
+        let entry = Entry { seen, ..self.recorder.entry_for(request.clone(), Ok(reply)) };
+        Handled::Recorded(Box::new(self.recorder.record(entry)))
     }
 
     fn decide(&self, call: &Admitted, cancel: &dyn Cancel) -> Result<Decision> {
@@ -112,6 +121,7 @@ impl Session {
             diff_pages: &self.diff_pages,
             parser: &self.parser,
             commands,
+            claims: &self.executor.claims,
             offered: &|| self.tools(),
             cancel,
         };

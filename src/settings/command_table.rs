@@ -24,6 +24,7 @@ pub struct CommandTable {
     pub cwd: WorkingFolder,
     pub quiet: bool,
     pub needs: Vec<String>,
+    pub after_edit: Vec<String>,
     pub timeout_seconds: Option<Seconds>,
     pub env: BTreeMap<String, String>,
     pub pass_env: Vec<String>,

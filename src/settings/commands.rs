@@ -61,7 +61,8 @@ impl CommandSettings {
             command.timeout + needs.sum()
         };
         let exec = self.exec.is_on().then_some(&self.exec.command);
-        self.commands.values().chain(exec).map(with_needs).max().unwrap_or_default()
+        let hooks = self.commands.values().filter(|command| !command.after_edit.is_empty());
+        self.commands.values().chain(exec).map(with_needs).max().unwrap_or_default() + hooks.map(with_needs).sum()
     }
 
     pub fn is_unconfined(&self) -> bool {
@@ -102,6 +103,8 @@ pub struct NamedCommand {
     pub quiet: bool,
     /// Commands to run first. Each exists, and none leads back here.
     pub needs: Vec<String>,
+    /// Globs of the files after whose change it runs, with their paths added.
+    pub after_edit: Vec<String>,
     pub timeout: Duration,
     /// With what `[sandbox]` gives every command, as is `pass_env`.
     pub env: BTreeMap<String, String>,

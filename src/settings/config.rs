@@ -7,6 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::agent_name::AgentName;
 use super::command_table::{CommandTables, check_variables};
 use super::commands::SandboxSettings;
 use super::features::Enabled;
@@ -24,6 +25,7 @@ pub struct Config {
     pub enable: Vec<Enabled>,
     pub limits: LimitsTable,
     pub files: FilesTable,
+    pub owners: BTreeMap<AgentName, Vec<String>>,
     pub tools: BTreeMap<Spanned<String>, Permission>,
     pub commands: CommandTables,
     pub exec: ExecTable,

@@ -12,6 +12,7 @@ const ALL: &str = "all";
 #[serde(rename_all = "lowercase")]
 pub enum Feature {
     Git,
+    Claim,
     /// On when `--exec` names a program. `--enable` does not take it, and `all` leaves it out.
     #[value(skip)]
     Exec,

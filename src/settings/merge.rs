@@ -42,10 +42,18 @@ impl Settings {
     pub fn new(options: &Options, config: Config, front: Front, locations: Locations) -> Result<Self, BadGlob> {
         let tools: BTreeMap<_, _> =
             config.tools.into_iter().map(|(name, permission)| (name.into_inner(), permission)).collect();
-        let tables = config.commands.into_iter().map(|(name, table)| (name.into_inner(), table));
+        let mut tables = BTreeMap::new();
+        for (name, table) in config.commands {
+            let after_edit = read_rules(&table.after_edit, RuleKind::Grants, locations.site)?;
+            tables.insert(name.into_inner(), CommandTable { after_edit, ..table });
+        }
+        let mut owners = BTreeMap::new();
+        for (agent, globs) in config.owners {
+            owners.insert(agent.0, read_rules(&globs, RuleKind::Forbids, locations.site)?);
+        }
         let state_mb = config.state.max_mb.map_or(defaults::STATE_MB, u64::from);
         let show = read_rules(&config.sandbox.show, RuleKind::Grants, locations.site)?;
-        let mut commands = commands(options, tables.collect(), config.exec, SandboxSettings { show, ..config.sandbox });
+        let mut commands = commands(options, tables, config.exec, SandboxSettings { show, ..config.sandbox });
         commands.verify = config.verify;
         commands.verify.tests = read_rules(&commands.verify.tests, RuleKind::Forbids, locations.site)?;
         // A person sees each such run, so like an approved command it may change what needs approval.
@@ -58,7 +66,7 @@ impl Settings {
         Ok(Self {
             rules: Rules {
                 limits: limits(options, &config.limits, front),
-                files: files(options, config.files, locations)?,
+                files: FileSettings { owners, ..files(options, config.files, locations)? },
                 tools,
                 features: features.collect(),
                 syntax: config.edits.syntax,
@@ -93,6 +101,8 @@ fn files(options: &Options, table: FilesTable, locations: Locations) -> Result<F
         config_file: locations.config_file,
         state_folder: locations.state_folder,
         also_read: locations.also_read,
+        owners: BTreeMap::new(),
+        agent: options.agent.clone().map(|agent| agent.0),
     })
 }
 
@@ -131,6 +141,7 @@ fn command(options: &Options, name: &str, table: CommandTable, sandbox: &Sandbox
         cwd: table.cwd.0,
         quiet: table.quiet,
         needs: table.needs,
+        after_edit: table.after_edit,
         env: common.chain(table.env).collect(),
         pass_env: [&sandbox.pass_env[..], &table.pass_env].concat(),
         inherits_env: false,

@@ -1,5 +1,6 @@
 //! What the operator chose. Options and the config file go in, and checked settings come out.
 
+mod agent_name;
 mod command_table;
 pub mod commands;
 mod config;

@@ -3,6 +3,7 @@
 use camino::Utf8PathBuf;
 use clap::Args;
 
+use super::agent_name::AgentName;
 use super::commands::SandboxMode;
 use super::features::Enabled;
 use super::values::{Argv, Limit, OutputCap, Program, Seconds};
@@ -40,6 +41,9 @@ pub struct Options {
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     #[arg(help = format!("Turn on what is off by default: {}; repeatable", Enabled::choices()))]
     pub enable: Vec<Enabled>,
+    /// The agent that this shell serves, which may change what [owners] gives that name
+    #[arg(long, value_name = "NAME")]
+    pub agent: Option<AgentName>,
     /// How commands are confined [default: auto]
     #[arg(long, value_name = "MODE")]
     pub sandbox: Option<SandboxMode>,

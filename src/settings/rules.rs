@@ -79,6 +79,12 @@ pub struct FileSettings {
     pub state_folder: Vec<RelPath>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub also_read: Vec<ReadableFolder>,
+    /// From an agent's name to the globs that only it may change.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub owners: BTreeMap<String, Vec<String>>,
+    /// The agent that this shell serves.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
 }
 
 /// A folder outside the workspace that actions may read.

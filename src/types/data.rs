@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 
 use super::image::Image;
 use super::percent::Percent;
+use super::session_name::SessionName;
 use super::status::{Counts, Status};
 
 /// What the shell itself reads back has a typed field. The rest is only written, through `Reply::data`.
@@ -34,6 +35,9 @@ pub struct Data {
     /// Whether a request for approval shows all that would be done.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub preview_is_whole: Option<bool>,
+    /// The session that holds a path which the request would have changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub holder: Option<SessionName>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

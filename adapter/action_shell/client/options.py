@@ -25,6 +25,7 @@ class Options(TypedDict, total=False):
     exec: StrPath | Sequence[StrPath] | None
     enable: str | Sequence[str] | None
     also_read: StrPath | Sequence[StrPath] | None
+    agent: str | None
     timeout: float | None
     write: str | Sequence[str] | None
     read_only: bool
