@@ -6,6 +6,7 @@ mod coverage;
 mod detection;
 mod exec;
 mod exposure;
+mod hooks;
 #[path = "../sandbox/kit.rs"]
 mod kit;
 mod mending;
@@ -19,6 +20,7 @@ mod samples;
 mod starting;
 #[path = "../support/mod.rs"]
 mod support;
+mod teams;
 
 use support::{Bench, Shell};
 
