@@ -1,0 +1,119 @@
+//! The facts of a workspace, in whichever of the two places they live.
+
+use super::wording::{decoded, file_text, too_long};
+use crate::action::context::Context;
+use crate::action::draft::Draft;
+use crate::action::plan::Plan;
+use crate::jail::{FileKind, FinalLink};
+use crate::text::Document;
+use crate::types::change::{Node, Operation};
+use crate::types::failure::{Code, Failure, Result};
+use crate::types::limits::MIB;
+use crate::types::path::RelPath;
+use crate::types::reply::Reply;
+use crate::workbench::{Fact, INDEX_FILE, NotebookChange, fact_name, index_text};
+
+pub const FILE_BYTES: usize = MIB;
+
+pub struct Shelf<'a> {
+    context: &'a Context<'a>,
+    /// Where it really is in the workspace. `None` in the state folder.
+    folder: Option<RelPath>,
+    /// Sorted by name.
+    pub facts: Vec<Fact>,
+    /// The name of each file that does not read as a fact, and why.
+    pub unreadable: Vec<(String, Failure)>,
+}
+
+/// Where the operator's memory folder really is, if there is one.
+pub fn memory_folder(context: &Context) -> Result<Option<RelPath>> {
+    let Some(folder) = &context.policy.rules.memory.folder else { return Ok(None) };
+    let found = context.view.locate(&format!("{}/", folder.0.as_str()), FinalLink::Follow);
+    found.map(|found| Some(found.path)).map_err(|failure| failure.within("[memory] folder"))
+}
+
+impl<'a> Shelf<'a> {
+    pub fn open(context: &'a Context<'a>) -> Result<Self> {
+        let mut shelf = Self { context, folder: memory_folder(context)?, facts: Vec::new(), unreadable: Vec::new() };
+        for file_name in shelf.file_names()? {
+            context.cancel.check()?;
+            let Some(name) = fact_name(&file_name) else { continue };
+            match shelf.text_of(&file_name) {
+                Ok(text) => shelf.facts.push(Fact::parse(name, &text)),
+                Err(failure) if failure.code == Code::PolicyDenied => {}
+                Err(failure) => shelf.unreadable.push((name.to_owned(), failure)),
+            }
+        }
+        shelf.facts.sort_by(|a, b| a.name.cmp(&b.name));
+        shelf.unreadable.sort_by(|a, b| a.0.cmp(&b.0));
+        Ok(shelf)
+    }
+
+    /// Fails if its file cannot be read, so that nothing is replaced unseen.
+    pub fn get(&self, name: &str) -> Result<Option<&Fact>> {
+        if let Some((_, failure)) = self.unreadable.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
+            return Err(failure.clone().within(format_args!("ask the user to mend the fact {name}")));
+        }
+        let exact = self.facts.iter().find(|fact| fact.name == name);
+        Ok(exact.or_else(|| self.facts.iter().find(|fact| fact.is_named(name))))
+    }
+
+    pub fn location(&self) -> String {
+        self.folder.as_ref().map_or(self.context.desk.notebook.memory_folder().to_string(), RelPath::to_string)
+    }
+
+    /// Plans to put `fact` in the place of the one with this name, or with `None`, to remove that one.
+    pub fn change(&self, name: &str, fact: Option<Fact>, reply: Reply) -> Result<Plan> {
+        let (file_name, content) = (format!("{name}.md"), fact.as_ref().map(Fact::to_file));
+        let mut facts: Vec<Fact> = self.facts.iter().filter(|old| old.name != name).cloned().chain(fact).collect();
+        facts.sort_by(|a, b| a.name.cmp(&b.name));
+        let index = index_text(self.text_of(INDEX_FILE).ok().as_deref(), &facts);
+        let Some(folder) = &self.folder else {
+            let notebook = self.context.desk.notebook.clone();
+            return Ok(Plan::Notebook(NotebookChange { notebook, file_name, content, index, reply }));
+        };
+        let mut draft = Draft::new(self.context);
+        put(&mut draft, &folder.join(&file_name), content)?;
+        put(&mut draft, &folder.join(INDEX_FILE), Some(index))?;
+        draft.notes.extend(reply.notes);
+        Ok(Plan::Change(draft.finish(reply.output)))
+    }
+
+    fn file_names(&self) -> Result<Vec<String>> {
+        let view = &self.context.view;
+        match &self.folder {
+            None => self.context.desk.notebook.file_names().map_err(|error| Failure::io("list the memory", error)),
+            Some(folder) if view.stat(folder)?.is_none() => Ok(Vec::new()),
+            Some(folder) => {
+                let files = view.entries(folder)?.entries.into_iter().filter(|(_, kind)| *kind != FileKind::Folder);
+                Ok(files.map(|(name, _)| name).collect())
+            }
+        }
+    }
+
+    fn text_of(&self, file_name: &str) -> Result<String> {
+        if let Some(folder) = &self.folder {
+            return Ok(file_text(&self.context.view, folder.join(file_name).as_str(), FILE_BYTES)?.1);
+        }
+        let bytes = self.context.desk.notebook.read(file_name, FILE_BYTES + 1);
+        let bytes = bytes.map_err(|error| Failure::io(format_args!("read {file_name}"), error))?;
+        if bytes.len() > FILE_BYTES { Err(too_long(FILE_BYTES)) } else { decoded(&bytes) }
+    }
+}
+
+/// A symlink is never followed, or a repository could point a fact at any other file.
+fn put(draft: &mut Draft, path: &RelPath, content: Option<String>) -> Result<()> {
+    let path = draft.locate(path.as_str(), FinalLink::Keep)?;
+    let Some(content) = content else {
+        draft.add_operation(Operation::Delete);
+        return draft.put(&path, Node::Absent);
+    };
+    if draft.kind(&path)?.is_none() {
+        draft.add_operation(Operation::Create);
+        return draft.put_file(&path, content.into_bytes(), None);
+    }
+    // It keeps its encoding and line ends, if those can hold the new text.
+    let (old, bytes) = draft.read(&path)?;
+    let kept = Document::new(bytes).and_then(|mut it| it.replace_all(&content).ok().map(|_| it.into_bytes()));
+    draft.put_file(&path, kept.unwrap_or_else(|| content.into_bytes()), Some(old))
+}

@@ -1,0 +1,14 @@
+//! What the workbench's actions may look at, beyond the workspace.
+
+use super::fact::FactOrigin;
+use super::progress::Progress;
+use crate::host::notebook::Notebook;
+use crate::host::state::StateFolder;
+
+pub struct Desk<'a> {
+    pub state: &'a StateFolder,
+    pub notebook: &'a Notebook,
+    pub progress: &'a Progress,
+    /// In a replay, who made the request and when, so that a fact's file comes out the same.
+    pub replayed: Option<&'a FactOrigin>,
+}
