@@ -30,6 +30,7 @@ mod text;
 mod types;
 mod verdict;
 mod verify;
+mod workbench;
 
 /// Runs the command line and returns its exit status.
 pub fn main() -> u8 {

@@ -51,6 +51,7 @@ mod tool;
 mod undo;
 mod verify;
 mod view;
+mod workbench;
 mod write;
 
 pub use self::context::Context;
@@ -62,3 +63,4 @@ pub use self::schema::Definition;
 pub use self::table::{TOOLS, definitions, redo_last, tool_named, undo_all};
 pub use self::tool::{Comparison, Tool};
 pub use self::view::View;
+pub use self::workbench::{add_reminders, check_decisions_stay};

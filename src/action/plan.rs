@@ -7,11 +7,14 @@ use crate::command::{ImportProbe, Invocation, Prepared};
 use crate::history::seen::SeenPart;
 use crate::types::change::ChangeSet;
 use crate::types::reply::Reply;
+use crate::workbench::NotebookChange;
 
 pub enum Plan {
     /// Nothing is left to do.
     Answer(Answer),
     Change(Proposal),
+    /// A change to the memory in the state folder.
+    Notebook(NotebookChange),
     Command(Invocation),
     /// The gates and the test command, each after what it needs.
     Verify(Vec<Invocation>),

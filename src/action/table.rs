@@ -73,6 +73,17 @@ fn rows() -> Vec<Tool> {
             .key_arguments(&["paths"])
             .not_destructive()
             .needs(Feature::Claim),
+        Tool::of::<super::workbench::TaskList>("plan", Reads)
+            .aliases(&["update_plan"])
+            .argument_aliases(&[("plan", "steps"), ("todos", "steps"), ("content", "step")])
+            .needs(Feature::Plan),
+        Tool::of::<super::workbench::Memory>("memory", Changes)
+            .argument_aliases(&[("content", "text")])
+            .key_arguments(&["op", "name"])
+            .also_reads()
+            .needs(Feature::Memory),
+        Tool::of::<super::workbench::Brief>("brief", Reads).needs(Feature::Brief),
+        Tool::of::<super::workbench::ScanText>("scan", Meta).host_only(),
         Tool::of::<super::meta::Help>("help", Meta),
         Tool::of::<super::meta::Pwd>("pwd", Meta),
         Tool::of::<super::meta::Quit>("quit", Meta).outside_budget(),

@@ -134,6 +134,12 @@ impl Tool {
         self
     }
 
+    /// Some of its calls only read. It must refuse the others itself in a read-only session.
+    pub(super) fn also_reads(mut self) -> Self {
+        self.audience.also_reads = true;
+        self
+    }
+
     pub(super) fn outside_budget(mut self) -> Self {
         self.is_outside_budget = true;
         self

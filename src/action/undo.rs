@@ -8,6 +8,7 @@ use super::draft::Draft;
 use super::plan::Plan;
 use super::reverse::{finish_reversal, reverse, summary};
 use super::tool::Action;
+use super::workbench::decisions_among;
 use crate::history::Standing;
 use crate::policy::check_change;
 use crate::types::caches::is_cache;
@@ -36,7 +37,8 @@ impl Action for Undo {
         numbers.dedup();
 
         let (forbidden, overwritten) = (forbidden(&wanted, context), overwritten(&wanted, context)?);
-        scope.left = forbidden.iter().chain(&overwritten).cloned().collect();
+        let decisions = decisions_among(&wanted, context);
+        scope.left = forbidden.iter().chain(&overwritten).chain(&decisions).cloned().collect();
         let mut draft = Draft::new(context);
         for change in log.to_undo(&scope).iter().rev() {
             let not_empty = reverse(&mut draft, &change.steps, context, |path| stale(path, change, context))?;
@@ -48,6 +50,7 @@ impl Action for Undo {
         for (paths, why) in [
             (forbidden, &*format!("the file rules keep you from changing them (the user can run `{command} --all`)")),
             (overwritten, "someone else has changed them since"),
+            (decisions, "a decision can only be superseded"),
         ] {
             let paths: Vec<_> = paths.iter().filter(|path| !is_cache(path)).collect();
             notes.extend((!paths.is_empty()).then(|| format!("Not taken back, since {why}: {}.", listed(paths))));

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod also_read;
+mod brief;
 mod claims;
 mod compare;
 mod exit;
@@ -83,6 +84,8 @@ enum Command {
     },
     /// Copy a workspace, so that the copy's tests run the copy's code
     Fork(fork::ForkArguments),
+    /// Print what a fresh agent needs: unfinished plans, claims, instructions, decisions and memory
+    Brief(WorkspaceOptions),
     /// List recorded sessions, newest first
     Sessions(StateOption),
     /// List a workspace's claims and releases, oldest first, and what is held now
@@ -184,6 +187,7 @@ fn run(cli: Cli) -> Result<(), EarlyExit> {
         Some(Command::Doctor { options, json, compare }) => doctor(&options, json, compare),
         Some(Command::Init { workspace, .. }) => print(init::config_for(&open_workspace(&workspace)?).trim_end()),
         Some(Command::Fork(arguments)) => fork::run(&arguments),
+        Some(Command::Brief(options)) => brief::run(&options),
         Some(Command::Sessions(state)) => sessions::list(&open_state(&state)?),
         Some(Command::Claims(arguments)) => claims::list(&arguments),
         Some(Command::Undo { name, all, redo, state }) => undo::undo(&name, open_state(&state)?, all, redo),

@@ -19,9 +19,11 @@ use crate::types::failure::{Code, Failure};
 use crate::types::reply::{clipped, counted};
 use crate::types::request::{BadLine, Body, Call};
 use crate::types::session_name::SessionName;
+use crate::workbench::FactOrigin;
 
 struct Replay<'a> {
     options: &'a WorkspaceOptions,
+    recorded_name: &'a SessionName,
     /// The replay is a session of its own, so it too can be reported and undone.
     name: SessionName,
     session: Option<Session>,
@@ -49,8 +51,15 @@ pub fn replay(name: &SessionName, options: &WorkspaceOptions) -> Result<(), Earl
             "--session names the replay's own session, and {own_name} exists; choose a new name"
         )));
     }
-    let mut replay =
-        Replay { options, name: own_name, session: None, cursors: HashMap::new(), compared: 0, commits: Vec::new() };
+    let mut replay = Replay {
+        options,
+        recorded_name: name,
+        name: own_name,
+        session: None,
+        cursors: HashMap::new(),
+        compared: 0,
+        commits: Vec::new(),
+    };
     each_record(name, &state, |record| match record {
         Record::Start(start) => replay.start(*start),
         Record::Launch(_) | Record::Memo(_) => Ok(()),
@@ -114,6 +123,7 @@ impl Replay<'_> {
                 failure: Failure::new(then.code.unwrap_or(Code::InvalidJson), &then.output),
             }),
         };
+        session.replayed = Some(FactOrigin { session: self.recorded_name.clone(), time_ms: recorded.time_ms });
         let now = session.serve(incoming, &AsRecorded(then.code == Some(Code::Cancelled)));
         self.compared += 1;
         if let (Some(old), Some(new)) = (next_cursor(then), next_cursor(&now.event)) {

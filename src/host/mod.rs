@@ -6,6 +6,7 @@ pub mod baselines;
 pub mod claim_files;
 pub mod lock;
 pub mod markers;
+pub mod notebook;
 pub mod prune;
 pub mod pruner;
 pub mod state;

@@ -136,6 +136,11 @@ impl Policy {
         self.known_to_models().filter(|tool| tool.kind == ToolKind::Meta).map(|tool| tool.name)
     }
 
+    /// Whether a model could have what `tool` gives without anyone's approval.
+    pub fn allows(&self, tool: &str) -> bool {
+        self.refusal(tool).is_none() && self.reason_to_ask(tool).is_none()
+    }
+
     pub fn is_on(&self, feature: Feature) -> bool {
         self.rules.features.contains(&feature)
     }
@@ -193,7 +198,8 @@ impl Policy {
     }
 
     fn refusal(&self, tool: &str) -> Option<String> {
-        let changes_files = self.tools.iter().any(|known| known.name == tool && known.kind == ToolKind::Changes);
+        let only_changes = |known: &ToolProfile| known.kind == ToolKind::Changes && !known.audience.also_reads;
+        let changes_files = self.tools.iter().any(|known| known.name == tool && only_changes(known));
         if self.files.is_read_only() && changes_files {
             return Some(format!("the session is read-only, so `{tool}` is not allowed"));
         }

@@ -18,6 +18,8 @@ pub struct Audience {
     /// Nobody can while this is off.
     pub feature: Option<Feature>,
     pub is_host_only: bool,
+    /// It changes things, but some of its calls only read, so a read-only session has it too.
+    pub also_reads: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -11,9 +11,13 @@ use crate::types::limits::DATA_ITEMS;
 use crate::types::path::{RelPath, listed};
 use crate::types::reply::Reply;
 
+/// The detail that a result has if someone else changed files while its command ran.
+pub const CHANGED_MEANWHILE: &str = "changed_meanwhile";
+
 #[derive(Default)]
 pub struct CommandChanges {
     has_run: bool,
+    has_company: bool,
     notes: Vec<String>,
     files: BTreeSet<RelPath>,
     uncovered: Vec<RelPath>,
@@ -40,6 +44,7 @@ impl CommandChanges {
     pub fn add(&mut self, captured: &CapturedChanges, number: Option<u64>, keep_folder: &Utf8Path) {
         self.has_run = true;
         self.files.extend(captured.files().cloned());
+        self.has_company |= !captured.by_others.iter().all(is_cache);
         self.uncovered.extend(captured.uncovered.iter().cloned());
         self.last_number = number.or(self.last_number);
 
@@ -95,6 +100,9 @@ impl CommandChanges {
         reply.notes.splice(0..0, self.notes);
         if !self.has_run {
             return;
+        }
+        if self.has_company {
+            reply.data.add_detail(CHANGED_MEANWHILE, true);
         }
         // If the list must be cut, it loses the least telling paths.
         let mut files = Vec::from_iter(self.files);

@@ -3,7 +3,9 @@
 use serde_json::Value;
 
 use super::admit::Admitted;
-use crate::action::{Answer, Context, Inquiry, Plan, Proposal, Tool, inspect_code};
+use crate::action::{
+    Answer, Context, Inquiry, Plan, Proposal, Tool, add_reminders, check_decisions_stay, inspect_code,
+};
 use crate::claims::ClaimRequest;
 use crate::command::{ImportProbe, Invocation, Sequence};
 use crate::history::seen::SeenPart;
@@ -12,6 +14,7 @@ use crate::types::change::ChangeSet;
 use crate::types::digest::Digest;
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::reply::{Reply, clipped};
+use crate::workbench::NotebookChange;
 
 pub enum Decision {
     Conclude(Conclusion),
@@ -33,6 +36,7 @@ pub enum Permitted {
     Commands(Permit<Vec<Invocation>>),
     Verify(Permit<Vec<Invocation>>),
     Claim(Permit<ClaimRequest>),
+    Notebook(Permit<NotebookChange>),
     Probe(Permit<ImportProbe>),
     Inquiry(Permit<Inquiry>),
 }
@@ -58,11 +62,19 @@ pub fn decide(call: &Admitted, context: &Context) -> Result<Decision> {
     {
         return Ok(hold(&reason, &effect, |_| format!("{} {arguments}", tool.name), context));
     }
-    let plan = tool.plan(arguments, context).map_err(|failure| match failure.code {
+    let mut plan = tool.plan(arguments, context).map_err(|failure| match failure.code {
         Code::Cancelled | Code::PolicyDenied | Code::Io => failure,
         _ if call.approval.is_some() && tool.kind == ToolKind::Changes => stale_approval(),
         _ => failure,
     })?;
+    // Only its plan tells whether a call to such a tool reads.
+    if tool.audience.also_reads
+        && matches!(plan, Plan::Answer(_))
+        && let Ruling::Ask { reason, effect } = judge(call, Reading(arguments), context)?
+    {
+        return Ok(hold(&reason, &effect, |_| format!("{} {arguments}", tool.name), context));
+    }
+    add_reminders(&mut plan, tool.name, arguments, context);
     match plan {
         Plan::Answer(answer) => Ok(Decision::Conclude(with_next_page(answer, arguments))),
         Plan::Change(proposal) => decide_change(call, inspect_code(proposal, context)?, context),
@@ -70,6 +82,10 @@ pub fn decide(call: &Admitted, context: &Context) -> Result<Decision> {
         Plan::Verify(invocations) => judge_commands(call, invocations, Permitted::Verify, context),
         Plan::Claim(request) => Ok(match judge(call, request, context)? {
             Ruling::Go(permit) => Decision::Execute(Permitted::Claim(permit)),
+            Ruling::Ask { reason, effect } => hold(&reason, &effect, |_| format!("{} {arguments}", tool.name), context),
+        }),
+        Plan::Notebook(change) => Ok(match judge(call, change, context)? {
+            Ruling::Go(permit) => Decision::Execute(Permitted::Notebook(permit)),
             Ruling::Ask { reason, effect } => hold(&reason, &effect, |_| format!("{} {arguments}", tool.name), context),
         }),
         Plan::Probe(probe) => Ok(Decision::Execute(Permitted::Probe(permit_to_read(probe, context.policy)?))),
@@ -106,6 +122,7 @@ fn judge_commands(
 fn decide_change(call: &Admitted, proposal: Proposal, context: &Context) -> Result<Decision> {
     let Proposal { change, reply, seen, dry_run } = proposal;
     context.claims.of_others()?.check_change(&change)?;
+    check_decisions_stay(&change, context)?;
     let is_empty = change.steps.is_empty() && change.reversal.is_none();
     let answer = |reply| Decision::Conclude(Conclusion::Answer(reply, None));
     Ok(match judge(call, change, context)? {

@@ -27,6 +27,7 @@ use crate::types::reply::Reply;
 use crate::types::request::Request;
 use crate::types::session_name::SessionName;
 use crate::verify::KnownRuns;
+use crate::workbench::NotebookChange;
 
 pub struct Executor {
     pub jail: Arc<Jail>,
@@ -77,6 +78,7 @@ impl Executor {
             Permitted::Verify(permits) => self.verify(permits, &mut scope).map(Executed::Ran),
             Permitted::Commands(permits) => self.run_commands(permits, &mut scope),
             Permitted::Claim(permit) => self.claim(permit, &scope).map(Executed::Ran),
+            Permitted::Notebook(permit) => NotebookChange::apply(permit).map(Executed::Ran),
             Permitted::Probe(permit) => {
                 self.probe(permit);
                 Ok(Executed::DecideAgain)

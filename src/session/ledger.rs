@@ -13,6 +13,7 @@ use crate::policy::{Approvals, Spent};
 use crate::types::event::Event;
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::request::{Body, Call, Id, Request};
+use crate::workbench::Progress;
 
 /// While the journal cannot be written, this many entries stay in memory to answer repeats.
 const MAX_UNRECORDED: usize = 64;
@@ -21,6 +22,7 @@ pub struct Ledger {
     pub changes: ChangeLog,
     pub seen: SeenFiles,
     pub approvals: Approvals,
+    pub progress: Progress,
     last_log: u64,
     actions: u64,
     output_bytes: u64,
@@ -42,6 +44,7 @@ impl Ledger {
             changes: ChangeLog::default(),
             seen: SeenFiles::default(),
             approvals: Approvals::default(),
+            progress: Progress::default(),
             last_log: 0,
             actions: 0,
             output_bytes: 0,
@@ -73,6 +76,7 @@ impl Ledger {
 
     pub fn absorb_ran(&mut self, ran: &Ran) {
         self.changes.absorb_ran(ran);
+        ran.commits.iter().for_each(|commit| self.progress.absorb_commit(commit));
         self.command_made_progress |= ran.is_progress;
         ran.edit.iter().flat_map(|edit| &edit.seen).for_each(|part| self.seen.add(part.clone()));
     }
@@ -93,6 +97,7 @@ impl Ledger {
             self.actions += 1;
             self.output_bytes += event.output.len() as u64;
         }
+        self.progress.absorb(entry);
         for part in seen {
             self.seen.add(part.clone());
         }

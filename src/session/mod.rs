@@ -16,6 +16,7 @@ mod recorder;
 mod serve;
 #[cfg(test)]
 mod tests;
+mod workbench;
 
 pub use self::open::{OpenError, Setup};
 pub use self::recorder::Served;

@@ -162,6 +162,7 @@ impl Session {
             recorder,
             has_new_rules,
             is_unnamed,
+            replayed: None,
             diff_pages,
             parser,
             _pruner,

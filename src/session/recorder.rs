@@ -8,6 +8,7 @@ use crate::command::Memo;
 use crate::history::journal::Journal;
 use crate::history::record::{Commit, Entry, Ran, Record};
 use crate::host::{stdio, unix_milliseconds};
+use crate::text::invisible_note;
 use crate::types::event::Event;
 use crate::types::failure::Result;
 use crate::types::reply::Reply;
@@ -107,7 +108,11 @@ impl Recorder {
         Entry { request: Some(request), ..entry }
     }
 
-    pub fn entry(&self, id: Option<Id>, result: Result<Reply>) -> Entry {
+    /// Every event is made here, so this is where all that a model reads is checked for invisible characters.
+    pub fn entry(&self, id: Option<Id>, mut result: Result<Reply>) -> Entry {
+        let reply = result.as_mut().unwrap_or_else(|failure| &mut *failure.reply);
+        let warning = invisible_note(&reply.output).or_else(|| invisible_note(&reply.notes.join(" ")));
+        reply.notes.splice(..0, warning);
         Entry {
             time_ms: unix_milliseconds(),
             elapsed_ms: self.ledger.spent().time.as_millis() as u64,

@@ -8,17 +8,20 @@ use super::admit::{Admission, Admitted, admit};
 use super::decide::{Conclusion, Decision, decide, with_next_page};
 use super::execute::{Edited, Executed, Executor, RequestScope};
 use super::recorder::{Recorder, Served};
-use crate::action::{Context, Definition, DiffPages, View, definitions};
+use super::workbench::{mark_tested, register_plan};
+use crate::action::{Context, Definition, DiffPages, View, definitions, tool_named};
 use crate::history::record::Entry;
+use crate::host::notebook::Notebook;
 use crate::host::pruner::Pruner;
 use crate::policy::{Policy, ToolKind};
 use crate::syntax::SourceParser;
-use crate::types::cancel::Cancel;
+use crate::types::cancel::{Cancel, Never};
 use crate::types::event::Event;
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::reply::{Reply, clipped};
 use crate::types::request::{BadLine, Incoming, Request};
 use crate::types::session_name::SessionName;
+use crate::workbench::{Desk, FactOrigin};
 
 pub struct Session {
     pub(super) name: SessionName,
@@ -29,6 +32,8 @@ pub struct Session {
     pub has_new_rules: bool,
     /// Nobody could resume it, so it is not kept unless something happens.
     pub(super) is_unnamed: bool,
+    /// In a replay, who first made the request in hand, and when.
+    pub replayed: Option<FactOrigin>,
     pub(super) diff_pages: Cell<Option<DiffPages>>,
     pub(super) parser: SourceParser,
     pub(super) _pruner: Option<Pruner>,
@@ -58,13 +63,26 @@ impl Session {
             let _ = self.executor.settle_unfinished_change();
             Err(internal(&*panic))
         });
-        let entry = match handled {
+        let mut entry = match handled {
             Ok(Handled::Recorded(served)) => return *served,
             Ok(Handled::Repeat(event)) => self.recorder.repeating(request, *event),
             Ok(Handled::Concluded(conclusion)) => concluding(&self.recorder, request, conclusion),
             Err(failure) => self.recorder.entry_for(request, Err(failure)),
         };
+        register_plan(&mut entry, &self.name, &self.notebook());
         self.recorder.record(entry)
+    }
+
+    /// What the `brief` action gives, whether or not it is on. Nothing is recorded.
+    pub fn brief(&self) -> Result<Reply> {
+        let fault = || Failure::new(Code::Internal, "`brief` gave no answer");
+        let tool = tool_named("brief").ok_or_else(fault)?;
+        match self
+            .decide(&Admitted { tool, arguments: serde_json::json!({}), by_host: true, approval: None }, &Never)?
+        {
+            Decision::Conclude(Conclusion::Answer(reply, _)) => Ok(reply),
+            _ => Err(fault()),
+        }
     }
 
     /// Records a read that was answered first. A front calls it once the answer is on its way.
@@ -94,7 +112,10 @@ impl Session {
             match self.executor.execute(permitted, scope)? {
                 Executed::Committed(served) => return Ok(Handled::Recorded(served)),
                 Executed::Edited(edited) => return Ok(self.follow_edit(edited, request, cancel)),
-                Executed::Ran(reply) => return Ok(Handled::Concluded(Conclusion::Answer(reply, None))),
+                Executed::Ran(reply) => {
+                    let reply = mark_tested(reply, &call, &self.policy, &self.executor);
+                    return Ok(Handled::Concluded(Conclusion::Answer(reply, None)));
+                }
                 Executed::Answered(answer) => return Ok(Handled::Concluded(with_next_page(answer, &call.arguments))),
                 Executed::DecideAgain => {}
             }
@@ -122,10 +143,21 @@ impl Session {
             parser: &self.parser,
             commands,
             claims: &self.executor.claims,
+            desk: Desk {
+                state: &self.executor.state,
+                notebook: &self.notebook(),
+                progress: &self.recorder.ledger.progress,
+                replayed: self.replayed.as_ref(),
+            },
             offered: &|| self.tools(),
             cancel,
         };
         decide(call, &context)
+    }
+
+    fn notebook(&self) -> Notebook {
+        let Executor { jail, state, folder, .. } = &self.executor;
+        if self.replayed.is_some() { folder.scratch_notebook() } else { state.notebook(jail.location()) }
     }
 
     fn refuse(&mut self, bad: BadLine) -> Served {

@@ -14,6 +14,7 @@ use super::features::Enabled;
 use super::rules::{Permission, SyntaxCheck};
 use super::values::{Limit, OutputCap, Program, Seconds};
 use super::verify::VerifySettings;
+use super::workbench::{ContextTable, MemoryTable};
 use crate::text;
 use crate::types::limits::MIB;
 
@@ -33,6 +34,8 @@ pub struct Config {
     pub edits: EditsTable,
     pub search: SearchTable,
     pub state: StateTable,
+    pub memory: MemoryTable,
+    pub context: ContextTable,
     pub verify: VerifySettings,
 }
 

@@ -12,6 +12,10 @@ const ALL: &str = "all";
 #[serde(rename_all = "lowercase")]
 pub enum Feature {
     Git,
+    Plan,
+    Memory,
+    Brief,
+    Context,
     Claim,
     /// On when `--exec` names a program. `--enable` does not take it, and `all` leaves it out.
     #[value(skip)]

@@ -69,6 +69,8 @@ impl Settings {
                 files: FileSettings { owners, ..files(options, config.files, locations)? },
                 tools,
                 features: features.collect(),
+                memory: config.memory,
+                context: config.context,
                 syntax: config.edits.syntax,
             },
             commands,

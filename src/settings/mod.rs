@@ -13,6 +13,7 @@ mod options;
 pub mod rules;
 mod values;
 pub mod verify;
+mod workbench;
 
 pub use self::config::{CONFIG_BYTES, Config};
 pub use self::merge::{Front, Locations, Settings};

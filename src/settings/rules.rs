@@ -6,6 +6,7 @@ use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::features::Feature;
+use super::workbench::{ContextTable, MemoryTable, is_default};
 use crate::types::limits::DEFAULT_OUTPUT_BYTES;
 use crate::types::path::RelPath;
 
@@ -17,6 +18,10 @@ pub struct Rules {
     pub tools: BTreeMap<String, Permission>,
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub features: BTreeSet<Feature>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub memory: MemoryTable,
+    #[serde(skip_serializing_if = "is_default")]
+    pub context: ContextTable,
     #[serde(skip_serializing_if = "SyntaxCheck::is_default")]
     pub syntax: SyntaxCheck,
 }

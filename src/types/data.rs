@@ -9,6 +9,7 @@ use super::image::Image;
 use super::percent::Percent;
 use super::session_name::SessionName;
 use super::status::{Counts, Status};
+use super::workbench::WorkbenchData;
 
 /// What the shell itself reads back has a typed field. The rest is only written, through `Reply::data`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -24,6 +25,8 @@ pub struct Data {
     /// Of lines, if the test run wrote the report that its `coverage` names.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub coverage: Option<Percent>,
+    #[serde(flatten)]
+    pub workbench: WorkbenchData,
     #[serde(flatten)]
     details: Map<String, Value>,
     /// The arguments that fetch the next page.
@@ -62,6 +65,10 @@ impl Data {
 
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
+    }
+
+    pub fn has_detail(&self, key: &str) -> bool {
+        self.details.contains_key(key)
     }
 
     pub fn add_detail(&mut self, key: &str, value: impl Serialize) {

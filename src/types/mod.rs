@@ -18,3 +18,4 @@ pub mod session_name;
 pub mod splice;
 pub mod status;
 pub mod token;
+pub mod workbench;

@@ -23,6 +23,7 @@ use crate::types::token::random_token;
 
 const INSTRUCTIONS: &str = "These tools work on one repository. Paths are relative to its root. There is no shell: \
                             find with search and list, read, change with patch, and check with test.";
+const BRIEF_FIRST: &str = " Call brief first: it has the project's instructions, memory and unfinished plans.";
 
 pub fn serve(session: Session) -> io::Result<()> {
     let id_prefix = format!("mcp-{}", random_token::<4>());
@@ -81,7 +82,7 @@ impl Server {
             "tools/call" => self.call(client, &mut rpc.params)?,
             "tools/list" => Ok(json!({"tools": self.session.tools().iter().map(describe).collect::<Vec<_>>()})),
             _ => Ok(
-                json!({"supportedVersions": versions(), "capabilities": {"tools": {}}, "instructions": INSTRUCTIONS}),
+                json!({"supportedVersions": versions(), "capabilities": {"tools": {}}, "instructions": self.instructions()}),
             ),
         };
         if let (Ok(Value::Object(result)), true) =
@@ -101,7 +102,12 @@ impl Server {
         let asked = params.get("protocolVersion").and_then(Value::as_str);
         let version = WITH_HANDSHAKE.into_iter().find(|version| Some(*version) == asked).unwrap_or(WITH_HANDSHAKE[0]);
         self.client = Some(Client { version, can_elicit: params.get("capabilities").is_some_and(can_elicit) });
-        json!({"protocolVersion": version, "capabilities": {"tools": {}}, "serverInfo": server_info(), "instructions": INSTRUCTIONS})
+        json!({"protocolVersion": version, "capabilities": {"tools": {}}, "serverInfo": server_info(), "instructions": self.instructions()})
+    }
+
+    fn instructions(&self) -> String {
+        let has_brief = self.session.tools().iter().any(|tool| tool.name == "brief");
+        [INSTRUCTIONS, if has_brief { BRIEF_FIRST } else { "" }].concat()
     }
 
     fn client_of(&self, rpc: &RpcRequest) -> Result<Client, RpcError> {
