@@ -39,7 +39,7 @@ pub struct TraceArguments {
     state: StateOption,
 }
 
-struct Span {
+struct TraceSpan {
     name: String,
     /// In microseconds since 1970.
     start: u64,
@@ -50,7 +50,7 @@ struct Span {
 
 #[derive(Default)]
 struct Trace {
-    spans: Vec<Span>,
+    spans: Vec<TraceSpan>,
     /// When the session began, and the program's version then.
     origin: Option<(u64, String)>,
     /// The time of the last record.
@@ -115,12 +115,12 @@ impl Trace {
     /// The journal does not say when a command that was cut short ended.
     fn end_running(&mut self) {
         if let Some(request) = self.running.take() {
-            self.spans.push(Span { error: Some("unfinished".to_owned()), ..self.span_for(Some(&request)) });
+            self.spans.push(TraceSpan { error: Some("unfinished".to_owned()), ..self.span_for(Some(&request)) });
         }
     }
 
-    fn span_for(&self, request: Option<&Request>) -> Span {
-        let mut span = Span::new("bad line", self.now, self.now);
+    fn span_for(&self, request: Option<&Request>) -> TraceSpan {
+        let mut span = TraceSpan::new("bad line", self.now, self.now);
         let Some(Request { id, body }) = request else { return span };
         let mut answer = |word: &str, id: &Id| {
             span.name = format!("{word} {}", self.held.get(id.as_json()).unwrap_or(&"unknown"));
@@ -149,7 +149,7 @@ impl Trace {
         let span_id = |number: usize| Digest::of_json(&(&trace_id, number)).to_string()[..16].to_owned();
         // The clock may have been set back during the session.
         let start = self.spans.iter().map(|span| span.start).fold(began, u64::min);
-        let mut root = Span::new("session", start, self.spans.iter().map(|span| span.end).fold(began, u64::max));
+        let mut root = TraceSpan::new("session", start, self.spans.iter().map(|span| span.end).fold(began, u64::max));
         root.set("session.id", name.to_string());
 
         let resource = [("service.name", env!("CARGO_PKG_NAME")), ("service.version", &version)];
@@ -175,7 +175,7 @@ impl Trace {
     }
 }
 
-impl Span {
+impl TraceSpan {
     fn new(name: &str, start: u64, end: u64) -> Self {
         Self { name: name.to_owned(), start, end, attributes: Vec::new(), error: None }
     }
