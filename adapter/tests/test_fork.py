@@ -1,0 +1,39 @@
+"""`fork`, and `--copy-to`, which makes one."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from action_shell import fork
+from support import BUGGY, FIX, FIXED, cli
+
+
+def test_a_fork_is_made_and_reset(workspace):
+    copy = fork(workspace, "-copy")
+    (copy / "calc.py").write_text(FIXED)
+    assert fork(workspace, "-copy", reset=True) == copy == Path("-copy").resolve()
+    assert (copy / "calc.py").read_text() == BUGGY
+
+
+@pytest.mark.parametrize(("reset", "why"), [(False, "^a fork needs a new or empty folder"), (True, "only a fork")])
+def test_another_folder_is_refused(workspace, tmp_path, reset, why):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/notes").write_text("kept")
+    with pytest.raises(ValueError, match=why):
+        fork(workspace, "mine", reset)
+    assert (tmp_path / "mine/notes").read_text() == "kept"
+
+
+def test_copy_to_tests_the_copy_of_an_editable_install(workspace):
+    (workspace / "src").mkdir()
+    (workspace / "calc.py").rename(workspace / "src/calc.py")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", workspace / ".venv"], check=True)
+    [site] = workspace.glob(".venv/lib/*/site-packages")
+    (site / "calc.pth").write_text(f"{workspace}/src\n")
+    Path("fix.json").write_text(json.dumps([{**FIX, "id": 1, "failure_contains": "-1 != 5", "path": "src/calc.py"}]))
+    done = cli("repair", workspace, "fix.json", "--copy-to", "copy", "--state-dir", "chosen")
+    assert (done.returncode, (workspace / "src/calc.py").read_text()) == (0, BUGGY), done.stderr
+    assert (fork(workspace, "copy", reset=True, state_dir="chosen") / "src/calc.py").read_text() == BUGGY
