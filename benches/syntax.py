@@ -6,7 +6,8 @@ It needs Pygments, PyYAML, ctags, and node with `typescript` on NODE_PATH.
 For a sample of each language's files, it gives three shares:
 
 found    Functions, classes and other types that a reference reports (Python's `ast`, the TypeScript compiler for
-         JavaScript and TypeScript, or else Universal Ctags), and that `search` with `definitions` gives on the same line.
+         JavaScript and TypeScript, or else Universal Ctags), and that `search` with `definitions` gives on
+         the same line.
 alarms   Files for which `write`, as a new file, reports a syntax error. Python files must compile, data files must
          load, and the rest are taken to be valid because they were published.
 caught   Slips for which `write` over the valid file reports one. Each file gets one dropped bracket, chosen among those
@@ -21,13 +22,13 @@ import json
 import random
 import subprocess
 import tempfile
-import tomllib
 import warnings
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import tomllib
 import yaml
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Operator, Punctuation
@@ -87,7 +88,8 @@ class Shell:
         self.sent = 0
 
     def call(self, tool: str, **arguments: object) -> dict[str, Any]:
-        assert self.process.stdin and self.process.stdout
+        assert self.process.stdin
+        assert self.process.stdout
         self.sent += 1
         print(json.dumps({"id": self.sent, "tool": tool, "arguments": arguments}), file=self.process.stdin, flush=True)
         event: dict[str, Any] = json.loads(self.process.stdout.readline())
@@ -132,7 +134,8 @@ def reference(language: str, path: Path, text: str) -> set[tuple[int, str]]:
         return {(node.lineno, node.name) for node in ast.walk(ast.parse(text)) if isinstance(node, kinds)}
     if language in ("javascript", "typescript", "tsx"):
         compiler = typescript()
-        assert compiler.stdin and compiler.stdout
+        assert compiler.stdin
+        assert compiler.stdout
         print(path, file=compiler.stdin, flush=True)
         return {(line, name) for line, name in json.loads(compiler.stdout.readline())}
     _, name, wanted = LANGUAGES[language]
@@ -205,7 +208,11 @@ def main() -> None:
         shell = Shell(options.binary, Path(folder))
         for language, folders in (source.split("=") for source in options.sources):
             counts = measure(shell, language, folders.split(","), options)
-            cells = [language, share(counts["found"], counts["definitions"]), f"{counts['alarms']} of {counts['files']}"]
+            cells = [
+                language,
+                share(counts["found"], counts["definitions"]),
+                f"{counts['alarms']} of {counts['files']}",
+            ]
             cells += [share(counts[f"{kind} caught"], counts[kind]) for kind in ("bracket", "indent")]
             print(f"| {' | '.join(cells)} |", flush=True)
         shell.process.communicate()

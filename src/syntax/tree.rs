@@ -41,7 +41,8 @@ fn with_separators(text: &str) -> String {
             separated.push_str(line);
         }
         if !code.is_empty() && !["*", "/*", "//"].iter().any(|comment| code.starts_with(comment)) {
-            is_complete = !code.ends_with(['(', '[', '{', ',', ';', ':', '=', '?', '|', '&']) && !code.ends_with("=>");
+            is_complete =
+                !code.ends_with(['(', '[', '{', ',', ';', ':', '=', '?', '|', '&', '<']) && !code.ends_with("=>");
         }
     }
     separated
