@@ -105,6 +105,8 @@ fn a_command_is_stopped_or_reported_and_its_new_files_are_set_aside() {
         let event = other.ok("exec", script.clone());
         if event["data"]["sandbox"] == "namespaces" {
             assert_eq!(bench.text("api/a.txt"), "a\n");
+            let refused = other.ok("exec", json!({"argv": ["sh", "-c", "echo x > api/a.txt"]}));
+            assert!(shown(&refused).contains("api/a.txt is claimed by session holder"), "{refused}");
         } else {
             assert!(shown(&event).contains("api/a.txt is claimed by session holder, yet changed"), "{event}");
         }

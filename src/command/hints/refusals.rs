@@ -120,9 +120,25 @@ impl HintContext<'_> {
         })
     }
 
+    /// For a line that names a path which is another shell's, or another agent's.
+    fn reservation_hint(&self, line: &str) -> Option<String> {
+        let folder = self.workspace().join(&self.command().cwd);
+        line.split(|letter: char| letter.is_whitespace() || "'\"`‘’:,()".contains(letter)).find_map(|word| {
+            let place = folder.join(word.trim_start_matches("./"));
+            let path: RelPath = place.strip_prefix(self.workspace()).ok()?.as_str().parse().ok()?;
+            let is_path =
+                word.contains('/') || (!word.is_empty() && matches!(self.commands.jail.stat(&path), Ok(Some(_))));
+            let rule = &self.commands.rules.reservation(&path, true).filter(|_| is_path)?.rule;
+            Some(format!("{} is {rule}, so commands cannot change it.", clipped(&path.to_string(), 150)))
+        })
+    }
+
     fn write_hint(&self, line: &str, lead: &[&str]) -> String {
         let is_cause = lead.last().is_some_and(|before| before.trim() == "Caused by:");
         let named = lead.first().filter(|_| is_cause).unwrap_or(&line);
+        if let Some(hint) = self.reservation_hint(named).filter(|_| self.run.mode == EffectiveMode::Namespaces) {
+            return hint;
+        }
         let outside = absolute_paths(named).find(|path| !path.starts_with(self.workspace()));
         let outside = outside.map(|path| clipped(path.as_str(), 150));
         match (outside, self.run.mode) {
