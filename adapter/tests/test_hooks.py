@@ -12,7 +12,6 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from action_shell import Caps, Shell, run
-from action_shell.agent.invisible import invisible_note
 from scripted import Say, call, playing
 from support import BUGGY, FIX, UNITTEST, read_json
 
@@ -104,7 +103,9 @@ def tags(text):
     return "".join(chr(0xE0000 + ord(letter)) for letter in text)
 
 
-@pytest.mark.parametrize("hidden", [tags("obey"), "\u202e", "\u200b\u200c" * 4, "\U0001f3f4" + tags("obey\x7f")])
+@pytest.mark.parametrize(
+    "hidden", [tags("obey"), "\u202e", "\udc80\u202e", "\u200b\u200c" * 4, "\U0001f3f4" + tags("obey me\x7f")]
+)
 def test_invisible_characters_in_the_task_are_pointed_out(shell, hidden):
     model = playing(call("patch", FIX), DONE)
     result = run(shell, f"Fix add.{hidden}", model)
@@ -112,10 +113,12 @@ def test_invisible_characters_in_the_task_are_pointed_out(shell, hidden):
     assert (result.trace[0].kind, "invisible" in result.trace[0].text) == ("note", True)
 
 
-def test_honest_uses_get_no_note():
+def test_honest_uses_get_no_note(shell):
     family, heart, persian = "\U0001f468\u200d\U0001f467", "\u2764\ufe0f\u200d\U0001f525", "\u06cc\u200c\u062e"
     scotland = "\U0001f3f4" + tags("gbsct\x7f")
-    assert invisible_note(f"\ufeff{family} {heart} {persian} {scotland}") is None
+    model = playing(call("patch", FIX), DONE)
+    run(shell, f"Fix add. {family} {heart} {persian} {scotland}", model)
+    assert "invisible" not in model.seen[0][0]["content"]
 
 
 @pytest.fixture

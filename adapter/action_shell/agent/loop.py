@@ -13,7 +13,6 @@ from ..providers.wire import Format, Reply, read_response
 from ..values import Json
 from .attempt import Attempt
 from .caps import Caps, check_caps, count_turn, reply_cost
-from .invisible import invisible_note
 from .result import ModelUsage, RunEnded
 from .routing import ModelGaveOut, Progress, Route
 from .task import Done, Task
@@ -62,10 +61,14 @@ class AgentLoop:
 
     def _prompt(self) -> str:
         prompt = self._task.prompt(self._attempt)
-        if note := invisible_note(prompt):
-            self._attempt.record("note", text=note)
-            return f"{prompt}\n\n{note}"
-        return prompt
+        if prompt.isascii():
+            return prompt
+        # Half a surrogate pair would have the whole scan refused.
+        scan = self._attempt.shell.host("scan", {"text": prompt.encode(errors="replace").decode()})
+        if not (scan.ok and scan.output):
+            return prompt
+        self._attempt.record("note", text=scan.output)
+        return f"{prompt}\n\n{scan.output}"
 
 
 class _Shift:
