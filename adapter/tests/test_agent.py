@@ -161,11 +161,17 @@ def test_a_refusal_is_not_done_even_if_the_tests_pass(shell, workspace):
     assert (result.state, result.answer) == ("failed", "No.")
 
 
-@pytest.mark.parametrize("response", [None, {"choices": []}, {"error": "overloaded"}])
+@pytest.mark.parametrize("response", [None, {"choices": []}, {"detail": "Not Found"}])
 def test_what_is_no_response_fails_the_run(shell, response):
     result = run(shell, "Fix it.", lambda messages, tools: response)
     assert result.state == "failed"
     assert "not a response in the openai format" in result.summary
+
+
+def test_an_error_in_place_of_a_response_is_named(shell):
+    result = run(shell, "Fix it.", lambda messages, tools: {"error": "overloaded"})
+    assert result.state == "failed"
+    assert "the provider reported an error: overloaded" in result.summary
 
 
 def test_a_hooks_exception_goes_on_after_the_result_is_written(shell):
