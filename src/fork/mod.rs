@@ -42,7 +42,6 @@ pub struct ForkOptions {
 
 /// Copies `workspace` to the new or empty folder `to`, and keeps no record of it. `left_out` holds real, absolute
 /// paths.
-#[allow(dead_code)]
 pub fn copy_tree(
     workspace: &Utf8Path,
     to: &Utf8Path,
