@@ -32,6 +32,7 @@ mod sharing;
 mod subcommands;
 mod transcripts;
 mod undo;
+mod workbench;
 
 #[track_caller]
 fn assert_has(text: &str, part: &str) {
