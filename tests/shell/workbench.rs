@@ -198,7 +198,9 @@ fn nothing_hidden_gets_in() {
 fn a_long_brief_comes_in_pages_and_whole_from_the_command_line() {
     let rules: String = (0..300).map(|n| format!("Rule {n}.\n")).collect();
     let bench = Bench::with(&[("AGENTS.md", &rules), ("api/CONTEXT.md", "x")]);
-    let pages = open(&bench, &["--max-output", "1024"]).pages("brief", json!({}));
+    let mut shell = open(&bench, &["--max-output", "1024"]);
+    let pages = shell.pages("brief", json!({}));
+    assert_has(&shown(&shell.ok("list", json!({"path": "api"}))), "have not read: api/CONTEXT.md.");
     assert!(pages.len() > 2);
     assert_has(&pages.concat(), &rules);
     assert_has(&pages.concat(), "- api/CONTEXT.md");

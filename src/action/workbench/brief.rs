@@ -11,7 +11,7 @@ use super::recall::{CAUTION, Recall};
 use super::shelf::{FILE_BYTES, Shelf};
 use super::wording::{file_text, plain_page};
 use crate::action::context::Context;
-use crate::action::plan::Plan;
+use crate::action::plan::{Answer, Plan};
 use crate::action::tool::Action;
 use crate::claims::{LiveClaim, live_claims};
 use crate::history::ChangeLog;
@@ -50,7 +50,14 @@ impl Action for Brief {
         if parts.is_empty() {
             parts.push("There is nothing to hand over: no plan, claim, instruction file or memory.\n".to_owned());
         }
-        plain_page(Reply::new(parts.join("\n")), self.cursor.as_deref(), context.max_output())
+        let mut plan = plain_page(Reply::new(parts.join("\n")), self.cursor.as_deref(), context.max_output())?;
+        // By its last page the brief has shown the root's instructions, so no later action need name them.
+        if let Plan::Answer(Answer { reply, next: None, .. }) = &mut plan
+            && context.policy.allows("read")
+        {
+            reply.data.workbench.context_named = instructions_in(&RelPath::root(), context);
+        }
+        Ok(plan)
     }
 
     fn is_repeatable(&self) -> bool {
