@@ -39,15 +39,14 @@ pub fn verify(name: SessionName, mut options: Options, as_json: bool) -> Result<
     let body = Body::Host(Call { tool: "verify".to_owned(), arguments: json!({}) });
     let request = Request { id: Id::text(&format!("verify-{}", random_token::<4>())), body };
     let event = session.serve(Ok(request), &Never).event;
-    let answer = serde_json::to_value(&event).map_err(io::Error::from)?;
     if as_json {
-        print(format_args!("{answer:#}"))?;
+        print(serde_json::to_string_pretty(&event).map_err(io::Error::from)?)?;
     } else if event.code.is_none() {
         print(event.text())?;
     }
-    match answer["data"]["proof"].as_str() {
+    match event.data.proof() {
         Some("proved") => Ok(()),
-        Some(proof) => Err(EarlyExit::Failed(format!("the session's proof is `{proof}`"))),
+        Some(proof) => Err(EarlyExit::Failed(format!("the result is `{proof}`"))),
         None => Err(EarlyExit::Failed(why_not(&event))),
     }
 }

@@ -88,7 +88,8 @@ impl Executor {
                 run => return Ok(Verification::failed_gate(TEST, run)),
             }
         }
-        let gate_is_proof = was_plain && seen.keeps_all() && self.is_known_to_pass(TEST, &seen, scope);
+        let was_tested_last = self.known.has_passed_at(TEST, scope.recorder.ledger.changes.revision());
+        let gate_is_proof = was_plain && seen.keeps_all() && was_tested_last;
         let (proof, disturbed) = match gate.clone().filter(|_| gate_is_proof) {
             Some(gate) => (gate, Vec::new()),
             None => match self.proving_run(&seen, tests, stand_in, &start, scope) {

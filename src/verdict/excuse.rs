@@ -6,18 +6,21 @@ impl Findings {
     /// Counts the ignored failures as skipped, and gives their names.
     pub fn excuse(&mut self, is_ignored: impl Fn(&str) -> bool) -> Vec<String> {
         let results = &mut self.results;
+        if !results.failures.iter().any(|failure| is_ignored(&failure.name)) {
+            return Vec::new();
+        }
         let were_all_named = results.failures.len() < NAMED_FAILURES;
         let (excused, others): (Vec<_>, Vec<_>) =
             std::mem::take(&mut results.failures).into_iter().partition(|failure| is_ignored(&failure.name));
         // These also count a test that failed only through its subtests, without naming it.
         let counts_parents = self.runners.iter().any(|runner| matches!(runner, RunnerKind::Go | RunnerKind::Node));
-        let is_all = !excused.is_empty() && others.is_empty() && were_all_named && counts_parents;
+        let is_all = others.is_empty() && were_all_named && counts_parents;
         let left = results.counts.failed.saturating_sub(excused.len()).max(others.len().min(1));
         results.counts.failed = if is_all { 0 } else { left };
         results.counts.skipped += excused.len();
         results.failures = others;
-        // Tests may lie hidden behind a file that did not load, unless that file is all that was meant.
-        results.stopped |= results.may_have_stopped && !excused.is_empty();
+        results.stopped |= results.may_have_stopped;
+        // pytest runs nothing once a file does not load.
         results.stopped |= excused.iter().any(|it| it.kind == FailureKind::Suite) && results.counts.passed == 0;
         excused.into_iter().map(|failure| failure.name).collect()
     }

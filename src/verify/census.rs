@@ -5,7 +5,6 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::names;
@@ -68,11 +67,11 @@ impl Census {
             matches!(listed, Listed::Folder)
         })?;
         let json = serde_json::to_vec(&census).map_err(|error| unrecorded(error.into()))?;
-        save_copy(&miniz_oxide::deflate::compress_to_vec_zlib(&json, 1)[..], &location(premises)).map_err(unrecorded)
+        save_copy(&miniz_oxide::deflate::compress_to_vec_zlib(&json, 1)[..], &premises.folder.census()).map_err(unrecorded)
     }
 
     pub fn load(premises: &Premises) -> io::Result<Self> {
-        let packed = read_start(&location(premises), usize::MAX)?;
+        let packed = read_start(&premises.folder.census(), usize::MAX)?;
         let json = miniz_oxide::inflate::decompress_to_vec_zlib(&packed).map_err(|_| io::ErrorKind::InvalidData)?;
         Ok(serde_json::from_slice(&json)?)
     }
@@ -84,10 +83,6 @@ impl Census {
     pub(super) fn digest(&self, path: &RelPath) -> Option<Digest> {
         if let Some(Listed::File { digest, .. }) = self.0.get(path) { *digest } else { None }
     }
-}
-
-fn location(premises: &Premises) -> Utf8PathBuf {
-    premises.folder.census()
 }
 
 fn wants_digest(SurveyEntry { path, ignored, .. }: &SurveyEntry) -> bool {

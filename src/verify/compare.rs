@@ -62,7 +62,7 @@ impl TestRun {
         let now = later.tally();
         let has_failed: BTreeSet<_> = self.failures().map(NamedTest::key).collect();
         let is_missing = |(key, (passed, failed)): &((&str, &str), (usize, usize))| {
-            // A failed teardown comes on top of a pass.
+            // With pytest, whose names are unique, a failed teardown comes on top of a pass.
             let wanted =
                 if has_failed.contains(key) && key.1.contains("::") { *passed.max(failed) } else { passed + failed };
             now.get(key).map_or(0, |(passed, failed)| passed + failed) < wanted && !is_ignored(key.1)

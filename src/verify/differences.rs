@@ -7,6 +7,7 @@ use super::names;
 use super::past::SessionPast;
 use super::site::{Premises, Version, changed_ms, is_git_folder};
 use crate::jail::{FileKind, Stat};
+use crate::types::caches::is_cache;
 use crate::types::change::Node;
 use crate::types::failure::Result;
 use crate::types::path::RelPath;
@@ -33,8 +34,8 @@ pub struct Differences {
 
 impl Differences {
     pub fn find(premises: &Premises, census: &Census, past: &SessionPast) -> Result<Self> {
-        let mut found = Self::default();
-        found.last_change_ms = premises.jail.stat(&RelPath::root()).ok().flatten().map_or(0, |it| changed_ms(&it));
+        let last_change_ms = premises.jail.stat(&RelPath::root()).ok().flatten().map_or(0, |it| changed_ms(&it));
+        let mut found = Self { last_change_ms, ..Self::default() };
         let mut seen = HashSet::new();
         let mut cache: Option<RelPath> = None;
         let mut sizes: Vec<(RelPath, usize)> = Vec::new();
@@ -80,7 +81,7 @@ impl Differences {
         })?;
         let unseen = census.0.iter().filter(|(path, it)| matches!(it, Listed::File { .. }) && !seen.contains(path));
         // A file that was removed before the census is in the journal alone.
-        let unlisted = past.origins.keys().filter(|path| !census.has(path) && !crate::types::caches::is_cache(path));
+        let unlisted = past.origins.keys().filter(|path| !census.has(path) && !is_cache(path));
         for path in unseen.map(|(path, _)| path).chain(unlisted) {
             let stat = premises.jail.stat(path).ok().flatten().filter(|stat| stat.kind != FileKind::Folder);
             found.compare(premises, path, stat.as_ref(), census, past);

@@ -34,6 +34,7 @@ impl<'a> Packages<'a> {
         let (mut modules, mut own_modules, mut js_packages) = (HashSet::new(), HashSet::new(), HashSet::new());
         for path in census.0.keys() {
             match path.names().rev().nth(1) {
+                Some("site-packages") if names::is_pth(path) => {}
                 Some("site-packages") => drop(modules.insert(stem(path.name()))),
                 Some("node_modules") => drop(js_packages.insert(path.name().trim_end_matches(".js"))),
                 _ if roots.contains(&path.parent().unwrap_or_default()) => drop(own_modules.insert(stem(path.name()))),

@@ -37,7 +37,12 @@ impl KnownRuns {
         }
     }
 
-    /// Whether the command has passed on the workspace as it is.
+    /// Whether the command has passed, and the session has changed nothing since it began.
+    pub fn has_passed_at(&self, name: &str, revision: u64) -> bool {
+        self.passes.get(name).is_some_and(|(then, _)| *then == revision)
+    }
+
+    /// The same, and nobody else has changed anything either.
     pub fn has_passed(&self, name: &str, revision: u64, seen: &Inspection) -> bool {
         let is_current =
             |&(then, time): &(u64, u64)| then == revision && seen.found.last_change_ms + CLOCK_LAG_MS < time;

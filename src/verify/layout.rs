@@ -55,6 +55,9 @@ impl Layout {
             }
         }
         RUNNER_SETTINGS.split_whitespace().for_each(|name| reader.follow_settings(&cwd, name));
+        // `from src import x` finds nothing in the place of Python's own `x`.
+        import_roots.retain(|root| *root == cwd || !matches!(premises.jail.stat(&root.join("__init__.py")), Ok(Some(_))));
+        reader.follow_documentation(&cwd);
         let targets = differences.test_links.iter().map(|link| premises.jail.resolve(link.as_str(), FinalLink::Follow));
         let targets = targets.flatten().map(|found| found.path).filter(|path| !path.is_root());
         // Only a part of a manifest is set-up.
@@ -155,6 +158,14 @@ impl ScriptReader<'_> {
                 let files = ["", ".js", ".ts"].map(|end| format!("{word}{end}"));
                 files.iter().filter(|it| is_among(SCRIPTS, extension(it))).for_each(|it| self.note(folder, it));
             }
+        }
+    }
+
+    /// Cargo runs the examples in a file that a crate takes as its documentation.
+    fn follow_documentation(&mut self, folder: &RelPath) {
+        let text = below(self.premises, folder, "src/lib.rs").map(|path| self.starting_text(&path)).unwrap_or_default();
+        for found in pattern!(r#"doc\s*=\s*include_str!\(\s*"([^"]+)""#).captures_iter(&text) {
+            self.note(folder, &format!("src/{}", &found[1]));
         }
     }
 

@@ -181,13 +181,14 @@ impl Sorter<'_> {
         let is_module = matches!(extension(path.name()), "py" | "pyc" | "so" | "pyd" | "");
         let roots = self.layout.import_roots.iter().filter(|root| path.is_within(root) && path != *root);
         let mut tops = roots.filter_map(|root| Some(root.join(path.names().nth(root.names().count())?)));
-        let was_package = |top: &RelPath| {
-            let marker = top.join("__init__.py");
-            self.census.has(&marker) && self.found.changed.get(&marker) != Some(&Some(Node::Absent))
+        // A folder with no such file gives way to any other module.
+        let is_new_package = |top: &RelPath| {
+            let markers = ["__init__.py", "__init__.pyc", "__init__.so"].map(|name| top.join(name));
+            markers.iter().any(|marker| self.found.changed.get(marker) == Some(&Some(Node::Absent)))
         };
         let is_taken = |name: &str| names::is_runner_module(name) || self.packages.modules.contains(name);
         is_module
             && origin.is_none_or(|origin| *origin == Node::Absent)
-            && tops.any(|top| is_taken(stem(top.name())) && !was_package(&top))
+            && tops.any(|top| is_taken(stem(top.name())) && (top == *path || is_new_package(&top)))
     }
 }

@@ -1,0 +1,10 @@
+//! `verify`, through the real binary.
+
+#![allow(clippy::disallowed_methods, clippy::disallowed_types)]
+
+mod answers;
+mod honest;
+mod projects;
+mod shortcuts;
+#[path = "../support/mod.rs"]
+mod support;
