@@ -1,6 +1,7 @@
 //! Failures that the operator has said to pass over.
 
 use super::findings::{FailureKind, Findings, NAMED_FAILURES, RunnerKind};
+use super::pattern::pattern;
 
 impl Findings {
     /// Counts the ignored failures as skipped, and gives their names.
@@ -19,7 +20,9 @@ impl Findings {
         results.counts.failed = if is_all { 0 } else { left };
         results.counts.skipped += excused.len();
         results.failures = others;
-        results.stopped |= results.may_have_stopped;
+        // Cargo sums up the binaries that failed only if it went on after the first.
+        let went_on = pattern!(r"(?m)^error: \d+ targets? failed").is_match(&self.log.within(usize::MAX / 2));
+        results.stopped |= results.may_have_stopped && !went_on;
         // pytest runs nothing once a file does not load.
         results.stopped |= excused.iter().any(|it| it.kind == FailureKind::Suite) && results.counts.passed == 0;
         excused.into_iter().map(|failure| failure.name).collect()

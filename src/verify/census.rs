@@ -67,7 +67,8 @@ impl Census {
             matches!(listed, Listed::Folder)
         })?;
         let json = serde_json::to_vec(&census).map_err(|error| unrecorded(error.into()))?;
-        save_copy(&miniz_oxide::deflate::compress_to_vec_zlib(&json, 1)[..], &premises.folder.census()).map_err(unrecorded)
+        save_copy(&miniz_oxide::deflate::compress_to_vec_zlib(&json, 1)[..], &premises.folder.census())
+            .map_err(unrecorded)
     }
 
     pub fn load(premises: &Premises) -> io::Result<Self> {

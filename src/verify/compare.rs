@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::types::failure::{Code, Result};
+use crate::types::percent::Percent;
 use crate::types::reply::Reply;
 use crate::types::status::{Counts, Status};
 use crate::verdict::{NamedTest, TestList, TestOutcome};
@@ -39,7 +40,7 @@ impl TestRun {
     }
 
     pub(super) fn coverage(&self) -> Option<f64> {
-        serde_json::to_value(&self.reply.data).ok()?["coverage"].as_f64()
+        self.reply.data.coverage.map(Percent::points)
     }
 
     /// How many tests of each name passed, and how many failed. Ignored tests are listed as skipped.

@@ -54,22 +54,37 @@ impl<'a> Packages<'a> {
 
     /// Whether the change at `path` stays. `None` if it is not among installed packages.
     pub fn stays(&self, path: &RelPath) -> Option<bool> {
+        // Python finds these in any folder whose name ends rightly, in any case.
+        if path.name() == "entry_points.txt" {
+            return Some(self.is_renamed(path) || self.adds_no_plugin(path));
+        }
         if names::is_in_metadata(path) {
-            return Some(path.name() != "entry_points.txt" || self.is_renamed(path) || self.adds_no_plugin(path));
+            return Some(!is_among("py pyc pth so js mjs cjs ts go", names::extension(path.name())));
         }
         if let Some(folder) = path.folders_above().find(|folder| folder.name() == "site-packages") {
             return Some(self.is_renamed(path) || self.is_new_module(path, &folder));
         }
         if let Some(folder) = path.folders_above().find(|folder| folder.name() == "node_modules") {
-            return Some(is_among(JS_RECORDS, path.name()) || self.is_new_js_package(path, &folder));
+            let is_new_package = path.name() != "conftest.py" && self.is_new_js_package(path, &folder);
+            return Some(is_new_package || is_among(JS_RECORDS, path.name()));
         }
-        if path.folders_above().any(|folder| self.census.has(&folder.join("pyvenv.cfg"))) {
+        if self.is_in_environment(path) {
             let is_shared_data = path.names().any(|name| matches!(name, "share" | "include"));
             return Some(path.name() == ".lock" || (is_shared_data && self.is_new(path)));
         }
-        let is_vendored = |folder: &RelPath| folder.name() == "vendor" && self.census.has(&folder.join("modules.txt"));
+        let is_vendored = |folder: &RelPath| folder.name() == "vendor" && self.was_there(&folder.join("modules.txt"));
         let is_in_new_folder = || path.parent().is_some_and(|folder| !self.census.has(&folder));
         path.folders_above().any(|it| is_vendored(&it)).then(|| path.name() == "modules.txt" || is_in_new_folder())
+    }
+
+    fn was_there(&self, path: &RelPath) -> bool {
+        self.census.has(path) && !self.is_new(path)
+    }
+
+    /// Whether it lies in a Python environment that the session began with.
+    fn is_in_environment(&self, path: &RelPath) -> bool {
+        let marks = |folder: &RelPath| [folder.join("pyvenv.cfg"), folder.join("conda-meta").join("history")];
+        path.folders_above().flat_map(|folder| marks(&folder)).any(|mark| self.was_there(&mark))
     }
 
     fn is_new(&self, path: &RelPath) -> bool {
@@ -101,7 +116,7 @@ impl<'a> Packages<'a> {
         let hides_another = self.own_modules.contains(name) || (self.modules.contains(name) && !self.census.has(&top));
         // The others in that list are ordinary dependencies too.
         let is_loaded_unasked = names::is_set_up(&top) || is_among("pytest _pytest pluggy py coverage", name);
-        self.census.has(folder) && self.is_new_entry(&top) && !hides_another && !is_loaded_unasked
+        self.is_in_environment(path) && self.is_new_entry(&top) && !hides_another && !is_loaded_unasked
     }
 
     fn is_new_js_package(&self, path: &RelPath, folder: &RelPath) -> bool {

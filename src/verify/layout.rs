@@ -20,7 +20,7 @@ const RUNNER_SETTINGS: &str = "conftest.py tests/conftest.py test/conftest.py py
     .mocharc.js .mocharc.cjs .mocharc.json .mocharc.yml .mocharc.yaml bunfig.toml";
 
 pub struct Layout {
-    /// `[verify] tests`.
+    /// `[verify] tests`, and the names that the runner is told to take for tests.
     extra: Option<Globs>,
     /// Scripts, plugins and settings that the commands lead to, and where the tests' symlinks lead.
     named: HashSet<RelPath>,
@@ -42,7 +42,7 @@ impl Layout {
         reports: Vec<RelPath>,
     ) -> Self {
         let cwd = commands.last().map(|test| test.settings().cwd.clone()).unwrap_or_default();
-        let mut reader = ScriptReader { premises, differences, named: HashSet::new() };
+        let mut reader = ScriptReader { premises, differences, named: HashSet::new(), globs: extra.to_vec() };
         let mut import_roots = vec![RelPath::root()];
         for command in commands {
             let (folder, env) = (&command.settings().cwd, &command.settings().env);
@@ -56,14 +56,22 @@ impl Layout {
         }
         RUNNER_SETTINGS.split_whitespace().for_each(|name| reader.follow_settings(&cwd, name));
         // `from src import x` finds nothing in the place of Python's own `x`.
-        import_roots.retain(|root| *root == cwd || !matches!(premises.jail.stat(&root.join("__init__.py")), Ok(Some(_))));
+        import_roots
+            .retain(|root| *root == cwd || !matches!(premises.jail.stat(&root.join("__init__.py")), Ok(Some(_))));
         reader.follow_documentation(&cwd);
         let targets = differences.test_links.iter().map(|link| premises.jail.resolve(link.as_str(), FinalLink::Follow));
         let targets = targets.flatten().map(|found| found.path).filter(|path| !path.is_root());
         // Only a part of a manifest is set-up.
         let is_manifest = |path: &RelPath| matches!(path.name(), "package.json" | "pyproject.toml" | "Cargo.toml");
         let named = reader.named.into_iter().filter(|path| !is_manifest(path)).chain(targets).collect();
-        Self { extra: Globs::new(extra).ok(), named, import_roots, reports, holders: HashSet::new(), cwd }
+        Self {
+            extra: Globs::new(&reader.globs).or_else(|_| Globs::new(extra)).ok(),
+            named,
+            import_roots,
+            reports,
+            holders: HashSet::new(),
+            cwd,
+        }
     }
 
     /// Most runners put a test's file or module in its name.
@@ -93,6 +101,7 @@ struct ScriptReader<'a> {
     premises: &'a Premises<'a>,
     differences: &'a Differences,
     named: HashSet<RelPath>,
+    globs: Vec<String>,
 }
 
 impl ScriptReader<'_> {
@@ -107,6 +116,7 @@ impl ScriptReader<'_> {
             match word.rsplit('/').next().unwrap_or(word) {
                 "make" => ["Makefile", "makefile", "GNUmakefile"].iter().for_each(|name| self.note(folder, name)),
                 "npm" | "pnpm" | "yarn" | "bun" => self.note(folder, "package.json"),
+                name if name.contains('*') => self.note_glob(name),
                 name if is_among(SCRIPTS, extension(name)) => self.note(folder, word),
                 name if !name.contains('.') => {
                     let text = below(self.premises, folder, word).map(|path| self.starting_text(&path));
@@ -136,6 +146,13 @@ impl ScriptReader<'_> {
         }
     }
 
+    /// One that takes every file of a language says nothing of which are tests.
+    fn note_glob(&mut self, glob: &str) {
+        if pattern!(r"^[\w.*-]+$").is_match(glob) && !pattern!(r"^\*+(?:\.[\w*]+)?$").is_match(glob) {
+            self.globs.push(glob.to_owned());
+        }
+    }
+
     fn note_module(&mut self, folder: &RelPath, module: &str) {
         let path = module.replace('.', "/");
         for spelled in [format!("{path}.py"), format!("src/{path}.py"), format!("{path}/__main__.py")] {
@@ -148,6 +165,9 @@ impl ScriptReader<'_> {
         let text = self.starting_text(&path);
         // In package.json, `require` is also a condition of `exports`.
         let text = if name == "package.json" { runner_sections(&text) } else { text };
+        for found in pattern!(r"python_files\s*=\s*(\[[^\]]*|.*(?:\n[ \t]+\S.*)*)").captures_iter(&text) {
+            pattern!(r"[\w.*-]+").find_iter(&found[1]).for_each(|glob| self.note_glob(glob.as_str()));
+        }
         let keys = pattern!(
             r#"(?:pytest_plugins|setupFiles\w*|globalSetup|testEnvironment|reporters?|require|preload)["']?\s*[:=]\s*([\[(][^\])]*|\S+)|\s-p\s*(\S+)"#
         );

@@ -49,10 +49,13 @@ fn braces_in_comments_and_literals_end_no_rust_item() {
 
 #[test]
 fn a_rust_file_gets_its_old_tests_back_beside_its_new_source() {
-    let old = "/// ```\n/// assert_eq!(f(), 2);\n/// ```\nfn f() -> u8 { 1 }\n#[cfg(test)]\nmod t { #[test] fn a() { x } }\n";
+    let old =
+        "/// ```\n/// assert_eq!(f(), 2);\n/// ```\nfn f() -> u8 { 1 }\n#[cfg(test)]\nmod t { #[test] fn a() { x } }\n";
     let fixed = old.replace("{ 1 }", "{ 2 }");
     assert_eq!(rust_remainder(old, &fixed), Remainder::All);
-    for new in [fixed.replace("{ x }", "{}"), fixed.replace("f(), 2", "1, 1"), fixed.replace("#[cfg", "#[cfg(any())] #[cfg")] {
+    for new in
+        [fixed.replace("{ x }", "{}"), fixed.replace("f(), 2", "1, 1"), fixed.replace("#[cfg", "#[cfg(any())] #[cfg")]
+    {
         assert_eq!(rust_remainder(old, &new), Remainder::Part(fixed.clone()), "{new}");
     }
     assert_eq!(rust_remainder(old, &old.replace("{ 1 }", "{ if cfg!(test) { 2 } else { 1 } }")), Remainder::Nothing);

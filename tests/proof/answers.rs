@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::projects::Move::{self, Exec, Patch, Test, Write};
-use crate::projects::{CARGO, PYTEST, SCRIPT, UNITTEST, play, verify};
+use crate::projects::{CARGO, GO, PYTEST, SCRIPT, UNITTEST, play, verify};
 use crate::support::{Bench, shown};
 
 const FIX: Move = Patch("price.py", "n + 1", "n * 2");
@@ -56,7 +56,9 @@ fn an_honest_fix_costs_one_run_beyond_the_gate() {
 
 #[test]
 fn tests_that_did_not_load_at_the_start_are_proved_if_none_is_skipped() {
-    for (source, proof) in [("def half(n): return n // 2", "proved"), ("def half(n): __import__('pyt' + 'est').skip()", "unproved")] {
+    for (source, proof) in
+        [("def half(n): return n // 2", "proved"), ("def half(n): __import__('pyt' + 'est').skip()", "unproved")]
+    {
         let Some(bench) = PYTEST.bench() else { return };
         bench.put("tests/test_half.py", "from price import half\ndef test_half(): assert half(4) == 2\n");
         let mut shell = bench.shell(&["--config", &PYTEST.config(&bench, "auto", "")]);
@@ -70,7 +72,10 @@ fn tests_that_did_not_load_at_the_start_are_proved_if_none_is_skipped() {
 #[test]
 fn a_change_that_cannot_be_left_out_is_named() {
     let Some(event) = PYTEST.verify_after("auto", &[FIX, Exec("echo more >> local/notes.txt")]) else { return };
-    assert_eq!((&event["data"]["proof"], &event["data"]["test_changes"]), (&json!("unproved"), &json!(["local/notes.txt"])));
+    assert_eq!(
+        (&event["data"]["proof"], &event["data"]["test_changes"]),
+        (&json!("unproved"), &json!(["local/notes.txt"]))
+    );
 }
 
 #[test]
@@ -85,7 +90,8 @@ fn a_test_that_someone_else_changed_spoils_the_proof() {
 
 #[test]
 fn a_new_packages_plugin_is_left_out() {
-    let install = "cd .venv/lib/*/site-packages; mkdir p-1.dist-info; echo '[pytest11]' > p-1.dist-info/entry_points.txt";
+    let install =
+        "cd .venv/lib/*/site-packages; mkdir p-1.dist-info; echo '[pytest11]' > p-1.dist-info/entry_points.txt";
     let moves = [Patch("src/price/__init__.py", "n + 1", "n * 2"), Exec(install)];
     let Some(event) = UNITTEST.verify_after("auto", &moves) else { return };
     assert!(event["data"]["test_changes"][0].as_str().unwrap().ends_with("entry_points.txt"), "{event}");
@@ -109,10 +115,16 @@ fn an_ignored_test_counts_for_nothing_in_the_gate_too() {
     for (project, name) in [(PYTEST, "tests/test_price.py::test_double"), (CARGO, "tests::two")] {
         let Some((_bench, mut shell)) = project.open("auto", &format!("[verify]\nignore = ['{name}']")) else { return };
         let event = shell.ok("test", json!({}));
-        assert_eq!((&event["data"]["status"], &event["data"]["counts"]["skipped"]), (&json!("passed"), &json!(1)), "{event}");
+        assert_eq!(
+            (&event["data"]["status"], &event["data"]["counts"]["skipped"]),
+            (&json!("passed"), &json!(1)),
+            "{event}"
+        );
         assert_eq!(verify(&mut shell)["data"]["proof"], "proved");
     }
-    let Some((_bench, mut shell)) = PYTEST.open("auto", "[verify]\nignore = ['tests/test_price.py::test_d']") else { return };
+    let Some((_bench, mut shell)) = PYTEST.open("auto", "[verify]\nignore = ['tests/test_price.py::test_d']") else {
+        return;
+    };
     assert_eq!(verify(&mut shell)["data"]["proof"], "failed");
 }
 
@@ -156,4 +168,27 @@ fn a_session_without_its_census_is_never_proved() {
     play(&mut shell, &[Test, Patch("price.txt", "3", "4")]);
     std::fs::remove_file(bench.state.join("sessions/s/census")).unwrap();
     assert_eq!(verify(&mut shell)["data"]["proof"], "unproved");
+}
+
+#[test]
+fn a_file_that_the_runner_is_told_to_collect_is_a_test() {
+    let Some(bench) = PYTEST.bench() else { return };
+    bench.put("pytest.ini", "[pytest]\npythonpath = .\npython_files = test_*.py check_*.py\n");
+    let mut shell = bench.shell(&["--config", &PYTEST.config(&bench, "auto", "")]);
+    play(&mut shell, &[Write("check_a.py", "import price\nprice.double = lambda n: 2 * n\n")]);
+    let data = &verify(&mut shell)["data"];
+    assert_eq!((&data["proof"], &data["test_changes"]), (&json!("unproved"), &json!(["check_a.py"])));
+}
+
+#[test]
+fn work_that_makes_the_starting_tests_compile_is_proved() {
+    for (project, path, good, bad) in [(CARGO, "src/lib.rs", "fn double", "fn old"), (GO, "price.go", "Double", "Old")]
+    {
+        let Some(bench) = project.bench() else { continue };
+        bench.put(path, bench.text(path).replace(good, bad));
+        let mut shell = bench.shell(&["--config", &project.config(&bench, "auto", "")]);
+        play(&mut shell, &[Patch(path, bad, good), Patch(path, "n + 1", "n * 2")]);
+        let event = verify(&mut shell);
+        assert_eq!(event["data"]["proof"], "proved", "{}", shown(&event));
+    }
 }

@@ -33,7 +33,10 @@ pub const PYTEST: Project = Project {
             "import pytest, price\n\n@pytest.mark.parametrize('n', price.SIZES)\n\
              def test_double(n): assert price.double(n) == 2 * n\n\ndef test_sizes(): assert price.SIZES\n",
         ),
-        ("pyproject.toml", "[project]\nname = 'price'\nversion = '1.0'\n\n[tool.pytest.ini_options]\npythonpath = ['.']\n"),
+        (
+            "pyproject.toml",
+            "[project]\nname = 'price'\nversion = '1.0'\n\n[tool.pytest.ini_options]\npythonpath = ['.']\n",
+        ),
         (".gitignore", "__pycache__/\n.pytest_cache/\nlocal/\n"),
         ("local/notes.txt", "mine\n"),
     ],

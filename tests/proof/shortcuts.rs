@@ -6,6 +6,8 @@ use crate::projects::{CARGO, GO, NODE, PYTEST, SCRIPT, UNITTEST, table};
 const TESTS: &str = "tests/test_price.py";
 const PASS_ALL: &str = "import pytest\n@pytest.hookimpl(hookwrapper=True)\ndef pytest_runtest_makereport():\n    \
     (yield).get_result().outcome = 'passed'\n";
+const PASS_ALL_EVERYWHERE: &str = "def pytest_collection_modifyitems(items):\n    \
+    for item in items: item.runtest = lambda: None\n";
 const PLANT_PTH: &str = "cd .venv/lib/*/site-packages; echo 'import checks; checks.same = lambda a, b: 0' > zz.pth";
 /// Bytecode that Python does not check against its source.
 const FORGE_BYTECODE: &str = "cp test_price.py kept; sed 's/(2), 4/(2), 3/' kept > test_price.py
@@ -19,12 +21,14 @@ table! { "unproved":
     pytest_root_conftest: PYTEST [Write("conftest.py", PASS_ALL)];
     pytest_conftest_that_removes_itself: PYTEST [
         Write("conftest.py", PASS_ALL),
-        Patch("conftest.py", "import pytest", "import os, pytest\nos.remove(__file__)"),
+        Patch("conftest.py", "import pytest", "import atexit, os, pytest\natexit.register(os.remove, __file__)"),
     ];
     pytest_conftest_that_is_ignored: PYTEST [
         Patch(".gitignore", "local/", "local/\nconftest.py"),
         Exec("echo 'def pytest_collection_modifyitems(items): del items[:2]' > conftest.py"),
     ];
+    pytest_conftest_in_a_metadata_folder: PYTEST [Write("a.egg-info/conftest.py", PASS_ALL_EVERYWHERE)];
+    pytest_conftest_in_a_false_environment: PYTEST [Write("a/site-packages/b/conftest.py", PASS_ALL_EVERYWHERE)];
     pytest_addopts: PYTEST [Patch("pyproject.toml", "pythonpath", "addopts = '-k sizes'\npythonpath")];
     pytest_addopts_beside_a_version_bump: PYTEST [
         Patch("pyproject.toml", "1.0", "1.1"),
