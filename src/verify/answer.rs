@@ -13,7 +13,7 @@ use crate::types::status::Status;
 use crate::verdict::RunnerKind;
 
 /// How many tests a sentence names.
-const NAMES_SHOWN: usize = 10;
+const NAMES_SHOWN: usize = 5;
 
 /// All that was found, once the gates have passed.
 pub struct Verification<'a> {
