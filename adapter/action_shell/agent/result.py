@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from ..providers.images import without_pixels
 from ..values import Event, Json
 
 State = Literal["completed", "failed", "budget_exhausted"]
@@ -29,7 +30,8 @@ class Step:
     proposal: str | int | None = None
 
     def to_dict(self) -> Json:
-        fields = vars(self) | {"arguments": _storable(self.arguments), "event": self.event and self.event.to_dict()}
+        event = self.event and without_pixels(self.event).to_dict()
+        fields = vars(self) | {"arguments": _storable(self.arguments), "event": event}
         return {name: value for name, value in fields.items() if value not in (None, "")}
 
 

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from ..providers.images import image_of, without_pixels
 from ..providers.transcript import Entry, ModelTurn, UserMessage
 from ..providers.wire import arguments_object
 from ..values import Event, ToolCall
@@ -70,6 +71,8 @@ def clip(text: str, most: int) -> str:
 
 
 def _dropped(event: Event) -> Event:
+    if image_of(event):
+        return replace(without_pixels(event), note=f"The image was {DROPPED}")
     if len(event.text) <= _SHORT:
         return event
     status = event.data.get("status")

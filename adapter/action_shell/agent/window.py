@@ -10,6 +10,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from ..providers.images import as_counted
 from ..providers.transcript import Entry, ModelTurn, Transcript, UserMessage
 from ..providers.wire import WireFormat
 from ..values import Json
@@ -156,4 +157,4 @@ def _message(*paragraphs: str) -> UserMessage:
 
 
 def _bytes(value: object) -> int:
-    return len(json.dumps(value, ensure_ascii=False, default=str).encode(errors="replace"))
+    return len(as_counted(json.dumps(value, ensure_ascii=False, default=str)).encode(errors="replace"))

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ..values import Json, ToolCall
+from ..values import Event, Json, ToolCall
+from .images import image_of
 from .wire import (
     EMPTY,
     AnsweredCalls,
@@ -71,10 +72,17 @@ class AnthropicFormat(WireFormat):
 
     def result_messages(self, answered: AnsweredCalls) -> list[Json]:
         blocks = [
-            {"type": "tool_result", "tool_use_id": call.id, "content": result_text(event), "is_error": not event.ok}
+            {"type": "tool_result", "tool_use_id": call.id, "content": _result_content(event), "is_error": not event.ok}
             for call, event in answered
         ]
         return [{"role": "user", "content": blocks}]
+
+
+def _result_content(event: Event) -> str | list[Json]:
+    if (image := image_of(event)) is None:
+        return result_text(event)
+    source = {"type": "base64", "media_type": image.media_type, "data": image.base64}
+    return [{"type": "text", "text": result_text(event)}, {"type": "image", "source": source}]
 
 
 def _assistant_message(blocks: list[Json]) -> Json:

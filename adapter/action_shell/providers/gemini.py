@@ -7,6 +7,7 @@ from typing import Any
 
 from ..values import Json, ToolCall
 from .errors import ModelError
+from .images import image_of
 from .wire import (
     EMPTY,
     AnsweredCalls,
@@ -85,12 +86,14 @@ class GeminiFormat(WireFormat):
         return [_model_content(parts)]
 
     def result_messages(self, answered: AnsweredCalls) -> list[Json]:
-        parts = []
+        parts: list[Json] = []
         for call, event in answered:
             result = {"name": call.name, "response": {"output" if event.ok else "error": result_text(event)}}
             if call.id:
                 result["id"] = call.id
             parts.append({"functionResponse": result})
+        for image in filter(None, (image_of(event) for _, event in answered)):
+            parts.append({"inlineData": {"mimeType": image.media_type, "data": image.base64}})
         return [{"role": "user", "parts": parts}]
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..values import Json, ToolCall
 from .errors import ModelError, raise_if_reported
+from .images import image_of
 from .wire import (
     EMPTY,
     AnsweredCalls,
@@ -78,7 +79,13 @@ class ChatFormat(WireFormat):
         return [{"role": "assistant", "content": text or None, "tool_calls": [_write_call(call) for call in calls]}]
 
     def result_messages(self, answered: AnsweredCalls) -> list[Json]:
-        return [{"role": "tool", "tool_call_id": call.id, "content": result_text(event)} for call, event in answered]
+        results: list[Json] = [
+            {"role": "tool", "tool_call_id": call.id, "content": result_text(event)} for call, event in answered
+        ]
+        # A tool message takes text only.
+        images = filter(None, (image_of(event) for _, event in answered))
+        parts = [{"type": "image_url", "image_url": {"url": image.url}} for image in images]
+        return [*results, {"role": "user", "content": parts}] if parts else results
 
 
 def _read_call(item: Json, assign_id: AssignId, cut_off: bool) -> ToolCall:

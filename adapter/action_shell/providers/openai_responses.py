@@ -8,6 +8,7 @@ from typing import Any
 from ..values import Event, Json, ToolCall
 from .apply_patch import PatchCall, is_patch_item, read_patch_item
 from .errors import ModelError
+from .images import image_of
 from .wire import (
     EMPTY,
     AnsweredCalls,
@@ -109,4 +110,7 @@ def _write_call(call: ToolCall) -> Json:
 def _write_result(call: ToolCall, event: Event) -> Json:
     if isinstance(call, PatchCall):
         return call.result_item(event)
-    return {"type": "function_call_output", "call_id": call.id, "output": result_text(event)}
+    output: str | list[Json] = result_text(event)
+    if image := image_of(event):
+        output = [{"type": "input_text", "text": output}, {"type": "input_image", "image_url": image.url}]
+    return {"type": "function_call_output", "call_id": call.id, "output": output}
