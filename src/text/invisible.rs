@@ -107,7 +107,9 @@ fn is_out_of_place(run: &str, before: Option<char>, after: Option<char>) -> bool
     let is_plain = |neighbour: Option<char>| neighbour.is_some_and(|it| it.is_ascii_alphanumeric());
     // The later selectors choose among the forms of a Han character, and have no other use.
     let selects_nothing = run.contains(|it| it >= '\u{e0100}') && before.is_none_or(|it| it < '\u{2e80}');
-    selects_nothing || (is_plain(before) && is_plain(after) && run != "\u{ad}")
+    // Soft hyphens stand inside words, and translated messages put isolates around what they fill in.
+    let is_typography = matches!(run, "\u{ad}" | "\u{2068}" | "\u{2069}");
+    selects_nothing || (is_plain(before) && is_plain(after) && !is_typography)
 }
 
 fn is_invisible(character: char) -> bool {

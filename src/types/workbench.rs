@@ -4,7 +4,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::digest::Digest;
-use super::path::RelPath;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -16,10 +15,10 @@ pub struct WorkbenchData {
     pub tested: Option<Tested>,
     /// The instruction files that the event names.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub context_named: Vec<RelPath>,
+    pub context_named: Vec<String>,
     /// Those of which it asks whether they still hold.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub context_questioned: Vec<RelPath>,
+    pub context_questioned: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

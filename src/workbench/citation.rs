@@ -20,12 +20,12 @@ pub struct Citation {
 }
 
 /// A file's lines without the space around them, so that neither indenting nor line ends make a fact stale.
-pub struct SourceLines {
+pub struct TrimmedLines {
     lines: Vec<String>,
     leads: Vec<String>,
 }
 
-impl SourceLines {
+impl TrimmedLines {
     pub fn new(text: &str) -> Self {
         let lines: Vec<String> = text.lines().map(|line| line.trim().to_owned()).collect();
         let leads = lines.iter().map(|line| Digest::of(line.as_bytes()).short()[..LEAD].to_owned()).collect();
@@ -85,13 +85,13 @@ impl Citation {
     }
 
     /// Ties it to the text that is there now. `None` if the file ends before its lines.
-    pub fn sealed(self, source: &SourceLines) -> Option<Self> {
+    pub fn sealed(self, source: &TrimmedLines) -> Option<Self> {
         let seal = source.seal(self.first, self.length())?;
         Some(Self { copies: source.places(&seal, self.length()).len(), seal: Some(seal), ..self })
     }
 
     /// Where the cited text stands in `source`, which is the file at `path`.
-    pub fn follow(&self, path: &str, source: &SourceLines) -> Option<Self> {
+    pub fn follow(&self, path: &str, source: &TrimmedLines) -> Option<Self> {
         let places = source.places(self.seal.as_ref()?, self.length());
         let nearest = places.iter().copied().min_by_key(|first| first.abs_diff(self.first))?;
         // If one of several equal places has gone, it may be the cited one, and the others prove nothing.
@@ -117,8 +117,8 @@ mod tests {
     use super::*;
 
     fn followed(place: &str, before: &str, after: &str) -> Option<String> {
-        let stored = Citation::parse(place).unwrap().sealed(&SourceLines::new(before)).unwrap().stored();
-        Citation::from_stored(&stored).unwrap().follow("a", &SourceLines::new(after)).map(|now| now.to_string())
+        let stored = Citation::parse(place).unwrap().sealed(&TrimmedLines::new(before)).unwrap().stored();
+        Citation::from_stored(&stored).unwrap().follow("a", &TrimmedLines::new(after)).map(|now| now.to_string())
     }
 
     #[test]

@@ -10,7 +10,7 @@ mod index;
 mod notebook_change;
 mod progress;
 
-pub use self::citation::{Citation, SourceLines};
+pub use self::citation::{Citation, TrimmedLines};
 pub use self::desk::Desk;
 pub use self::fact::{Fact, FactOrigin, check_fact_name};
 pub use self::handoff::{EarlierSession, unfinished_sessions};

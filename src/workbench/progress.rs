@@ -17,8 +17,8 @@ pub struct Progress {
     pub steps: Vec<PlanStep>,
     /// When the steps last changed.
     pub planned_ms: u64,
-    pub named: HashSet<RelPath>,
-    pub questioned: HashSet<RelPath>,
+    pub named: HashSet<String>,
+    pub questioned: HashSet<String>,
     last_run: Option<LastRun>,
     /// What the session has changed since that run. This covers ignored files, which `files_state` leaves out.
     changed_since: HashSet<RelPath>,

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::instructions::{instructions_in, nested_instructions};
+use super::instructions::{instructions_in, nested_instructions, spellings};
 use super::recall::{CAUTION, Recall};
 use super::shelf::{FILE_BYTES, Shelf};
 use super::wording::{file_text, plain_page};
@@ -55,7 +55,7 @@ impl Action for Brief {
         if let Plan::Answer(Answer { reply, next: None, .. }) = &mut plan
             && context.policy.allows("read")
         {
-            reply.data.workbench.context_named = instructions_in(&RelPath::root(), context);
+            reply.data.workbench.context_named = spellings(&instructions_in(&RelPath::root(), context));
         }
         Ok(plan)
     }

@@ -12,7 +12,7 @@ use crate::types::failure::{Code, Failure, Result};
 use crate::types::limits::MIB;
 use crate::types::path::RelPath;
 use crate::types::reply::{clipped, counted};
-use crate::workbench::{Citation, Fact, SourceLines};
+use crate::workbench::{Citation, Fact, TrimmedLines};
 
 const CITED_FILE_BYTES: usize = 8 * MIB;
 const CITED_LINES: usize = 500;
@@ -31,7 +31,7 @@ pub enum CitedText {
 /// Reads each file once.
 pub struct Sources<'a> {
     context: &'a Context<'a>,
-    files: HashMap<String, Option<Rc<SourceLines>>>,
+    files: HashMap<String, Option<Rc<TrimmedLines>>>,
     /// Each file that is not ignored, with when it last changed; the latest first.
     others: Option<Rc<[(i64, RelPath)]>>,
     searched_bytes: u64,
@@ -47,7 +47,7 @@ pub fn cite(spelled: &str, context: &Context) -> Result<Citation> {
         }
         let (path, text) = file_text(&context.view, &citation.path, CITED_FILE_BYTES)?;
         citation.path = path.as_str().to_owned();
-        let source = SourceLines::new(&text);
+        let source = TrimmedLines::new(&text);
         if source.bytes_of(&citation) == Some(0) {
             return Err(Failure::arguments("it is blank. `read` with `numbers` shows the line that you mean."));
         }
@@ -127,12 +127,12 @@ impl<'a> Sources<'a> {
         self.others.get_or_insert_with(list).clone()
     }
 
-    fn lines(&mut self, path: &str) -> Option<Rc<SourceLines>> {
+    fn lines(&mut self, path: &str) -> Option<Rc<TrimmedLines>> {
         let view = &self.context.view;
         let read = || {
             // Looking first spares the search for similar names that a missing file's failure makes.
             view.locate(path, FinalLink::Follow).ok()?.stat?;
-            Some(Rc::new(SourceLines::new(&file_text(view, path, CITED_FILE_BYTES).ok()?.1)))
+            Some(Rc::new(TrimmedLines::new(&file_text(view, path, CITED_FILE_BYTES).ok()?.1)))
         };
         self.files.entry(path.to_owned()).or_insert_with(read).clone()
     }

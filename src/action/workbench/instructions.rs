@@ -29,3 +29,8 @@ pub fn nested_instructions(context: &Context) -> Vec<RelPath> {
     folders.dedup();
     folders.iter().flat_map(|folder| instructions_in(folder, context)).collect()
 }
+
+/// As an event's `data` holds them.
+pub fn spellings(paths: &[RelPath]) -> Vec<String> {
+    paths.iter().map(|path| path.as_str().to_owned()).collect()
+}

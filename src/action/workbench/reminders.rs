@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::citations::{Sources, cites_hidden};
-use super::instructions::instructions_in;
+use super::instructions::{instructions_in, spellings};
 use super::shelf::Shelf;
 use crate::action::context::Context;
 use crate::action::plan::Plan;
@@ -61,19 +61,19 @@ fn instructions_above(folders: impl Iterator<Item = RelPath>, context: &Context)
 }
 
 fn name_unread<'a>(files: impl Iterator<Item = &'a RelPath>, reply: &mut Reply, context: &Context) {
-    let is_new = |file: &&RelPath| !context.desk.progress.named.contains(file) && !context.seen.has_any(file);
+    let is_new = |file: &&RelPath| !context.desk.progress.named.contains(file.as_str()) && !context.seen.has_any(file);
     let (files, names) = fitting(files.filter(is_new));
     if !files.is_empty() {
         reply.notes.push(format!("Instructions that apply here, and that you have not read: {names}."));
-        reply.data.workbench.context_named = files;
+        reply.data.workbench.context_named = spellings(&files);
     }
 }
 
 fn question(files: &[RelPath], reply: &mut Reply, context: &Context) {
-    let (files, names) = fitting(files.iter().filter(|file| !context.desk.progress.questioned.contains(file)));
+    let (files, names) = fitting(files.iter().filter(|file| !context.desk.progress.questioned.contains(file.as_str())));
     if !files.is_empty() {
         reply.notes.push(format!("After this change, does what {names} says still hold? If not, update it."));
-        reply.data.workbench.context_questioned = files;
+        reply.data.workbench.context_questioned = spellings(&files);
     }
 }
 
