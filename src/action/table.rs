@@ -75,7 +75,7 @@ fn rows() -> Vec<Tool> {
             .needs(Feature::Claim),
         Tool::of::<super::workbench::TaskList>("plan", Reads)
             .aliases(&["update_plan"])
-            .argument_aliases(&[("plan", "steps"), ("todos", "steps"), ("content", "step")])
+            .argument_aliases(&[("plan", "steps"), ("todos", "steps")])
             .needs(Feature::Plan),
         Tool::of::<super::workbench::Memory>("memory", Changes)
             .argument_aliases(&[("content", "text")])

@@ -11,25 +11,25 @@ use super::{read_start, save_copy};
 use crate::types::session_name::SessionName;
 
 #[derive(Clone)]
-pub struct Notebook {
+pub struct NotebookFolder {
     memory: Utf8PathBuf,
     planners: Utf8PathBuf,
 }
 
 impl StateFolder {
-    pub fn notebook(&self, workspace: &Utf8Path) -> Notebook {
-        Notebook::at(&self.location().join("workbench").join(workspace_key(workspace)))
+    pub fn notebook(&self, workspace: &Utf8Path) -> NotebookFolder {
+        NotebookFolder::at(&self.location().join("workbench").join(workspace_key(workspace)))
     }
 }
 
 impl SessionFolder {
     /// For a replay, which must leave the workspace's own notebook alone.
-    pub fn scratch_notebook(&self) -> Notebook {
-        Notebook::at(&self.location.join("workbench"))
+    pub fn scratch_notebook(&self) -> NotebookFolder {
+        NotebookFolder::at(&self.location.join("workbench"))
     }
 }
 
-impl Notebook {
+impl NotebookFolder {
     fn at(folder: &Utf8Path) -> Self {
         Self { memory: folder.join("memory"), planners: folder.join("plans") }
     }

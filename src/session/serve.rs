@@ -11,7 +11,7 @@ use super::recorder::{Recorder, Served};
 use super::workbench::{mark_tested, register_plan};
 use crate::action::{Context, Definition, DiffPages, View, definitions, tool_named};
 use crate::history::record::Entry;
-use crate::host::notebook::Notebook;
+use crate::host::notebook::NotebookFolder;
 use crate::host::pruner::Pruner;
 use crate::policy::{Policy, ToolKind};
 use crate::syntax::SourceParser;
@@ -155,7 +155,7 @@ impl Session {
         decide(call, &context)
     }
 
-    fn notebook(&self) -> Notebook {
+    fn notebook(&self) -> NotebookFolder {
         let Executor { jail, state, folder, .. } = &self.executor;
         if self.replayed.is_some() { folder.scratch_notebook() } else { state.notebook(jail.location()) }
     }

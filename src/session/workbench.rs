@@ -6,7 +6,7 @@ use super::admit::Admitted;
 use super::command_changes::CHANGED_MEANWHILE;
 use super::execute::Executor;
 use crate::history::record::Entry;
-use crate::host::notebook::Notebook;
+use crate::host::notebook::NotebookFolder;
 use crate::policy::Policy;
 use crate::settings::commands::TEST;
 use crate::settings::features::Feature;
@@ -32,7 +32,7 @@ pub fn mark_tested(mut reply: Reply, call: &Admitted, policy: &Policy, executor:
 }
 
 /// Lets `brief` find a session's plan without reading every journal.
-pub fn register_plan(entry: &mut Entry, session: &SessionName, notebook: &Notebook) {
+pub fn register_plan(entry: &mut Entry, session: &SessionName, notebook: &NotebookFolder) {
     if entry.event.data.workbench.steps.as_ref().is_some_and(|steps| !steps.is_empty())
         && let Err(error) = notebook.add_planner(session)
     {

@@ -2,12 +2,12 @@
 
 use super::fact::FactOrigin;
 use super::progress::Progress;
-use crate::host::notebook::Notebook;
+use crate::host::notebook::NotebookFolder;
 use crate::host::state::StateFolder;
 
 pub struct Desk<'a> {
     pub state: &'a StateFolder,
-    pub notebook: &'a Notebook,
+    pub notebook: &'a NotebookFolder,
     pub progress: &'a Progress,
     /// In a replay, who made the request and when, so that a fact's file comes out the same.
     pub replayed: Option<&'a FactOrigin>,

@@ -1,14 +1,14 @@
 //! A change to the memory that lives in the state folder.
 
 use super::index::INDEX_FILE;
-use crate::host::notebook::Notebook;
+use crate::host::notebook::NotebookFolder;
 use crate::policy::{Effect, Permit, Subject};
 use crate::types::digest::Digest;
 use crate::types::failure::{Failure, Result};
 use crate::types::reply::Reply;
 
 pub struct NotebookChange {
-    pub notebook: Notebook,
+    pub notebook: NotebookFolder,
     pub file_name: String,
     /// `None` removes the file.
     pub content: Option<String>,
