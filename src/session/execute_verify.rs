@@ -11,7 +11,7 @@ use crate::settings::commands::TEST;
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::path::RelPath;
 use crate::types::reply::Reply;
-use crate::verify::{Census, Inspection, Premises, StandIn, StandInUse, StartingRun, TestRun, Verification};
+use crate::verify::{Census, Inspection, Premises, StandIn, StandInUse, StartingRun, SuiteRun, Verification};
 
 const NO_CENSUS: &str = "the list of the files that the session began with is missing, so what changed is not known. \
     Only a new session can be proved.";
@@ -131,11 +131,11 @@ impl Executor {
         permit: &Permit<Invocation>,
         scope: &mut RequestScope,
         changes: &mut CommandChanges,
-    ) -> Result<TestRun> {
+    ) -> Result<SuiteRun> {
         match self.run(permit.again(), scope, changes) {
             // The gate was never tried, so this says nothing of the work.
             Err(failure) if matches!(failure.code, Code::Io | Code::SandboxUnavailable) => Err(failure),
-            result => TestRun::new(result, self.commands.take_test_list()),
+            result => SuiteRun::new(result, self.commands.take_test_list()),
         }
     }
 
@@ -167,7 +167,7 @@ impl Executor {
         kept: Option<StandIn>,
         start: &StartingRun,
         scope: &mut RequestScope,
-    ) -> Result<(TestRun, Vec<RelPath>)> {
+    ) -> Result<(SuiteRun, Vec<RelPath>)> {
         let mut stand_in = kept.map_or_else(|| self.stand_in(seen, tests, StandInUse::NewSource, scope), Ok)?;
         stand_in.hold_new_source(&self.premises(scope), seen)?;
         let (run, mut disturbed) = self.run_on(&mut stand_in, seen, tests, scope)?;
@@ -193,11 +193,11 @@ impl Executor {
         seen: &Inspection,
         tests: &TestCommands,
         scope: &mut RequestScope,
-    ) -> Result<(TestRun, Vec<RelPath>)> {
+    ) -> Result<(SuiteRun, Vec<RelPath>)> {
         let before = stand_in.put_back(seen);
         let make = || self.commands.on_stand_in(stand_in.jail.clone(), stand_in.mount.clone(), self.state.location());
         let mut commands = stand_in.commands.take().unwrap_or_else(make);
-        let mut last = TestRun::default();
+        let mut last = SuiteRun::default();
         for permit in tests {
             let recorder = &mut *scope.recorder;
             let unrecorded = |error| Failure::io("record the command in the state folder", error);
@@ -217,7 +217,7 @@ impl Executor {
             };
             let finished = commands.run(permit.again(), context);
             let result = finished.and_then(|it| commands.conclude(it, &CapturedChanges::default(), &self.tree));
-            last = TestRun::new(result, commands.take_test_list())?;
+            last = SuiteRun::new(result, commands.take_test_list())?;
             if !last.has_passed() {
                 break;
             }

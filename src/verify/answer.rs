@@ -1,6 +1,6 @@
 //! The verdict of `verify`, and its words.
 
-use super::compare::TestRun;
+use super::compare::SuiteRun;
 use super::site::Premises;
 use super::sorting::{Fate, Sorting};
 use crate::command::Invocation;
@@ -22,16 +22,16 @@ pub struct Verification<'a> {
     pub test: &'a Invocation,
     pub sorting: &'a Sorting,
     /// The starting tests on the starting tree, and on the new source.
-    pub start: &'a TestRun,
-    pub proof: &'a TestRun,
+    pub start: &'a SuiteRun,
+    pub proof: &'a SuiteRun,
     /// The tests as they are now.
-    pub gate: &'a TestRun,
+    pub gate: &'a SuiteRun,
     /// Tests and set-up that the run on the new source changed, or did not build again.
     pub disturbed: Vec<RelPath>,
 }
 
 impl Verification<'_> {
-    pub fn failed_gate(name: &str, run: TestRun) -> Reply {
+    pub fn failed_gate(name: &str, run: SuiteRun) -> Reply {
         let mut reply = answer("failed", format!("the gate `{name}` does not pass.\n{}", run.reply.output));
         reply.notes = run.reply.notes;
         reply.data("gate", name)
@@ -181,7 +181,7 @@ impl Verification<'_> {
     }
 
     fn names_tests(&self) -> bool {
-        let has_names = |run: &TestRun| run.list.is_complete && run.counts().passed > 0;
+        let has_names = |run: &SuiteRun| run.list.is_complete && run.counts().passed > 0;
         self.test.is_sure_to_name_tests() || has_names(self.start) || has_names(self.proof)
     }
 

@@ -10,12 +10,12 @@ use crate::verdict::{NamedTest, TestList, TestOutcome};
 
 /// One run of the test command, or of a command that it needs and that failed.
 #[derive(Clone, Default)]
-pub struct TestRun {
+pub struct SuiteRun {
     pub reply: Reply,
     pub list: TestList,
 }
 
-impl TestRun {
+impl SuiteRun {
     /// A timeout and the like is a run that did not pass. Only a cancel is an error.
     pub fn new(result: Result<Reply>, list: Option<TestList>) -> Result<Self> {
         let reply = match result {

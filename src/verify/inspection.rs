@@ -1,7 +1,7 @@
 //! The workspace set against the starting tree, at one moment.
 
 use super::census::Census;
-use super::compare::TestRun;
+use super::compare::SuiteRun;
 use super::differences::Differences;
 use super::layout::Layout;
 use super::past::SessionPast;
@@ -36,7 +36,7 @@ impl Inspection {
     }
 
     /// Sorts again, now that it is known which files hold the starting tests.
-    pub fn learn(&mut self, premises: &Premises, start: &TestRun) {
+    pub fn learn(&mut self, premises: &Premises, start: &SuiteRun) {
         self.layout.learn(premises, &start.list);
         self.sorting = Sorting::new(premises, &self.census, &self.past, &self.found, &self.layout);
     }

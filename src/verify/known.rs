@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::compare::TestRun;
+use super::compare::SuiteRun;
 use super::inspection::Inspection;
 use crate::host::unix_milliseconds;
 use crate::types::path::RelPath;
@@ -23,7 +23,7 @@ pub struct KnownRuns {
 pub struct StartingRun {
     /// Of its commands. A detected one may change as tests are added.
     pub words: Vec<String>,
-    pub run: TestRun,
+    pub run: SuiteRun,
     /// Tests and set-up that these tests write themselves.
     pub rewritten: Vec<RelPath>,
 }

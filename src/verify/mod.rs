@@ -26,7 +26,7 @@ mod tests;
 
 pub use self::answer::Verification;
 pub use self::census::Census;
-pub use self::compare::TestRun;
+pub use self::compare::SuiteRun;
 pub use self::inspection::Inspection;
 pub use self::known::{KnownRuns, StartingRun};
 pub use self::site::Premises;
