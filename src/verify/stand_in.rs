@@ -94,7 +94,7 @@ impl StandIn {
                 return Err(unbuilt(error));
             }
         }
-        let mount = is_mounted.then(|| StandInMount { folder: location, borrowed, removed });
+        let mount = is_mounted.then_some(StandInMount { folder: location, borrowed, removed });
         let jail = if is_mounted { jail.seen_at(premises.jail) } else { jail };
         Ok(Self { jail: Arc::new(jail), mount, commands: None, dated: UNIX_EPOCH, _folder: folder })
     }
