@@ -53,9 +53,12 @@ fn format(bytes: &[u8]) -> Option<(&'static str, Size)> {
     } else if bytes.starts_with(b"\xFF\xD8\xFF") {
         Some(("image/jpeg", jpeg_size(bytes)))
     } else if bytes.starts_with(b"GIF87a") || bytes.starts_with(b"GIF89a") {
-        Some(("image/gif", little_endian(bytes, 6, 2).zip(little_endian(bytes, 8, 2))))
+        // The trailer may be followed by padding.
+        let is_whole = bytes.iter().rfind(|&&byte| byte > b' ') == Some(&b';');
+        Some(("image/gif", little_endian(bytes, 6, 2).zip(little_endian(bytes, 8, 2)).filter(|_| is_whole)))
     } else if bytes.starts_with(b"RIFF") && bytes.get(8..12) == Some(b"WEBP") {
-        Some(("image/webp", webp_size(bytes)))
+        let is_whole = little_endian(bytes, 4, 4).is_some_and(|length| length as usize <= bytes.len() - 8);
+        Some(("image/webp", webp_size(bytes).filter(|_| is_whole)))
     } else {
         None
     }
@@ -68,6 +71,8 @@ fn jpeg_size(bytes: &[u8]) -> Size {
             [0xFF, 0xFF] => at += 1,
             // The start of a frame, in any of its codings.
             [0xFF, 0xC0..=0xC3 | 0xC5..=0xC7 | 0xC9..=0xCB | 0xCD..=0xCF] => {
+                // A thumbnail has an end marker too, but comes before the frame.
+                memchr::memmem::rfind(&bytes[at..], b"\xFF\xD9")?;
                 return big_endian(bytes, at + 7, 2).zip(big_endian(bytes, at + 5, 2));
             }
             [0xFF, _] => at += 2 + big_endian(bytes, at + 2, 2)? as usize,

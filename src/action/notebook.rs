@@ -74,6 +74,27 @@ impl<'a> Notebook<'a> {
         })
     }
 
+    /// Each cell's source. One that is not text counts as empty.
+    pub fn sources(&self) -> impl Iterator<Item = String> {
+        self.cells.iter().map(|cell| cell.source().unwrap_or_default())
+    }
+
+    /// Turns the splices that `edit` gives for each cell's source into splices of the file.
+    pub fn edit_cells(&self, edit: impl Fn(&str) -> Result<Vec<Splice>>) -> Result<Vec<Splice>> {
+        let mut in_file = Vec::new();
+        for (cell, source) in self.cells.iter().zip(self.sources()) {
+            let splices = edit(&source)?;
+            if !splices.is_empty() {
+                in_file.extend(self.with_source(cell, &spliced("", &source, &splices)?));
+            }
+        }
+        Ok(in_file)
+    }
+
+    fn with_source(&self, cell: &NotebookCell, source: &str) -> Option<Splice> {
+        narrowed(self.text, self.range_of(cell.source), &self.encoded(cell.source, source))
+    }
+
     /// Where a part of the parsed text lies in it.
     fn range_of(&self, part: &RawValue) -> Range<usize> {
         let start = part.get().as_ptr().addr() - self.text.as_ptr().addr();
@@ -123,10 +144,13 @@ impl Structure for Notebook<'_> {
     fn replace(&self, symbol: &str, edit: &Replacement) -> Result<Vec<Splice>> {
         let (number, cell) = self.cell(symbol)?;
         let source = cell.source()?;
+        // An empty cell has no text to name, so an empty `old` fills it.
+        if source.is_empty() && edit.old.is_empty() {
+            return Ok(Vec::from_iter(self.with_source(cell, edit.new)));
+        }
         let splices = edit::replace(&source, edit.old, edit.new, edit.count)
             .map_err(|failure| failure.within(format_args!("cell {number}")))?;
-        let new = spliced("", &source, &splices)?;
-        Ok(Vec::from_iter(narrowed(self.text, self.range_of(cell.source), &self.encoded(cell.source, &new))))
+        Ok(Vec::from_iter(self.with_source(cell, &spliced("", &source, &splices)?)))
     }
 }
 

@@ -12,6 +12,7 @@ use super::document::{as_document, splice, splice_series};
 use super::draft::Draft;
 use super::file_kinds::structure_of;
 use super::file_summary::file_summary;
+use super::notebook::is_notebook;
 use super::plan::{Plan, Proposal};
 use super::replace_many::{PatchTarget, replace_many};
 use super::tool::Action;
@@ -134,9 +135,10 @@ fn apply_edits(draft: &mut Draft, edits: &[Edit], outer_path: Option<&str>, cont
     let mut located: BTreeMap<String, RelPath> = BTreeMap::new();
     let locate = |(index, edit): (usize, &Edit)| {
         let spelled = edit.path.as_deref().filter(|path| !path.is_empty()).or(outer_path);
+        let is_in_cell = edit.symbol.is_some() && spelled.is_some_and(is_notebook);
         match spelled {
             None => Err(misshapen("`path` is missing")),
-            Some(_) if edit.old.is_empty() => Err(Failure::arguments(
+            Some(_) if edit.old.is_empty() && !is_in_cell => Err(Failure::arguments(
                 "`old` is empty. To insert, put a nearby line in both `old` and `new`; to make a file, use `write`.",
             )),
             Some(spelled) => match located.entry(spelled.to_owned()) {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::context::Context;
 use super::document::{as_document, splice};
 use super::draft::Draft;
+use super::notebook::{Notebook, is_notebook};
 use super::region::FileRegion;
 use crate::edit::{self, MAX_COUNT, Replacement, Substitution};
 use crate::jail::{FileKind, FinalLink};
@@ -19,6 +20,8 @@ use crate::types::splice::Splice;
 
 /// How many files a wrong count names in its text.
 const LISTED_FILES: usize = 50;
+const CELLS_NOTE: &str =
+    "In notebooks, only the cells' source was matched. To change the JSON itself, give one's `path` and no `glob`.";
 
 /// Where to replace. With a glob, `path` is the folder to look in.
 #[derive(Clone, Copy)]
@@ -54,23 +57,29 @@ pub fn replace_many(
             let path = draft.locate(path, FinalLink::Follow)?;
             let document = as_document(&path, draft.read(&path)?.1)?;
             let part = FileRegion::of(&path, document.text(), target.symbol, context).map_err(|it| it.within(&path))?;
-            let count = replacer.count(&part.text)?;
+            let count = replacer.count(&part.text).map_err(|failure| failure.within(&path))?;
             BTreeMap::from([(path, count)])
         }
         PatchTarget { .. } => return Err(Failure::arguments("patch: `path` is missing. Give it, or a `glob`.")),
     };
     if counts.values().sum::<usize>() != edit.count {
+        draft.notes.extend(replacer.substitution.as_ref().and_then(Substitution::hint).map(str::to_owned));
         return Err(miscount(&counts, edit.count, &draft.notes));
     }
     for (path, &count) in counts.iter().filter(|(_, count)| **count > 0) {
         if target.glob.is_some() {
-            draft.locate(path.as_str(), FinalLink::Follow)?;
+            draft.locate(path.as_str(), FinalLink::Follow).map_err(|failure| {
+                failure.within(format_args!("nothing was changed; narrow `glob` so that it leaves out {path}"))
+            })?;
         }
         let (file, bytes) = draft.read(path)?;
         let mut document = as_document(path, bytes)?;
-        let splices = FileRegion::of(path, document.text(), target.symbol, context)
-            .and_then(|part| part.in_file(replacer.splices(&part.text, count)?))
-            .map_err(|failure| failure.within(path))?;
+        let splices = match target.glob.and_then(|_| as_notebook(path, document.text())) {
+            Some(notebook) => replacer.splices_in_cells(&notebook, count),
+            None => FileRegion::of(path, document.text(), target.symbol, context)
+                .and_then(|part| part.in_file(replacer.splices(&part.text, count)?)),
+        }
+        .map_err(|failure| failure.within(path))?;
         splice(path, &mut document, &splices)?;
         draft.notes.extend(document.notes().into_iter().map(|note| format!("{path}: {note}")));
         draft.put_file(path, document.into_bytes(), Some(file))?;
@@ -94,15 +103,37 @@ impl Replacer<'_> {
         }
     }
 
+    fn count_in_cells(&self, notebook: &Notebook) -> Result<usize> {
+        notebook.sources().map(|source| self.count(&source)).sum()
+    }
+
+    fn splices_in_cells(&self, notebook: &Notebook, count: usize) -> Result<Vec<Splice>> {
+        check_unchanged(self.count_in_cells(notebook)?, count)?;
+        notebook.edit_cells(|source| match self.count(source)? {
+            0 => Ok(Vec::new()),
+            count => self.splices(source, count),
+        })
+    }
+
     fn splices(&self, text: &str, count: usize) -> Result<Vec<Splice>> {
-        if self.count(text)? != count {
-            return Err(Failure::new(Code::Stale, "it changed while it was read. Send the patch again."));
-        }
+        check_unchanged(self.count(text)?, count)?;
         match &self.substitution {
             Some(substitution) => substitution.splices(text, self.cancel),
             None => edit::replace(text, self.edit.old, self.edit.new, count),
         }
     }
+}
+
+fn check_unchanged(count: usize, earlier: usize) -> Result<()> {
+    if count != earlier {
+        return Err(Failure::new(Code::Stale, "it changed while it was read. Send the patch again."));
+    }
+    Ok(())
+}
+
+/// A glob reaches only a notebook's cells: its JSON also holds outputs and images, where a short name occurs by chance.
+fn as_notebook<'a>(path: &RelPath, text: &'a str) -> Option<Notebook<'a>> {
+    is_notebook(path.as_str()).then(|| Notebook::parse(text).ok())?
 }
 
 /// How often `old` occurs in each text file that `search` would look in.
@@ -121,16 +152,27 @@ fn counts_under(
     let files = view.tree.files(&top.path, &top.aliases, glob, context.cancel)?;
     draft.notes.extend(files.notes);
     let (mut counts, mut skipped) = (BTreeMap::new(), Vec::new());
+    let mut differs_from_json = false;
     for path in files.paths {
         context.cancel.check()?;
         let loaded =
             if draft.has_changed(&path) { draft.read(&path).map(|it| it.1) } else { view.load(&path).map(|it| it.0) };
         match loaded.map(Document::new) {
-            Ok(Some(document)) => drop(counts.insert(path, replacer.count(document.text())?)),
+            Ok(Some(document)) => {
+                let in_file = |failure: Failure| failure.within(&path);
+                let in_text = replacer.count(document.text()).map_err(in_file)?;
+                let count = match as_notebook(&path, document.text()) {
+                    Some(notebook) => replacer.count_in_cells(&notebook).map_err(in_file)?,
+                    None => in_text,
+                };
+                differs_from_json |= count != in_text;
+                counts.insert(path, count);
+            }
             Ok(None) => {}
             Err(_) => skipped.push(path),
         }
     }
+    draft.notes.extend(differs_from_json.then(|| CELLS_NOTE.to_owned()));
     if let Some(first) = skipped.first() {
         let (files, limit) = (counted(skipped.len(), "file"), EDIT_FILE_BYTES / MIB as u64);
         draft.notes.push(format!("Skipped {files} over {limit} MiB or unreadable, such as {first}."));

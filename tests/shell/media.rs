@@ -76,9 +76,12 @@ fn mcp_gets_an_image_as_content() {
 fn an_image_that_a_provider_would_refuse_is_refused() {
     let bench = Bench::new();
     let mut shell = bench.shell(&[]);
-    let cases: [(&[u8], &str, &str); 4] = [
+    let cases: [(&[u8], &str, &str); 7] = [
         (&[GIF, &[0; 3 << 20]].concat(), "too_large", "3 MiB"),
-        (b"GIF89a\xff\x7f\x01\0", "too_large", "32767x1"),
+        (b"GIF89a\xff\x7f\x01\0;", "too_large", "32767x1"),
+        (&GIF[..GIF.len() - 1], "binary", "cut-off"),
+        (b"\xff\xd8\xff\xc0\0\x11\x08\0\x10\0\x10\x03", "binary", "cut-off"),
+        (b"RIFF\xff\0\0\0WEBPVP8X\0\0\0\0\0\0\0\0\0\0\0\0\0\0", "binary", "cut-off"),
         (b"\xff\xd8\xff\xe0\0", "binary", "damaged"),
         (b"<svg/>", "invalid_arguments", "leave out `view`"),
     ];
