@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NoReturn, cast
 
-from ..providers.errors import is_overflow
+from ..providers.errors import is_overflow, may_be_about_images
 from ..providers.transcript import ModelTurn, Transcript, UserMessage
 from ..providers.wire import Format, Reply, read_response
 from ..values import Json
@@ -15,11 +15,13 @@ from .attempt import Attempt
 from .caps import Caps, check_caps, count_turn, reply_cost
 from .result import ModelUsage, RunEnded
 from .routing import ModelGaveOut, Progress, Route
+from .staleness import clip
 from .task import Done, Task
 from .telemetry import span
 from .window import Window, estimate_tokens
 
 _MOST_IDLE_REPLIES = 3
+_CAUSE_CHARACTERS = 300  # a server may quote a whole image
 _MOST_OVERFLOWS = 6  # in a row; each one cuts the request by a third or more
 
 
@@ -140,6 +142,10 @@ class _Shift:
                 raise
             except Exception as error:
                 cause = f"{type(error).__name__}: {error}"
+                if may_be_about_images(error) and self.window.drop_images():
+                    note = f"Asking again without the images. {clip(cause, _CAUSE_CHARACTERS)}"
+                    self._attempt.record("note", text=note)
+                    continue
                 overflows += 1
                 if not is_overflow(error) or overflows > _MOST_OVERFLOWS:
                     raise ModelGaveOut(f"The model failed: {cause}") from error

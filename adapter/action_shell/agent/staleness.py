@@ -46,6 +46,12 @@ def without_stale(entries: Sequence[Entry]) -> list[Entry]:
     return kept[::-1]
 
 
+def without_images(entry: Entry) -> Entry:
+    if isinstance(entry, UserMessage):
+        return entry
+    return ModelTurn(entry.reply, [without_pixels(event) for event in entry.events])
+
+
 def outlined(entry: Entry) -> Entry:
     """What was done and said, without its bulk: results, long arguments and the gates' reports."""
     if isinstance(entry, UserMessage):

@@ -10,14 +10,14 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from ..providers.images import as_counted
+from ..providers.images import as_counted, image_of
 from ..providers.transcript import Entry, ModelTurn, Transcript, UserMessage
 from ..providers.wire import WireFormat
 from ..values import Json
 from . import handoff
 from .attempt import Attempt
 from .routing import ModelGaveOut
-from .staleness import clip, clipped, outlined, without_stale
+from .staleness import clip, clipped, outlined, without_images, without_stale
 
 _FULL = 0.85  # of the window; the rest is for the reply, and for error in the estimate
 _KEPT = 0.2  # of the room that the first message and the tools leave: what older turns are cut down to
@@ -31,6 +31,7 @@ _SHORTENED = "Older results above were dropped to save room. Call again for any 
 _RESTARTED = "You have been working on this task, and the history was cut to save room. This is how things stand."
 _TAKE_OVER = """\
 The turns above were another model's, which did not finish. Its changes are still in place: check them, and go on."""
+_NO_IMAGES = "The images above could not be shown, since your provider refused them. Go on without them."
 _GO_ON = "Go on with the task."
 
 
@@ -75,6 +76,14 @@ class Window:
         """The provider refused the last request as too long, so its window is smaller than was thought."""
         self._tokens = int(self._sent_bytes * self._density * _AFTER_OVERFLOW)
         self._overflow = error
+
+    def drop_images(self) -> bool:
+        """For a model that takes none, or an image that its provider cannot read. False if there were none."""
+        entries = self._transcript.entries
+        if not any(image_of(event) for entry in entries if isinstance(entry, ModelTurn) for event in entry.events):
+            return False
+        self._transcript.rewrite([*map(without_images, entries), UserMessage(_NO_IMAGES)])
+        return True
 
     def hand_over(self) -> None:
         """Readies another model's history for this one."""

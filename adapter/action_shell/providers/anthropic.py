@@ -40,18 +40,22 @@ class AnthropicModel:
         return self._connection.send(lambda client: self._ask(client, messages, tools))
 
     def _ask(self, client: Any, messages: list[Any], tools: list[Any]) -> object:
-        params, lasting = self._params, True
+        params = self._params
+        overflow: Exception | None = None
         while True:
             try:
                 response = _create(client, {"messages": messages, "tools": tools, **params})
             except Exception as error:
                 refused = {key: value for key, value in self._fallbacks.items() if objects_to(error, key)}
                 if params | refused == params:
+                    if overflow:  # the lower limit did not do, so the history must be shortened
+                        raise overflow from None
                     raise
                 params = params | refused
-                lasting = lasting and not is_overflow(error)  # there is room again once the history is shorter
+                if is_overflow(error):
+                    overflow = error
             else:
-                if lasting:
+                if not overflow:  # there is room again once the history is shorter
                     self._params = params
                 return response
 

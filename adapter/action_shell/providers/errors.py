@@ -20,6 +20,7 @@ _OVERFLOW_WORDINGS = (
 )
 _OVERFLOW = re.compile("|".join(_OVERFLOW_WORDINGS), re.IGNORECASE)
 _BAD_REQUEST = (400, 422)
+_UNUSABLE_CONTENT = (*_BAD_REQUEST, 415)
 _TOO_LARGE = 413
 _RATE_LIMITED = 429
 
@@ -30,10 +31,22 @@ class ModelError(ValueError):
 
 def is_overflow(error: BaseException) -> bool:
     """Whether a shorter conversation might succeed. No status code says so, and each provider has its own words."""
-    status = getattr(error, "status_code", None) or getattr(error, "code", None)
+    status = _status(error)
     if status == _RATE_LIMITED:  # a limit on tokens a minute can be worded much like one on the window
         return False
     return status == _TOO_LARGE or bool(_OVERFLOW.search(f"{getattr(error, 'code', '')} {error}"))
+
+
+def may_be_about_images(error: BaseException) -> bool:
+    """Whether a request might succeed without its images. Many servers only say that it is malformed."""
+    if _status(error) == _TOO_LARGE:
+        return True
+    names_images = re.search(r"\b(image|multi-?modal|vision)", str(error), re.IGNORECASE)
+    return not is_overflow(error) and (_status(error) in _UNUSABLE_CONTENT or bool(names_images))
+
+
+def _status(error: BaseException) -> object:
+    return getattr(error, "status_code", None) or getattr(error, "code", None)
 
 
 def raise_if_reported(fields: Json) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -17,6 +18,9 @@ from .wire import Format
 
 _FIRST_WITHOUT_CHAT_TOOLS = (5, 6)
 _NEVER_ON_CHAT = re.compile(r"(gpt-[\d.]+|o\d)-(pro|codex)\b|codex-")
+_ROLE_ORDER = re.compile(r"role .{1,2}user.{1,2} after role|roles must alternate", re.IGNORECASE)
+
+_Mend = Callable[[list[Any]], list[Any]]
 
 
 class OpenAIModel:
@@ -42,7 +46,8 @@ class OpenAIModel:
         client = client or sdk_client("openai", "OpenAI", base_url, key_follows=api_key is not None)
         self._connection = Connection(client, ResponsesFormat() if responses else ChatFormat(), api_key)
         self._params = {"model": name, **(_responses_params(params) if responses else params)}
-        self._needs_reasoning_content = False
+        self._mends: tuple[_Mend, ...] = ()
+        """What this server has been found to need done to a history."""
 
     def __call__(self, messages: list[Any], tools: list[Any]) -> object:
         ask = self._ask_responses if self.format == "openai-responses" else self._ask_chat
@@ -52,18 +57,20 @@ class OpenAIModel:
         return client.responses.create(input=messages, tools=tools, **self._params)
 
     def _ask_chat(self, client: Any, messages: list[Any], tools: list[Any]) -> object:
-        if not self._needs_reasoning_content:
+        mends = self._mends
+        for mend in mends:
+            messages = mend(messages)
+        while True:
             try:
-                return client.chat.completions.create(messages=messages, tools=tools, **self._params)
+                response = client.chat.completions.create(messages=messages, tools=tools, **self._params)
             except Exception as error:
-                # DeepSeek wants the field even on replies that another model wrote, or that were shortened.
-                if not objects_to(error, "reasoning_content") or _with_reasoning_content(messages) == messages:
+                wanted = _mend_for(error)
+                if wanted is None or wanted(messages) == messages:
                     raise
-        response = client.chat.completions.create(
-            messages=_with_reasoning_content(messages), tools=tools, **self._params
-        )
-        self._needs_reasoning_content = True
-        return response
+                messages, mends = wanted(messages), (*mends, wanted)
+            else:
+                self._mends = mends
+                return response
 
 
 def _needs_responses(name: str) -> bool:
@@ -93,10 +100,26 @@ def _responses_params(given: Json) -> Json:
     return params
 
 
+def _mend_for(error: Exception) -> _Mend | None:
+    # DeepSeek wants the field even on replies that another model wrote, or that were shortened.
+    if objects_to(error, "reasoning_content"):
+        return _with_reasoning_content
+    # Mistral, and some chat templates, take a user's message only after the model's. Their statuses differ.
+    return _with_alternating_roles if _ROLE_ORDER.search(str(error)) else None
+
+
+def _with_alternating_roles(messages: list[Any]) -> list[Any]:
+    mended: list[Any] = []
+    for message in messages:
+        if mended and _role(message) == "user" and _role(mended[-1]) in ("user", "tool"):
+            mended.append({"role": "assistant", "content": "Noted."})
+        mended.append(message)
+    return mended
+
+
+def _role(message: object) -> object:
+    return message.get("role") if isinstance(message, dict) else None
+
+
 def _with_reasoning_content(messages: list[Any]) -> list[Any]:
-    return [
-        {"reasoning_content": "", **message}
-        if isinstance(message, dict) and message.get("role") == "assistant"
-        else message
-        for message in messages
-    ]
+    return [{"reasoning_content": "", **message} if _role(message) == "assistant" else message for message in messages]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -71,7 +72,12 @@ class Transcript:
             calls, messages = reply.calls, reply.native
         else:
             # One provider's ids, reasoning and signatures mean nothing to another.
-            calls = [replace(call, id=self.assign_id("")) for call in reply.calls]
-            messages = wire.model_messages(reply.text, calls)
+            calls = [replace(call, id=self.assign_id(""), name=_portable_name(call.name)) for call in reply.calls]
+            messages = wire.model_messages(reply.text if reply.text.strip() else "", calls)
         answered = list(zip(calls, entry.events, strict=True))
         return messages + wire.result_messages(answered) if answered else messages
+
+
+def _portable_name(name: object) -> str:
+    """A local model may call anything, and the hosted APIs refuse a history with such a name in it."""
+    return re.sub(r"[^A-Za-z0-9_-]", "_", str(name))[:64] or "unnamed"
