@@ -118,3 +118,19 @@ def test_commands_changes_are_listed_while_they_last(workspace):
     with Shell(workspace, test=python("open('side', 'w')"), exec=sys.executable) as shell:
         result = run(shell, "Make it.", model, verify=False)
     assert (result.changed_files, result.changed_by_commands) == (["kept"], ["kept", "side"])
+
+
+def test_a_gate_that_fails_when_verify_runs_it_is_no_pass(workspace):
+    twice = python("f = open('runs', 'ab', 0); f.write(b'x'); assert f.tell() <= 2, 'only twice'")
+    model = playing(DONE, DONE)
+    with Shell(workspace, test=twice) as shell:
+        result = run(shell, "Fix it.", model, caps=Caps(turns=2))
+    assert (result.state, result.tests_pass, result.proof) == ("budget_exhausted", False, "failed")
+    assert "only twice" in model.seen[1][-1]["content"]
+
+
+def test_nor_does_such_a_gate_complete_a_repair(shell, monkeypatch):
+    answer_verify_with(shell, monkeypatch, Event("ok", "It broke.", data={"proof": "failed", "gate": "test"}))
+    result = repair(shell, [proposal(FIX)])
+    assert (result.state, result.tests_pass, result.proof) == ("failed", False, "failed")
+    assert "failed when it was run again" in result.summary

@@ -47,7 +47,8 @@ class CodingTask:
     def judge(self, attempt: Attempt, answer: str) -> Done | NotDone:
         failures = run_gates(attempt)
         if reasons := self.verifier.check(attempt):
-            return NotDone(f"{_NOT_PROVED}\n\n{reasons}")
+            lead = _NOT_PROVED if attempt.result.tests_pass else _NOT_DONE
+            return NotDone(f"{lead}\n\n{reasons}")
         if not failures:
             return Done(f"Every gate passes ({', '.join(attempt.shell.gates)}).")
         reports = [f"`{name}` did not pass:\n{event.text}" for name, event in failures.items()]

@@ -35,6 +35,9 @@ class Verifier:
             self._without_answer(attempt, None if event.code == "unknown_tool" else event.text)
             return None
         attempt.result.proof = proof
+        if "gate" in event.data:  # it ran again and did not pass, and the last run is the one that counts
+            attempt.result.tests_pass, attempt.doubt = False, ""
+            return event.text
         if proof == "proved":
             attempt.doubt = ""
             return None

@@ -53,6 +53,8 @@ class _RepairLoop:
             self._apply_one("\n".join(map(_failure_text, failures)))
         has_proof_to_seek = self._attempt.shell.gates or self._verifier.strict
         if has_proof_to_seek and self._verifier.check(self._attempt):
+            if not self._attempt.result.tests_pass:
+                raise RunEnded("failed", "A gate passed, but failed when it was run again.")
             raise RunEnded("failed", "The tests pass, but a strict run needs a proof.")
         raise RunEnded("completed", "The tests pass.")
 
