@@ -38,6 +38,7 @@ def test_the_next_model_gets_the_history_in_its_own_format(shell, serve, first, 
 def test_a_stuck_model_is_replaced(shell, script, reason):
     result = run(shell, "Fix add.", [playing(*script), playing(*FINISH)])
     assert (result.state, [model.turns for model in result.usage.models]) == ("completed", [len(script), 2])
+    assert all(step.event for step in result.trace if step.kind != "reply")
     assert [reason in step.text for step in result.trace if step.kind == "note"] == [True]
 
 

@@ -93,6 +93,10 @@ class Attempt:
             raise RunEnded("budget_exhausted", f"The shell's budget is spent: {event.output}")
         return event
 
+    def note(self, text: str) -> None:
+        # Callers take every step but a reply to have an event.
+        self.record("note", text=text, event=Event("ok", text))
+
     def record(self, kind: StepKind, **fields: Any) -> None:
         step = Step(kind, round(self.deadline.elapsed(), 3), **fields)
         self.result.trace.append(step)

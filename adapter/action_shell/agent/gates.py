@@ -32,7 +32,7 @@ def _run_gate(attempt: Attempt, name: str) -> Event:
     if event.code != "timeout":
         return event
     # A busy machine or a cold cache may be the cause, and no change to the code would mend that.
-    attempt.record("note", text=f"The `{name}` gate timed out, so it runs once more, after a pause.")
+    attempt.note(f"The `{name}` gate timed out, so it runs once more, after a pause.")
     attempt.deadline.pause(_PAUSE_SECONDS)
     return _run_once(attempt, name)
 

@@ -51,7 +51,7 @@ class AgentLoop:
         for route in self._routes:
             shift = _Shift(self._attempt, self._task, route, self._caps, transcript)
             if reason:
-                self._attempt.record("note", text=f"Moving on to {route.name}. {reason}")
+                self._attempt.note(f"Moving on to {route.name}. {reason}")
                 shift.window.hand_over()
             try:
                 shift.work(has_successor=route is not self._routes[-1])
@@ -69,7 +69,7 @@ class AgentLoop:
         scan = self._attempt.shell.host("scan", {"text": prompt.encode(errors="replace").decode()})
         if not (scan.ok and scan.output):
             return prompt
-        self._attempt.record("note", text=scan.output)
+        self._attempt.note(scan.output)
         return f"{prompt}\n\n{scan.output}"
 
 
@@ -144,7 +144,7 @@ class _Shift:
                 cause = f"{type(error).__name__}: {error}"
                 if may_be_about_images(error) and self.window.drop_images():
                     note = f"Asking again without the images. {clip(cause, _CAUSE_CHARACTERS)}"
-                    self._attempt.record("note", text=note)
+                    self._attempt.note(note)
                     continue
                 overflows += 1
                 if not is_overflow(error) or overflows > _MOST_OVERFLOWS:

@@ -120,7 +120,7 @@ class Window:
         self._counted_bytes = 0
         after = self._request_tokens(self._transcript.messages(self._wire))
         self._attempt.result.usage.compactions += 1
-        self._attempt.record("note", text=f"{how} to stay in the window: about {before} tokens became {after}.")
+        self._attempt.note(f"{how} to stay in the window: about {before} tokens became {after}.")
 
     def _shortened(self, entries: list[Entry], room: int) -> list[Entry] | None:
         """Outlines the oldest entries until all fit in their share of `room` bytes. None if that is not enough."""
