@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-pub type Result<T> = std::result::Result<T, ForkError>;
+pub type ForkResult<T> = Result<T, ForkError>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ForkError {
@@ -22,11 +22,11 @@ impl ForkError {
 
 /// Names the path that an error is about.
 pub trait At<T> {
-    fn at(self, path: impl AsRef<Path>) -> Result<T>;
+    fn at(self, path: impl AsRef<Path>) -> ForkResult<T>;
 }
 
 impl<T> At<T> for io::Result<T> {
-    fn at(self, path: impl AsRef<Path>) -> Result<T> {
+    fn at(self, path: impl AsRef<Path>) -> ForkResult<T> {
         self.map_err(|error| ForkError::Failed(format!("{}: {error}", path.as_ref().display())))
     }
 }

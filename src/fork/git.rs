@@ -9,7 +9,8 @@ use std::process::{Command, Stdio};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::error::{At, ForkError, Result};
+use super::error::{At, ForkError, ForkResult};
+use super::git_check::{first_link_or_fifo, require_self_contained};
 use super::handle::FolderHandle;
 use super::mirror::{Mirror, MirrorTally};
 use super::relocate::Relocation;
@@ -56,7 +57,7 @@ pub fn rebuild(
     known: &CopyStamps,
     no_history: bool,
     cancel: &dyn Cancel,
-) -> Result<MirrorTally> {
+) -> ForkResult<MirrorTally> {
     let (name, shown) = (".git".as_ref(), top.join(".git"));
     let root = FolderHandle::open(relocation.copy.as_std_path());
     let folder = top.iter().fold(root, |folder, name| folder?.own_folder(name)).at(top)?;
@@ -66,10 +67,12 @@ pub fn rebuild(
     let is_own = |it: &Repository| it.is_confirmed || it.common_folder.starts_with(&relocation.source);
     let Some(repository) = found.filter(is_own) else {
         folder.remove(name).at(&shown)?;
-        let why = "the repository that it points to does not point back. `git worktree repair` may mend that";
+        let why = "the repository that it points to does not point back. `git worktree repair` mends that for a \
+                   worktree, and setting `core.worktree` for any other";
         tally.summary.notes.push(format!("{} was left out, since {why}.", shown.display()));
         return Ok(tally);
     };
+    require_self_contained(&repository, &relocation.source).at(&shown)?;
     if no_history || folder.folder(name).is_err() {
         folder.remove(name).and_then(|()| folder.make_folder(name)).at(&shown)?;
     }
@@ -86,10 +89,10 @@ pub fn rebuild(
             Mirror { relocation: &relocation, known, left_out: &[], is_rebuilt: &|_| false, only: Some(&only) };
         tally = mirror.run(folder.own_folder(name).at(&shown)?, cancel)?;
         // git would write through such a link, into the original.
-        if let Some(link) = SHARED.iter().find(|it| !["hooks", "info", "lfs"].contains(it) && new.join(it).is_symlink())
-        {
+        if let Some(link) = first_link_or_fifo(&new).at(&shown)? {
             folder.remove(name).at(&shown)?;
-            return Err(ForkError::Failed(format!("{link} in {} is a symlink; use --no-history", relocation.source)));
+            let link = repository.common_folder.as_std_path().join(link.strip_prefix(&new).unwrap_or(&link));
+            return Err(ForkError::Failed(format!("{} is a symlink; use --no-history", link.display())));
         }
         stand_alone(&repository, &head, &new_git).at(&shown)?;
     }
@@ -146,7 +149,7 @@ fn keep_one_commit(repository: &Repository, head: &HeadState, old: &GitFolder, n
         }
     }
     let excluded = repository.common_folder.join("info/exclude");
-    if excluded.symlink_metadata().is_ok_and(|found| found.is_file()) {
+    if excluded.is_file() && excluded.canonicalize_utf8().is_ok_and(|real| real == excluded) {
         std::fs::create_dir_all(new.path.join("info"))?;
         std::fs::copy(excluded, new.path.join("info/exclude"))?;
     }

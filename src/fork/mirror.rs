@@ -11,7 +11,7 @@ use camino::Utf8PathBuf;
 use rustix::fs::{FileType, Stat, fstat};
 
 use super::content::{copy_bytes, copy_mode, copy_time, reflink};
-use super::error::{At, ForkError, Result};
+use super::error::{At, ForkError, ForkResult};
 use super::handle::{DEEPEST, FolderHandle, kind, too_deep};
 use super::links::retarget;
 use super::place::FolderRole;
@@ -85,13 +85,13 @@ enum PendingFolder {
 }
 
 impl Mirror<'_> {
-    pub fn run(&self, copy: FolderHandle, cancel: &dyn Cancel) -> Result<MirrorTally> {
+    pub fn run(&self, copy: FolderHandle, cancel: &dyn Cancel) -> ForkResult<MirrorTally> {
         let source = &self.relocation.source;
         let original = FolderHandle::open(source.as_std_path()).at(source)?;
         let root = FolderPair { original, copy, path: PathBuf::new(), role: FolderRole::Plain };
         let (can_reflink, started) = (AtomicBool::new(true), SystemTime::now());
         let visit = |pending, tally: &mut MirrorTally| {
-            FolderVisit { mirror: self, can_reflink: &can_reflink, started, tally }.folder(pending)
+            MirrorVisit { mirror: self, can_reflink: &can_reflink, started, tally }.folder(pending)
         };
         let check = || cancel.check().map_err(|failure| ForkError::Failed(failure.reply.output));
         let mut total = MirrorTally::default();
@@ -99,7 +99,7 @@ impl Mirror<'_> {
         Ok(total)
     }
 
-    fn open(&self, pending: PendingFolder) -> Result<Option<FolderPair>> {
+    fn open(&self, pending: PendingFolder) -> ForkResult<Option<FolderPair>> {
         let (parent, name) = match pending {
             PendingFolder::Root(root) => return Ok(Some(root)),
             PendingFolder::Child(parent, name) => (parent, name),
@@ -136,16 +136,16 @@ impl Mirror<'_> {
     }
 }
 
-struct FolderVisit<'a> {
+struct MirrorVisit<'a> {
     mirror: &'a Mirror<'a>,
     can_reflink: &'a AtomicBool,
     started: SystemTime,
     tally: &'a mut MirrorTally,
 }
 
-impl FolderVisit<'_> {
+impl MirrorVisit<'_> {
     /// Brings one folder's own entries in line, and returns its subfolders.
-    fn folder(&mut self, pending: PendingFolder) -> Result<Vec<PendingFolder>> {
+    fn folder(&mut self, pending: PendingFolder) -> ForkResult<Vec<PendingFolder>> {
         let Some(mut pair) = self.mirror.open(pending)? else { return Ok(Vec::new()) };
         let folder = self.mirror.relocation.source.as_std_path().join(&pair.path);
         let copy = self.mirror.relocation.copy.as_std_path().join(&pair.path);

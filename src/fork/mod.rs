@@ -8,6 +8,7 @@
 mod content;
 mod error;
 mod git;
+mod git_check;
 mod handle;
 mod links;
 mod mirror;
@@ -21,7 +22,7 @@ mod workers;
 use camino::{Utf8Path, Utf8PathBuf};
 
 pub use self::error::ForkError;
-use self::error::{At, Result};
+use self::error::{At, ForkResult};
 use self::handle::FolderHandle;
 pub use self::mirror::ForkSummary;
 use self::mirror::Mirror;
@@ -47,7 +48,7 @@ pub fn copy_tree(
     to: &Utf8Path,
     left_out: &[Utf8PathBuf],
     cancel: &dyn Cancel,
-) -> Result<ForkSummary> {
+) -> ForkResult<ForkSummary> {
     let (source, copy) = target::locate(workspace, to)?;
     let folder = target::open_empty(&copy)?;
     let relocation = Relocation::new(source, copy, spellings(workspace));
@@ -56,7 +57,7 @@ pub fn copy_tree(
 }
 
 /// Makes or resets a fork. The state folder remembers it, which is what allows a later reset.
-pub fn fork(workspace: &Utf8Path, to: &Utf8Path, options: ForkOptions, state: &StateFolder) -> Result<ForkSummary> {
+pub fn fork(workspace: &Utf8Path, to: &Utf8Path, options: ForkOptions, state: &StateFolder) -> ForkResult<ForkSummary> {
     let (source, copy) = target::locate(workspace, to)?;
     if state.location().starts_with(&copy) {
         return Err(ForkError::Refused(format!("{copy} holds the state folder; choose another --state-dir")));
@@ -79,9 +80,11 @@ pub fn fork(workspace: &Utf8Path, to: &Utf8Path, options: ForkOptions, state: &S
     lock.clear().at(lock.location())?;
 
     let relocation = Relocation::new(source, copy, spellings(workspace));
-    let left_out = [state.location().to_owned()];
+    // Another attempt's work must not show in this one.
+    let mut left_out = ForkRecord::forks_inside(state, &relocation.source);
+    left_out.push(state.location().to_owned());
     let filled = fill(&relocation, folder, &left_out, &record.stamps, record.no_history, &Never);
-    let (summary, stamps) = filled.map_err(|error| {
+    let (mut summary, stamps) = filled.map_err(|error| {
         ForkError::Failed(format!("the copy in {to} is incomplete: {error}. Once that is mended, --reset finishes it"))
     })?;
     if stamps != record.stamps {
@@ -89,6 +92,7 @@ pub fn fork(workspace: &Utf8Path, to: &Utf8Path, options: ForkOptions, state: &S
         record.save(state)?;
         stamp::wait_for_next_tick(&relocation.copy);
     }
+    summary.notes.extend(relocation.environment_warning());
     Ok(summary)
 }
 
@@ -99,7 +103,7 @@ fn fill(
     known: &CopyStamps,
     no_history: bool,
     cancel: &dyn Cancel,
-) -> Result<(ForkSummary, CopyStamps)> {
+) -> ForkResult<(ForkSummary, CopyStamps)> {
     let mut left_out = [left_out, std::slice::from_ref(&relocation.copy)].concat();
     if no_history {
         left_out.extend(git::folders_of(&relocation.source));

@@ -10,7 +10,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-use super::error::{At, ForkError, Result};
+use super::error::{At, ForkError, ForkResult};
 use super::handle::FolderHandle;
 use super::stamp::CopyStamps;
 use crate::host::save_copy;
@@ -63,7 +63,7 @@ impl ForkRecord {
     }
 
     /// Refuses unless `folder` is the very folder that was made as a fork of `workspace`.
-    pub fn find(state: &StateFolder, workspace: &Utf8Path, copy: &Utf8Path, folder: &FolderHandle) -> Result<Self> {
+    pub fn find(state: &StateFolder, workspace: &Utf8Path, copy: &Utf8Path, folder: &FolderHandle) -> ForkResult<Self> {
         let refused = |why: String| Err(ForkError::Refused(format!("{copy} was left as it is: {why}")));
         let found = Self::open(&location(state, copy)).ok();
         let Some((mut record, mut rest)) = found.filter(|(record, _)| record.identity == FolderIdentity::of(folder))
@@ -86,7 +86,7 @@ impl ForkRecord {
         Ok(record)
     }
 
-    pub fn save(&self, state: &StateFolder) -> Result<()> {
+    pub fn save(&self, state: &StateFolder) -> ForkResult<()> {
         let path = location(state, &self.copy);
         let draft = path.with_extension("new");
         let save = || {
@@ -95,6 +95,18 @@ impl ForkRecord {
             std::fs::rename(&draft, &path)
         };
         save().at(&path)
+    }
+
+    /// The forks of `workspace` that lie in it.
+    pub fn forks_inside(state: &StateFolder, workspace: &Utf8Path) -> Vec<Utf8PathBuf> {
+        let entries = state.location().join(FOLDER).read_dir_utf8().into_iter().flatten().flatten();
+        let records = entries.filter_map(|entry| Some(Self::open(entry.path()).ok()?.0));
+        let inside = records.filter(|record| record.workspace == workspace && record.copy.starts_with(workspace));
+        inside.filter(Self::is_in_place).map(|record| record.copy).collect()
+    }
+
+    fn is_in_place(&self) -> bool {
+        FolderHandle::open(self.copy.as_std_path()).is_ok_and(|folder| FolderIdentity::of(&folder) == self.identity)
     }
 
     /// Drops the records of forks that are gone.

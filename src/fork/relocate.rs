@@ -9,6 +9,8 @@ use regex::bytes::Regex;
 const SHEBANG_BYTES: usize = 127;
 /// How many of a file's paths are tried as other ways to the workspace.
 const PATHS_RESOLVED: usize = 64;
+/// The variables by which an activated environment is found.
+const ACTIVATED: [&str; 3] = ["VIRTUAL_ENV", "CONDA_PREFIX", "UV_PROJECT_ENVIRONMENT"];
 static ABSOLUTE_PATH: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"(?m)(?:^|^#!|['"= ])(/[^\s'":;]+)"#).expect("the pattern is valid"));
 
@@ -48,6 +50,15 @@ impl Relocation {
         let is_source = |path: &&Utf8Path| path.canonicalize_utf8().is_ok_and(|real| real == self.source);
         let spellings = paths.filter_map(|path| path.ancestors().filter(is_source).last());
         spellings.filter(|path| !path.starts_with("/proc")).map(|path| path.components().collect()).collect()
+    }
+
+    /// Commands get our `PATH`, so in the copy they would still start the original's programs.
+    pub fn environment_warning(&self) -> Option<String> {
+        let values = ACTIVATED.iter().filter_map(|name| std::env::var(name).ok().map(Utf8PathBuf::from));
+        let mut folders = values.filter(|it| it.is_absolute()).filter_map(|it| it.canonicalize_utf8().ok());
+        let active = folders.find(|it| it.starts_with(&self.source) && !it.starts_with(&self.copy))?;
+        let own = self.copy.join(active.strip_prefix(&self.source).ok()?);
+        Some(format!("{active} is activated, and runs the original's code. In the fork, use {own}."))
     }
 
     pub fn warning(&self, files_rewritten: usize) -> Option<String> {

@@ -2,11 +2,11 @@
 
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
-use super::error::{At, ForkError, Result};
+use super::error::{At, ForkError, ForkResult};
 use super::handle::FolderHandle;
 
 /// The real places of the workspace and of its copy, which need not exist yet.
-pub fn locate(workspace: &Utf8Path, to: &Utf8Path) -> Result<(Utf8PathBuf, Utf8PathBuf)> {
+pub fn locate(workspace: &Utf8Path, to: &Utf8Path) -> ForkResult<(Utf8PathBuf, Utf8PathBuf)> {
     let source = workspace.canonicalize_utf8().ok().filter(|source| source.is_dir());
     let source = source.ok_or_else(|| ForkError::Refused(format!("the workspace {workspace} is not a folder")))?;
     let copy = real_place(&camino::absolute_utf8(to).at(to).map_err(ForkError::into_refusal)?);
@@ -30,7 +30,7 @@ fn real_place(absolute: &Utf8Path) -> Utf8PathBuf {
     real
 }
 
-pub fn open_empty(copy: &Utf8Path) -> Result<FolderHandle> {
+pub fn open_empty(copy: &Utf8Path) -> ForkResult<FolderHandle> {
     let not_free = |advice| ForkError::Refused(format!("a fork needs a new or empty folder, and {copy} {advice}"));
     if copy.symlink_metadata().is_ok_and(|found| !found.is_dir()) {
         return Err(not_free("is not a folder"));

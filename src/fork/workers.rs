@@ -2,7 +2,7 @@
 
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
-use super::error::{ForkError, Result};
+use super::error::{ForkError, ForkResult};
 
 /// More would only wait for the file system's locks.
 const MOST_THREADS: usize = 8;
@@ -23,12 +23,12 @@ struct WorkQueue<T> {
 /// Only the calling thread calls `check`.
 pub fn drain<T: Send, S: Default + Send>(
     first: T,
-    visit: impl Fn(T, &mut S) -> Result<Vec<T>> + Sync,
-    check: impl Fn() -> Result<()>,
-) -> Result<Vec<S>> {
+    visit: impl Fn(T, &mut S) -> ForkResult<Vec<T>> + Sync,
+    check: impl Fn() -> ForkResult<()>,
+) -> ForkResult<Vec<S>> {
     let backlog = Mutex::new(Backlog { waiting: vec![first], busy: 0, error: None });
     let queue = WorkQueue { backlog, changed: Condvar::new() };
-    let work = |check: &dyn Fn() -> Result<()>| {
+    let work = |check: &dyn Fn() -> ForkResult<()>| {
         let mut tally = S::default();
         while let Some(item) = queue.take() {
             // The others wait for this item, so even a panic must hand it in.
@@ -61,7 +61,7 @@ impl<T> WorkQueue<T> {
         Some(item)
     }
 
-    fn finish(&self, outcome: Result<Vec<T>>) {
+    fn finish(&self, outcome: ForkResult<Vec<T>>) {
         let mut backlog = self.lock();
         backlog.busy -= 1;
         match outcome {

@@ -202,6 +202,54 @@ fn a_fork_inside_the_workspace_does_not_hold_itself() {
     }
 }
 
+#[test]
+fn forks_inside_the_workspace_do_not_hold_each_other() {
+    let bench = Bench::with(&[("a", "")]);
+    for name in ["one", "two", "one"] {
+        bench.run(&["fork", ".", name, "--reset"], "").success();
+        assert_eq!(tree(&bench.path(name)).into_keys().collect::<Vec<_>>(), ["a"]);
+    }
+    sh(&bench.workspace, "mv two ../moved; mkdir two; echo mine > two/notes");
+    assert!(fork(&bench, &[]).join("two/notes").exists());
+}
+
+#[test]
+fn without_history_a_planted_repository_brings_in_nothing_from_outside() {
+    for (plant, why) in [
+        ("rm -r objects refs; ln -s $other/objects $other/refs .", "symlink"),
+        ("ln -s $other/refs/heads/main refs/heads/main", "symlink"),
+        ("echo $other/objects > objects/info/alternates; cp $other/refs/heads/main refs/heads", "borrows"),
+        ("echo $other > commondir", "borrows"),
+        ("rm config; mkfifo config", "FIFO"),
+    ] {
+        let bench = Bench::new();
+        sh(&bench.root, "cd outside; git init -q -b main; git add .; git commit -qm private");
+        let other = "other=$PWD/outside/.git";
+        sh(&bench.root, &format!("{other}; git init -q -b main ws/sub; cd ws/sub/.git; {plant}"));
+        let failed = bench.run(&["fork", ".", "../copy", "--no-history"], "").code(1);
+        assert_has(&String::from_utf8_lossy(&failed.get_output().stderr), why);
+        assert!(!bench.root.join("copy/sub/.git").exists());
+    }
+}
+
+#[test]
+fn git_writes_through_no_link_deep_in_a_worktrees_repository() {
+    let bench = Bench::new();
+    let set_up = "git init -q main; cd main; git commit -q --allow-empty -m one; git worktree add -q ../ws
+        ln -sf $PWD/../outside/decoy.txt .git/logs/HEAD";
+    sh(&bench.root, set_up);
+    bench.run(&["fork", ".", "../copy"], "").code(1);
+    fork(&bench, &["--reset", "--no-history"]);
+    assert_eq!(fs::read_to_string(&bench.decoy).unwrap(), DECOY);
+}
+
+#[test]
+fn an_activated_environment_of_the_original_is_pointed_out() {
+    let bench = Bench::with(&[(".venv/pyvenv.cfg", "")]);
+    let output = bench.command(&["fork", ".", "../copy"]).env("VIRTUAL_ENV", bench.path(".venv")).output().unwrap();
+    assert_has(&String::from_utf8_lossy(&output.stderr), "copy/.venv");
+}
+
 /// Makes one change, if it can be made there.
 fn disturb(root: &Path, (kind, first, second): (u8, &str, &str)) {
     let (path, other) = (root.join(first), root.join(second));
