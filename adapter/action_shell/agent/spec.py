@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Protocol
@@ -17,7 +17,7 @@ from .proposals import Proposal
 from .repair import DEFAULT_MAX_STEPS, repair
 from .result import Result, StepHook
 from .run import run
-from .workspace_copy import copy_workspace
+from .workspace_copy import working_copy
 
 
 @dataclass(frozen=True)
@@ -77,11 +77,12 @@ class PreparedRun(Protocol):
 def prepare_run(spec: RunSpec, approve: Callable[[Event], bool] | None = None) -> Iterator[PreparedRun]:
     """Makes the model, the copy and the shell. It is a step of its own, so a bad set-up is told from a failed run."""
     work = spec.work.prepare()
-    workspace = spec.workspace
-    if spec.copy_to:
-        _check_options(spec)
-        workspace = copy_workspace(spec.workspace, spec.copy_to, spec.options)
-    with Shell(workspace, approve=approve, **spec.options) as shell:
+    with ExitStack() as stack:
+        workspace = spec.workspace
+        if spec.copy_to:
+            _check_options(spec)
+            workspace = stack.enter_context(working_copy(workspace, spec.copy_to, spec.options))
+        shell = stack.enter_context(Shell(workspace, approve=approve, **spec.options))
         yield partial(work, shell)
 
 

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import logging
+import os
 import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ..client.binary import find_binary
@@ -11,7 +14,9 @@ from ..client.options import Options
 from ..client.process import exit_error
 from ..values import ShellError, StrPath
 
+_INCOMPLETE = 1
 _REFUSED = 2
+_ACTIVATED = ("VIRTUAL_ENV", "CONDA_PREFIX", "UV_PROJECT_ENVIRONMENT")
 
 
 def fork(
@@ -48,7 +53,28 @@ def fork(
     return Path(to).resolve()
 
 
-def copy_workspace(workspace: StrPath, destination: StrPath, options: Options | None = None) -> Path:
-    """`--copy-to`, for a shell with these options."""
-    options = options or {}
-    return fork(workspace, destination, state_dir=options.get("state_dir"), binary=options.get("binary"))
+@contextmanager
+def working_copy(workspace: StrPath, destination: StrPath, options: Options) -> Iterator[Path]:
+    """`--copy-to`, for a shell with these options. If the original's environment is activated, the copy's stands in."""
+    binary = find_binary(options.get("binary"))
+    source, copy = Path(workspace).resolve(), Path(destination).resolve()
+    before = {name: os.environ[name] for name in ("PATH", *_ACTIVATED) if name in os.environ}
+    try:
+        for name, value in before.items():
+            os.environ[name] = os.pathsep.join(_moved(path, source, copy) for path in value.split(os.pathsep))
+        try:
+            fork(workspace, destination, state_dir=options.get("state_dir"), binary=binary)
+        except ShellError as error:
+            if error.returncode != _INCOMPLETE:
+                raise
+            # Bad input, since no run has started.
+            raise ValueError(error.stderr.removeprefix("action-shell: ")) from error
+        yield copy
+    finally:
+        os.environ.update(before)
+
+
+def _moved(path: str, source: Path, copy: Path) -> str:
+    real = Path(os.path.realpath(path))
+    is_in_original = os.path.isabs(path) and real.is_relative_to(source) and not real.is_relative_to(copy)
+    return str(copy / real.relative_to(source)) if is_in_original else path
