@@ -111,7 +111,7 @@ impl Read {
     ) -> Result<Answer> {
         let (name, lines) = match file_symbol(path, symbol, view, context)? {
             SymbolText::Decoded(reply) => return paged(reply, self.cursor.as_deref(), context.max_output()),
-            SymbolText::Lines(name, lines) => (name, lines),
+            SymbolText::Lines { name, lines, .. } => (name, lines),
         };
         self.path = view.spelled(path);
         let mut notes = vec![format!("{name} is lines {} to {} of {}.", lines.start(), lines.end(), self.path)];

@@ -1,12 +1,12 @@
 //! The part of a file in which a regex is matched: all of it, or one symbol.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use super::context::Context;
 use super::file_kinds::structure_of;
-use super::structure::{Structure, SymbolText};
+use super::structure::{Structure, SymbolText, splices_in_whole};
 use crate::edit::Replacement;
-use crate::text::lines::lines_down;
 use crate::text::spliced;
 use crate::types::failure::Result;
 use crate::types::path::RelPath;
@@ -18,20 +18,20 @@ pub struct FileRegion<'a> {
 }
 
 enum RegionOrigin<'a> {
-    /// It stands in the file as it is, from this byte.
-    Offset(usize),
+    WholeFile,
+    /// It is these bytes of this text.
+    Part(&'a str, Range<usize>),
     /// It was decoded from this symbol, as a notebook's cell is.
     Symbol(Box<dyn Structure + 'a>, &'a str),
 }
 
 impl<'a> FileRegion<'a> {
     pub fn of(path: &RelPath, text: &'a str, symbol: Option<&'a str>, context: &Context) -> Result<Self> {
-        let Some(symbol) = symbol else { return Ok(Self { text: text.into(), origin: RegionOrigin::Offset(0) }) };
+        let Some(symbol) = symbol else { return Ok(Self { text: text.into(), origin: RegionOrigin::WholeFile }) };
         let structure = structure_of(path, text, context)?;
         Ok(match structure.symbol(symbol)? {
-            SymbolText::Lines(_, lines) => {
-                let (start, end) = (lines_down(text, 0, lines.start() - 1), lines_down(text, 0, *lines.end()));
-                Self { text: text[start..end].into(), origin: RegionOrigin::Offset(start) }
+            SymbolText::Lines { bytes, .. } => {
+                Self { text: text[bytes.clone()].into(), origin: RegionOrigin::Part(text, bytes) }
             }
             SymbolText::Decoded(reply) => {
                 Self { text: reply.output.into(), origin: RegionOrigin::Symbol(structure, symbol) }
@@ -42,10 +42,8 @@ impl<'a> FileRegion<'a> {
     /// Turns splices of the region into splices of the file.
     pub fn in_file(&self, splices: Vec<Splice>) -> Result<Vec<Splice>> {
         match &self.origin {
-            RegionOrigin::Offset(by) => {
-                let moved = |Splice { range, text }| Splice { range: range.start + by..range.end + by, text };
-                Ok(splices.into_iter().map(moved).collect())
-            }
+            RegionOrigin::WholeFile => Ok(splices),
+            RegionOrigin::Part(text, bytes) => Ok(splices_in_whole(text, bytes, splices)),
             RegionOrigin::Symbol(structure, symbol) => {
                 let new = spliced("", &self.text, &splices)?;
                 structure.replace(symbol, &Replacement { old: &self.text, new: &new, count: 1 })

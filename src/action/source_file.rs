@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::context::Context;
-use super::structure::{Structure, SymbolText};
+use super::structure::{Structure, SymbolText, splices_in_whole};
 use crate::edit::{self, Replacement};
-use crate::syntax::{Analysis, Language, OUTLINED, Symbol, choose_symbol};
+use crate::syntax::{Analysis, Language, OUTLINED, Symbol, Unparsed, choose_symbol};
 use crate::text::lines::count_lines;
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::path::RelPath;
@@ -30,7 +30,10 @@ impl<'a> SourceFile<'a> {
 
     fn find(&self, symbol: &str) -> Result<&Symbol> {
         let known: Vec<_> = self.analysis.symbols.iter().map(|it| ("", it)).collect();
-        Ok(known[choose_symbol(symbol, &known)?].1)
+        let found = known[choose_symbol(symbol, &known)?].1;
+        // The offsets come from another process.
+        self.text.get(found.bytes.clone()).ok_or(Unparsed::Crashed)?;
+        Ok(found)
     }
 }
 
@@ -50,12 +53,14 @@ impl Structure for SourceFile<'_> {
     }
 
     fn symbol(&self, symbol: &str) -> Result<SymbolText> {
-        self.find(symbol).map(|found| SymbolText::Lines(found.full_name(), found.first_line..=found.last_line))
+        let found = self.find(symbol)?;
+        let lines = found.first_line..=found.last_line;
+        Ok(SymbolText::Lines { name: found.full_name(), lines, bytes: found.bytes.clone() })
     }
 
     fn replace(&self, symbol: &str, edit: &Replacement) -> Result<Vec<Splice>> {
         let found = self.find(symbol)?;
-        let (start, part) = (found.bytes.start, self.text.get(found.bytes.clone()).unwrap_or_default());
+        let part = &self.text[found.bytes.clone()];
         let replace_in = |text: &str| edit::replace(text, edit.old, edit.new, edit.count);
         let splices = replace_in(part).map_err(|failure| {
             // With blank lines for all that is above, the message has the file's own line numbers.
@@ -66,8 +71,7 @@ impl Structure for SourceFile<'_> {
             }
             failure.within(format_args!("in {} (lines {} to {})", found.full_name(), found.first_line, found.last_line))
         })?;
-        let moved = |Splice { range, text }| Splice { range: start + range.start..start + range.end, text };
-        Ok(splices.into_iter().map(moved).collect())
+        Ok(splices_in_whole(self.text, &found.bytes, splices))
     }
 }
 

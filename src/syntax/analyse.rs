@@ -10,7 +10,6 @@ use super::grammar_faults::{grammar_faults, is_another_language};
 use super::language::Language;
 use super::mentions::{Mention, mentions};
 use super::python_layout::layout_faults;
-use super::spans::{CodeSpans, spans};
 use super::tree::parse;
 use super::{c, markdown, tree_definitions};
 
@@ -20,7 +19,6 @@ pub enum SourceQuestion {
     SymbolsAndFaults,
     /// With the symbols.
     Mentions(Vec<String>),
-    Spans,
 }
 
 /// What was not asked for is empty.
@@ -29,11 +27,10 @@ pub struct Analysis {
     pub symbols: Vec<Symbol>,
     pub faults: Vec<SyntaxFault>,
     pub mentions: Vec<Mention>,
-    pub spans: CodeSpans,
 }
 
 pub fn analyse(language: Language, question: &SourceQuestion, text: &str) -> Analysis {
-    let mut lines = SourceLines::new(text);
+    let mut lines = SourceLines::new(language, text);
     let mut found = Analysis::default();
     let is_c = language.family() == Language::C;
     match language {
@@ -64,7 +61,6 @@ pub fn analyse(language: Language, question: &SourceQuestion, text: &str) -> Ana
             }
         }
         SourceQuestion::Mentions(names) => found.mentions = mentions(names, root, &lines),
-        SourceQuestion::Spans => found.spans = spans(root),
     }
     found
 }

@@ -133,7 +133,8 @@ impl<'t> DeclarationSite<'t, '_> {
             "internal_module" | "module" => self.named("name", Module),
             "variable_declarator" if self.field_kind("name") == "identifier" => {
                 let is_outer =
-                    matches!(kind_above(self.ancestors, 2), "program" | "export_statement" | "ambient_declaration");
+                    matches!(kind_above(self.ancestors, 2), "program" | "export_statement" | "ambient_declaration")
+                        || matches!(kind_above(self.ancestors, 3), "internal_module" | "module");
                 let is_variable = is_outer && !self.field_text("value").starts_with("require(");
                 let kind = self.value_kind("value").or(is_variable.then_some(Variable));
                 kind.map(|kind| self.named("name", kind)).unwrap_or_default()

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::definition::{Symbol, SymbolKind, one_line};
+use super::language::Language;
 use crate::types::reply::clipped;
 
 const NAME_BYTES: usize = 200;
@@ -11,14 +12,16 @@ const NAME_BYTES: usize = 200;
 pub struct SourceLines<'a> {
     pub text: &'a str,
     starts: Vec<usize>,
+    line_comment: &'static str,
     /// For each comment or decorator that has its lines to itself: its first line, by its last.
     preambles: HashMap<usize, usize>,
 }
 
 impl<'a> SourceLines<'a> {
-    pub fn new(text: &'a str) -> Self {
+    pub fn new(language: Language, text: &'a str) -> Self {
         let starts = [0].into_iter().chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1));
-        Self { text, starts: starts.collect(), preambles: HashMap::new() }
+        let line_comment = if language == Language::Python { "#" } else { "//" };
+        Self { text, starts: starts.collect(), line_comment, preambles: HashMap::new() }
     }
 
     /// Counts from 1.
@@ -46,8 +49,7 @@ impl<'a> SourceLines<'a> {
 
     pub fn add_preamble(&mut self, range: Range<usize>) {
         let end = self.trimmed_end(&range);
-        let rest = self.rest_of_line(end).trim_start();
-        if self.starts_line(range.start) && (rest.is_empty() || rest.starts_with("//")) {
+        if self.starts_line(range.start) && self.has_no_code(self.rest_of_line(end)) {
             self.preambles.entry(self.line_at(end)).or_insert(self.starts.partition_point(|&it| it <= range.start));
         }
     }
@@ -57,13 +59,15 @@ impl<'a> SourceLines<'a> {
         let (mut start, mut end) = (range.start, self.trimmed_end(&range));
         let (mut first_line, last_line) = (self.line_at(start), self.line_at(end));
         if self.starts_line(start) {
-            while let Some(&above) = self.preambles.get(&(first_line - 1)) {
+            // In Python, a comment that is indented further ends the block above.
+            let indent = self.indent(first_line);
+            let is_its_own = |above: &&usize| self.line_comment != "#" || self.indent(**above) <= indent;
+            while let Some(&above) = self.preambles.get(&(first_line - 1)).filter(is_its_own) {
                 first_line = above;
             }
             start = self.start_of(first_line);
         }
-        let rest = self.rest_of_line(end).trim_start_matches([';', ',']).trim_start();
-        if rest.is_empty() || ["//", "/*", "#"].iter().any(|comment| rest.starts_with(comment)) {
+        if self.has_no_code(self.rest_of_line(end).trim_start_matches([';', ','])) {
             end = self.start_of(last_line + 1);
         }
         Symbol {
@@ -78,6 +82,18 @@ impl<'a> SourceLines<'a> {
             last_line,
             bytes: start..end,
         }
+    }
+
+    fn has_no_code(&self, rest_of_line: &str) -> bool {
+        let mut rest = rest_of_line.trim_start();
+        while let Some(comment) = rest.strip_prefix("/*") {
+            rest = comment.split_once("*/").map_or("", |(_, after)| after.trim_start());
+        }
+        rest.is_empty() || rest.starts_with(self.line_comment)
+    }
+
+    fn indent(&self, line: usize) -> usize {
+        self.line(line).bytes().take_while(|byte| matches!(byte, b' ' | b'\t')).count()
     }
 
     fn start_of(&self, line: usize) -> usize {

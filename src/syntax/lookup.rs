@@ -58,7 +58,13 @@ pub fn last_name(symbol: &str) -> String {
 
 /// The index of the one among `known` that `symbol` names. Each comes with its file, or with "" if there is only one.
 pub fn choose_symbol(symbol: &str, known: &[(&str, &Symbol)]) -> Result<usize> {
-    let query = SymbolQuery::new(symbol);
+    let mut query = SymbolQuery::new(symbol);
+    // A name may itself end as a line number does, like the heading `localhost:8080`.
+    let whole = symbol.trim();
+    if query.line.is_some() && known.iter().any(|(_, it)| it.name.contains(':') && whole.ends_with(&it.name)) {
+        (query.written, query.line) = (whole, None);
+        query.dotted = whole.trim_start_matches(['#', ' ']).to_owned();
+    }
     let ranked: Vec<_> = known.iter().enumerate().filter_map(|(at, (_, it))| Some((query.rank(it)?, at))).collect();
     let best = ranked.iter().map(|(rank, _)| *rank).min();
     let found: Vec<usize> = ranked.iter().filter(|(rank, _)| Some(*rank) == best).map(|(_, at)| *at).collect();

@@ -1,4 +1,4 @@
-//! What source text means: its definitions, its syntax errors, and where its names, comments and strings are.
+//! What source text means: its definitions, its syntax errors, and where its names are used.
 //!
 //! The shell asks a `SourceParser`, which has a worker process run `analyse`. So no grammar ever runs in the shell.
 
@@ -17,7 +17,6 @@ mod markdown;
 mod mentions;
 mod parser;
 mod python_layout;
-mod spans;
 #[cfg(test)]
 mod tests;
 mod tree;

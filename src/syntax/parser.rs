@@ -97,11 +97,6 @@ impl SourceParser {
         self.ask(language, SourceQuestion::Mentions(names.to_vec()), text, stop)
     }
 
-    #[allow(dead_code, reason = "no action asks for comments, strings and calls yet")]
-    pub fn spans(&self, language: Language, text: &str, stop: &dyn Cancel) -> Parsed {
-        self.ask(language, SourceQuestion::Spans, text, stop)
-    }
-
     fn ask(&self, language: Language, question: SourceQuestion, text: &str, stop: &dyn Cancel) -> Parsed {
         if text.len() > SOURCE_BYTES {
             return Err(Unparsed::TooLarge);

@@ -46,6 +46,18 @@ fn definitions_come_with_their_scopes_comments_and_decorators() {
             "/** doc */\nexport interface I { f(): void }\ntype T = 1;\nclass A {\n  @on()\n  g = () => 1;\n}\n",
             "I 1-2, I.f 2-2, T 3-3, A 4-7, A.g 5-6",
         ),
+        (
+            Rust,
+            "/// doc\n#[a]\n\n#[b]\nstruct S;\n/// doc\n#[test] fn f() {}\n#[a] #[b] /* c */\nfn g() {}\nfn h() {}\n",
+            "S 1-5, f 6-7, g 8-9, h 10-10",
+        ),
+        (
+            TypeScript,
+            "class A {\n  /** doc */\n  @a() @b()\n  f(@c() x) {}\n  /** doc */\n  @d() g() {}\n}\n",
+            "A 1-7, A.f 2-4, A.g 5-6",
+        ),
+        (TypeScript, "namespace N {\n  const k = 1;\n}\n", "N 1-3, N.k 2-2"),
+        (Python, "def f():\n    pass\n    # of f\n# of g\ndef g(): pass\n", "f 1-3, g 4-5"),
         (Tsx, "export const App = () => <p>it's</p>;\n", "App 1-1"),
         (
             C,
@@ -79,6 +91,13 @@ fn a_symbol_is_named_as_people_write_it() {
     let twins = line("g").unwrap_err();
     assert!(twins.contains("A.g:4") && twins.contains("A.g:8"), "{twins}");
     assert!(line("B.f").unwrap_err().contains("Did you mean"));
+}
+
+#[test]
+fn a_heading_may_end_like_a_line_number() {
+    let symbols = analyse(Markdown, &SourceQuestion::Symbols, "# host\n# host:1\n# host:80\n").symbols;
+    let known: Vec<_> = symbols.iter().map(|it| ("", it)).collect();
+    assert_eq!(["host", "host:1", "host:80"].map(|name| choose_symbol(name, &known).ok()), [0, 1, 2].map(Some));
 }
 
 #[test]
@@ -134,16 +153,6 @@ fn old_errors_are_not_reported_again_and_do_not_hide_new_ones() {
     assert_eq!(added(Python, old, &old.replace("def f", "def g")), "");
     assert_eq!(added(Python, old, &old.replace("[1]", "[1")), "4: `[` is never closed");
     assert_eq!(added(Json, "{\"a\" 1,\n\"b\" 2}", "{\"a\": 1,\n\"b\" 2}"), "");
-}
-
-#[test]
-fn spans_tell_comments_strings_and_calls_apart() {
-    let text = "os.system(f'a {eval(b)}')  # exec(c)\n";
-    let spans = analyse(Python, &SourceQuestion::Spans, text).spans;
-    let shown = |ranges: Vec<std::ops::Range<usize>>| ranges.into_iter().map(|it| &text[it]).collect::<Vec<_>>();
-    assert_eq!(shown(spans.comments), ["# exec(c)"]);
-    assert_eq!(shown(spans.strings), ["f'a ", "'"]);
-    assert_eq!(shown(spans.calls.into_iter().map(|call| call.callee).collect()), ["os.system", "eval"]);
 }
 
 proptest! {

@@ -1,5 +1,7 @@
 //! The definitions in a syntax tree, with their scopes.
 
+use std::ops::Range;
+
 use tree_sitter::Node;
 
 use super::declarations::DeclarationSite;
@@ -38,6 +40,8 @@ pub fn definitions(language: Language, root: Node, lines: &mut SourceLines) -> V
     let file =
         OpenScope { end: usize::MAX, name: String::new(), depth: 0, is_function: false, members_are_local: false };
     let mut scopes = vec![file];
+    // The latest run of decorators, with the comments among them. Some grammars put it beside its definition.
+    let mut decorators: Option<Range<usize>> = None;
     walk(root, |node, ancestors| {
         if !node.is_named() {
             return false;
@@ -45,6 +49,10 @@ pub fn definitions(language: Language, root: Node, lines: &mut SourceLines) -> V
         if is_comment(node) || matches!(node.kind(), "attribute_item" | "decorator") {
             if !["//!", "/*!", "#!"].iter().any(|of_file| lines.slice(node.byte_range()).starts_with(of_file)) {
                 lines.add_preamble(node.byte_range());
+            }
+            let start = start_with(decorators.as_ref(), node, lines);
+            if start < node.start_byte() || !is_comment(node) {
+                decorators = Some(start..node.end_byte());
             }
             return false;
         }
@@ -60,11 +68,12 @@ pub fn definitions(language: Language, root: Node, lines: &mut SourceLines) -> V
             let whole = statement(node, ancestors);
             let head = head(node, whole, declared.name, lines);
             let owner = declared.owner.map_or("", |owner| lines.slice(owner.byte_range()));
+            let range = start_with(decorators.as_ref(), whole, lines)..whole.end_byte();
             let symbol = Symbol {
                 scope: joined(&outer.name, owner),
                 depth: outer.depth,
                 is_local: outer.members_are_local,
-                ..lines.symbol(name, declared.name.start_byte(), declared.kind, &head, whole.byte_range())
+                ..lines.symbol(name, declared.name.start_byte(), declared.kind, &head, range)
             };
             let is_function = declared.kind == SymbolKind::Function;
             let members_are_local = symbol.is_local || is_function || node.child_by_field_name("trait").is_some();
@@ -80,6 +89,15 @@ pub fn definitions(language: Language, root: Node, lines: &mut SourceLines) -> V
         true
     });
     symbols
+}
+
+/// Where `node` starts, counting the decorators if only white space parts them from it.
+fn start_with(decorators: Option<&Range<usize>>, node: Node, lines: &SourceLines) -> usize {
+    let start = node.start_byte();
+    let adjoins = |run: &&Range<usize>| {
+        run.end <= start && lines.slice(run.end..start).bytes().rev().all(|byte| byte.is_ascii_whitespace())
+    };
+    decorators.filter(adjoins).map_or(start, |run| run.start)
 }
 
 fn statement<'t>(node: Node<'t>, ancestors: &[Node<'t>]) -> Node<'t> {

@@ -35,6 +35,39 @@ fn a_file_is_outlined_and_read_by_symbol_in_any_encoding() {
 }
 
 #[test]
+fn a_patch_by_symbol_leaves_other_code_on_its_line_alone() {
+    for (path, text, symbol) in [
+        ("a.js", "const f = () => 1, g = () => 2;\n", "f"),
+        ("a.js", "function g() { return 2 } function f() { return 1 }\n", "f"),
+        ("a.js", "function f() { return 1 } /* and */ function g() { return 2 }\n", "f"),
+        ("a.js", "class A { f() { return 1 } #g() { return 2 } }\n", "A.f"),
+        ("a.rs", "fn f() -> i8 { 1 } #[inline] fn g() -> i8 { 2 }\n", "f"),
+        ("a.rs", "#[repr(align(1))] struct F; const G: i8 = 2;\n", "F"),
+    ] {
+        for regex in [false, true] {
+            let bench = Bench::with(&[(path, text)]);
+            let mut shell = bench.shell(&[]);
+            let patch = |old| json!({"path": path, "symbol": symbol, "old": old, "new": "4", "regex": regex});
+            shell.fails("no_match", "patch", patch("2"));
+            shell.ok("patch", patch("1"));
+            assert_eq!(bench.text(path), text.replace('1', "4"));
+        }
+    }
+}
+
+#[test]
+fn lines_added_to_a_one_line_symbol_end_as_the_file_s_do() {
+    for text in ["let a;\r\nfunction f() { run() }", "function f() { run() } let a;\r\n"] {
+        for regex in [false, true] {
+            let bench = Bench::with(&[("a.js", text)]);
+            let patch = json!({"path": "a.js", "symbol": "f", "old": " run", "new": "\n  run", "regex": regex});
+            bench.shell(&[]).ok("patch", patch);
+            assert_eq!(bench.text("a.js"), text.replace(" run", "\r\n  run"));
+        }
+    }
+}
+
+#[test]
 fn a_map_fits_a_page_and_definitions_are_paged() {
     let bench = Bench::new();
     let functions: String = (0..30).map(|n| format!("def step_{n}(first, second):\n    pass\n")).collect();
