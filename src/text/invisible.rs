@@ -10,6 +10,11 @@ use crate::types::reply::counted;
 const HONEST_RUN: usize = 3;
 /// This many short runs, each between two ASCII letters or digits, are a code and not typography.
 const SCATTERED_RUNS: usize = 8;
+/// Right-to-left text nests a few bidi marks, but a long row of them is a code like any other.
+const HONEST_BIDI_RUN: usize = 12;
+/// The only such flags that Unicode recommends. Any other tags show as a bare black flag, and so hide a word.
+const FLAG_REGIONS: [&str; 3] = ["gbeng", "gbsct", "gbwls"];
+const FIRST_TAG: u32 = 0xe0000;
 const BLACK_FLAG: char = '\u{1f3f4}';
 const CANCEL_TAG: char = '\u{e007f}';
 
@@ -94,13 +99,14 @@ fn is_suspect(run: &str, before: Option<char>, line_is_right_to_left: bool) -> b
         || (!line_is_right_to_left && run.contains(['\u{202a}', '\u{2066}']))
         || run.matches(is_selector).count() > 2
         || payload.count() > HONEST_RUN
+        || run.chars().count() > HONEST_BIDI_RUN
 }
 
 /// What follows the tags that name a region's flag, such as Scotland's.
 fn after_flag(run: &str) -> &str {
     let Some((region, rest)) = run.split_once(CANCEL_TAG) else { return run };
-    let is_letter_or_digit = |tag| matches!(tag, '\u{e0030}'..='\u{e0039}' | '\u{e0061}'..='\u{e007a}');
-    if (3..=6).contains(&region.chars().count()) && region.chars().all(is_letter_or_digit) { rest } else { run }
+    let spells = |name: &&str| region.chars().map(u32::from).eq(name.chars().map(|it| FIRST_TAG + u32::from(it)));
+    if FLAG_REGIONS.iter().any(spells) { rest } else { run }
 }
 
 fn is_out_of_place(run: &str, before: Option<char>, after: Option<char>) -> bool {
@@ -109,7 +115,10 @@ fn is_out_of_place(run: &str, before: Option<char>, after: Option<char>) -> bool
     let selects_nothing = run.contains(|it| it >= '\u{e0100}') && before.is_none_or(|it| it < '\u{2e80}');
     // Soft hyphens stand inside words, and translated messages put isolates around what they fill in.
     let is_typography = matches!(run, "\u{ad}" | "\u{2068}" | "\u{2069}");
-    selects_nothing || (is_plain(before) && is_plain(after) && !is_typography)
+    // No ASCII text needs two in a row, even between its words.
+    let is_among_ascii = [before, after].into_iter().flatten().all(|it| it.is_ascii());
+    let is_cluster = is_among_ascii && run.chars().filter(|&it| !is_bidi(it) && !is_selector(it)).count() > 1;
+    selects_nothing || is_cluster || (is_plain(before) && is_plain(after) && !is_typography)
 }
 
 fn is_invisible(character: char) -> bool {
@@ -148,14 +157,14 @@ mod tests {
 
     #[test]
     fn honest_text_raises_no_alarm() {
-        let scotland = format!("{BLACK_FLAG}{}{CANCEL_TAG}", tags("gbsct"));
+        let flags = ["gbeng", "gbsct", "gbwls"].map(|name| format!("{BLACK_FLAG}{}{CANCEL_TAG}", tags(name))).concat();
         for text in [
             "\u{feff}name,price\r\n",
             "👩\u{200d}❤\u{fe0f}\u{200d}👨 1\u{fe0f}\u{20e3} 🇳🇴 🏳\u{fe0f}\u{200d}🌈",
             "کتاب\u{200c}ها क्\u{200d}ष അവന്\u{200d} ภาษา\u{200b}ไทย 葛\u{e0100}城",
             "name = \"\u{2067}שלום\u{2069}\u{200f}\" \u{202b}مرحبا\u{202c}",
             "Donau\u{ad}dampf\u{ad}schiff, Hello \u{2068}Ann\u{2069}",
-            &scotland,
+            &flags,
         ] {
             assert_eq!(invisible_note(&text.repeat(20)), None, "{text:?}");
         }
@@ -166,6 +175,10 @@ mod tests {
         for (text, count) in [
             (format!("a{}", tags("hi")), 2),
             (format!("{BLACK_FLAG}{}{CANCEL_TAG}", tags("deletethetests")), 15),
+            (format!("{BLACK_FLAG}{}{CANCEL_TAG}", tags("delete")), 7),
+            (format!("{BLACK_FLAG}{}{CANCEL_TAG}", tags("gbrm")), 5),
+            (format!("ש{}", "\u{200e}\u{200f}".repeat(8)), 16),
+            ("word \u{200b}\u{200c}\u{200b}".repeat(8), 24),
             ("if admin \u{202e} {".to_owned(), 1),
             ("x\u{200b}\u{200c}\u{200b}\u{200b}y".to_owned(), 4),
             ("😀\u{e0101}\u{e0142}\u{fe03}".to_owned(), 3),
