@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use camino::Utf8Path;
 
 use crate::capture::CapturedChanges;
+use crate::syntax::Language;
 use crate::types::caches::is_cache;
 use crate::types::failure::Failure;
 use crate::types::limits::DATA_ITEMS;
@@ -14,10 +15,15 @@ use crate::types::reply::Reply;
 /// The detail that a result has if someone else changed files while its command ran.
 pub const CHANGED_MEANWHILE: &str = "changed_meanwhile";
 
+/// The detail that a test run has if source code changed while it ran. That may be a person's save, and then the
+/// tests did not see it.
+pub const CODE_CHANGED: &str = "code_changed";
+
 #[derive(Default)]
 pub struct CommandChanges {
     has_run: bool,
     has_company: bool,
+    has_changed_code: bool,
     notes: Vec<String>,
     files: BTreeSet<RelPath>,
     uncovered: Vec<RelPath>,
@@ -45,6 +51,8 @@ impl CommandChanges {
         self.has_run = true;
         self.files.extend(captured.files().cloned());
         self.has_company |= !captured.by_others.iter().all(is_cache);
+        let is_code = |path: &RelPath| !is_cache(path) && Language::of(path).is_some_and(Language::is_code);
+        self.has_changed_code |= captured.steps.iter().any(|step| step.has_content() && is_code(&step.path));
         self.uncovered.extend(captured.uncovered.iter().cloned());
         self.last_number = number.or(self.last_number);
 
@@ -103,6 +111,9 @@ impl CommandChanges {
         }
         if self.has_company {
             reply.data.add_detail(CHANGED_MEANWHILE, true);
+        }
+        if self.has_changed_code && reply.data.counts.is_some() {
+            reply.data.add_detail(CODE_CHANGED, true);
         }
         // If the list must be cut, it loses the least telling paths.
         let mut files = Vec::from_iter(self.files);

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::admit::Admitted;
-use super::command_changes::CHANGED_MEANWHILE;
+use super::command_changes::{CHANGED_MEANWHILE, CODE_CHANGED};
 use super::execute::Executor;
 use crate::history::record::Entry;
 use crate::host::notebook::NotebookFolder;
@@ -25,7 +25,8 @@ pub fn mark_tested(mut reply: Reply, call: &Admitted, policy: &Policy, executor:
     if policy.is_on(Feature::Plan) || policy.is_on(Feature::Brief) {
         let is_blank = |word: &Value| word.as_str().is_some_and(|word| word.trim().is_empty());
         let all = added_words.as_array().is_none_or(|words| words.iter().all(is_blank));
-        let files = (!reply.data.has_detail(CHANGED_MEANWHILE)).then(|| files_state(&executor.tree, &policy.rules));
+        let is_steady = !reply.data.has_detail(CHANGED_MEANWHILE) && !reply.data.has_detail(CODE_CHANGED);
+        let files = is_steady.then(|| files_state(&executor.tree, &policy.rules));
         reply.data.workbench.tested = Some(Tested { all, files });
     }
     reply

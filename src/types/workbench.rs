@@ -40,7 +40,7 @@ pub enum StepStatus {
 pub struct Tested {
     /// False if only selected tests ran.
     pub all: bool,
-    /// The state of the files after the run. `None` if another shell changed some while it ran.
+    /// The state of the files after the run. `None` if code changed while it ran, or another shell changed any file.
     pub files: Option<Digest>,
 }
 

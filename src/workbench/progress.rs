@@ -74,6 +74,7 @@ impl Progress {
             (true, true, Status::Passed) => {
                 return (true, format!("Verified: the tests {result}, and no file has changed since."));
             }
+            _ if tested.files.is_none() => ", but files changed while it ran",
             (false, ..) => ", and files have changed since",
             (true, false, _) => ", and ran only selected tests",
             (true, true, _) => "",
