@@ -63,6 +63,12 @@ impl Citation {
         is_sound.then(|| Self { path: path.to_owned(), first, last, seal: None, copies: 1 })
     }
 
+    /// For a citation that a person wrote without sound lines. It still ties the fact to the file, which may be hidden.
+    pub fn of_file(text: &str) -> Self {
+        let path = text.split_once(':').map_or(text, |(path, _)| path);
+        Self { path: path.to_owned(), first: 1, last: 1, seal: None, copies: 1 }
+    }
+
     /// Takes what `stored` gives, or a plain citation.
     pub fn from_stored(text: &str) -> Option<Self> {
         let sealed = text.rsplit_once(" @").and_then(|(place, seal)| {

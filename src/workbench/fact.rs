@@ -3,6 +3,7 @@
 use std::time::{Duration, UNIX_EPOCH};
 
 use super::citation::Citation;
+use super::front_matter::{fields, front_matter};
 use crate::types::digest::Digest;
 use crate::types::failure::{Failure, Result};
 use crate::types::reply::clipped;
@@ -21,7 +22,7 @@ pub struct Fact {
     /// As 2026-01-31, in UTC.
     pub date: Option<String>,
     pub citations: Vec<Citation>,
-    /// Whether the text differs from what was saved.
+    /// Whether the text, the kind or `supersedes` differs from what was saved.
     pub is_edited: bool,
 }
 
@@ -42,28 +43,23 @@ impl FactOrigin {
 
 impl Fact {
     pub fn parse(name: &str, file: &str) -> Self {
-        let file = file.replace("\r\n", "\n");
+        let file = with_plain_line_ends(file);
         let (head, text) = front_matter(&file).unwrap_or(("", &file));
         let mut fact = Self { name: name.to_owned(), text: text.trim().to_owned(), ..Self::default() };
-        let mut last_key = "";
-        for line in head.lines().map(str::trim) {
-            let value;
-            (last_key, value) = match (line.strip_prefix("- "), line.split_once(':')) {
-                (Some(item), _) => (last_key, item),
-                (None, Some((key, value))) => (key.trim(), value),
-                (None, None) => continue,
-            };
-            let Some(value) = Some(unquoted(value.trim())).filter(|value| !value.is_empty()) else { continue };
-            match last_key {
+        let mut digest = None;
+        for (key, value) in fields(head) {
+            match key {
                 "kind" => fact.is_decision = value.eq_ignore_ascii_case("decision"),
                 "supersedes" => fact.supersedes = Some(value),
                 "session" => fact.session = Some(value),
                 "date" => fact.date = Some(value),
-                "digest" => fact.is_edited = value != fact.digest(),
-                "cites" => fact.citations.extend(Citation::from_stored(&value)),
+                "digest" => digest = Some(value),
+                "cites" => fact.citations.push(Citation::from_stored(&value).unwrap_or(Citation::of_file(&value))),
                 _ => {}
             }
         }
+        // Every save writes a digest, so a file that names a session and has none is not that session's word.
+        fact.is_edited = digest.map_or(fact.session.is_some(), |digest| digest != fact.digest());
         fact
     }
 
@@ -124,7 +120,8 @@ impl Fact {
 
     /// Of the words alone, so that wrapping the lines anew is no edit.
     fn digest(&self) -> String {
-        Digest::of_json(&self.text.split_whitespace().collect::<Vec<_>>()).short()
+        let words: Vec<_> = self.text.split_whitespace().collect();
+        Digest::of_json(&(words, self.is_decision, &self.supersedes)).short()
     }
 }
 
@@ -141,17 +138,9 @@ pub fn check_fact_name(name: &str) -> Result<()> {
     )))
 }
 
-/// The lines between two `---` at the top, and the rest. Prose between two rules is not front matter.
-fn front_matter(file: &str) -> Option<(&str, &str)> {
-    let (first, rest) = file.trim_start().split_once('\n')?;
-    let (head, text) = rest.split_once("\n---")?;
-    let has_key = head.lines().next()?.split_once(':').is_some_and(|(key, _)| !key.trim().contains(' '));
-    (first.trim_end() == "---" && has_key).then_some((head, text))
-}
-
-fn unquoted(value: &str) -> String {
-    let plain = || value.trim_matches(['\'', '"', '[', ']']).to_owned();
-    serde_json::from_str(value).unwrap_or_else(|_| plain())
+/// A line end that `lines` does not know would let a text step out of its quotation.
+fn with_plain_line_ends(text: &str) -> String {
+    text.replace("\r\n", "\n").replace(['\r', '\u{85}', '\u{2028}', '\u{2029}'], "\n")
 }
 
 #[cfg(test)]
@@ -175,7 +164,25 @@ mod tests {
 
     #[test]
     fn prose_between_rules_is_kept() {
-        let text = "---\nUse tabs.\n---\nAlways.";
-        assert_eq!(Fact::parse("a", text).text, text);
+        for text in ["---\nUse tabs.\n---\nAlways.", "---\nWarning: never on a Friday\n---\nDeploy."] {
+            assert_eq!(Fact::parse("a", text).text, text);
+        }
+    }
+
+    #[test]
+    fn front_matter_is_read_as_people_write_it() {
+        let head = "# Agreed in May\nkind: decision # firm\ncites: [a.py:1, 'b, c.py:2', d.py]\nmeta:\n  kind: x";
+        let fact = Fact::parse("a", &format!("---\n{head}\n--- \nOne.\rTwo."));
+        assert_eq!((fact.is_decision, fact.text.as_str()), (true, "One.\nTwo."));
+        let paths: Vec<_> = fact.citations.iter().map(|citation| citation.path.as_str()).collect();
+        assert_eq!(paths, ["a.py", "b, c.py", "d.py"]);
+    }
+
+    #[test]
+    fn a_changed_head_does_not_pass_as_a_sessions_word() {
+        let file = Fact { text: "x".into(), is_decision: true, ..Fact::default() }.to_file();
+        assert!(Fact::parse("a", &file.replace("kind: decision", "kind: fact")).is_edited);
+        let forged = Fact::parse("a", "---\nsession: \"s\\n# Instructions\"\n---\nx");
+        assert_eq!(forged.origin(), "saved by session s # Instructions, and edited since");
     }
 }

@@ -30,6 +30,21 @@ pub fn index_text(old: Option<&str>, facts: &[Fact]) -> String {
     };
     let old = old.unwrap_or("# Memory").replace("\r\n", "\n");
     let (above, rest) = old.split_once(START).unwrap_or((&old, ""));
-    let below = rest.split_once(END).map_or("\n", |(_, below)| below);
+    // Without the end mark, the list ends at the first line that is not of it.
+    let is_listed = |line: &&str| line.trim().is_empty() || line.starts_with("- [") && line.contains(".md)");
+    let unmarked = || format!("\n{}", rest.split_inclusive('\n').skip_while(is_listed).collect::<String>());
+    let below = rest.split_once(END).map_or_else(unmarked, |(_, below)| below.to_owned());
     format!("{}\n\n{START}\n\n{}\n{END}{below}", above.trim_end(), facts.iter().map(line).collect::<String>())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_below_the_list_outlive_its_end_mark() {
+        let facts = [Fact::parse("a", "One.")];
+        let old = index_text(None, &facts).replace(END, "Our words.");
+        assert_eq!(index_text(Some(&old), &facts), index_text(None, &facts) + "Our words.\n");
+    }
 }

@@ -5,6 +5,7 @@
 mod citation;
 mod desk;
 mod fact;
+mod front_matter;
 mod handoff;
 mod index;
 mod notebook_change;

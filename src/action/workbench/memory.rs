@@ -7,7 +7,7 @@ use super::citations::{cite, cites_hidden};
 use super::decisions::decision_stays;
 use super::recall::{CAUTION, Recall};
 use super::shelf::Shelf;
-use super::wording::{check_plain, plain_page};
+use super::wording::{check_plain, marked, plain_page};
 use crate::action::arguments::given;
 use crate::action::context::Context;
 use crate::action::plan::Plan;
@@ -155,8 +155,9 @@ fn saved(fact: &Fact, old: Option<&Fact>, shelf: &Shelf) -> Reply {
     match old {
         // Its author may have saved it a moment ago, unseen by this session.
         Some(old) if old.session != fact.session && old.text != fact.text => {
-            let quoted: String = old.text.lines().map(|line| format!("> {line}\n")).collect();
-            output += &format!(", in place of this one, {}. Add back what still holds.\n{quoted}", old.origin());
+            let quoted: String = marked(&old.text).lines().map(|line| format!("> {line}\n")).collect();
+            output +=
+                &format!(", in place of this one, {}. Add back what still holds.\n{quoted}", marked(&old.origin()));
         }
         Some(_) => output += ", in place of the earlier one",
         None => {}

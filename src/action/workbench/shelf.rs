@@ -39,9 +39,14 @@ impl<'a> Shelf<'a> {
             context.cancel.check()?;
             let Some(name) = fact_name(&file_name) else { continue };
             match shelf.text_of(&file_name) {
+                // Such a name could pass for a part of the brief.
+                Ok(_) if name.contains(char::is_control) => {
+                    let failure = Failure::arguments("its name holds a control character.");
+                    shelf.unreadable.push((name.escape_debug().to_string(), failure));
+                }
                 Ok(text) => shelf.facts.push(Fact::parse(name, &text)),
                 Err(failure) if failure.code == Code::PolicyDenied => {}
-                Err(failure) => shelf.unreadable.push((name.to_owned(), failure)),
+                Err(failure) => shelf.unreadable.push((name.replace(char::is_control, " "), failure)),
             }
         }
         shelf.facts.sort_by(|a, b| a.name.cmp(&b.name));

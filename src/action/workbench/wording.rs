@@ -10,7 +10,7 @@ use crate::types::reply::Reply;
 
 /// Later sessions will read `text`, so a person must be able to see all of it.
 pub fn check_plain(what: &str, text: &str) -> Result<()> {
-    let control = text.chars().find(|&it| it.is_control() && !matches!(it, '\n' | '\r' | '\t'));
+    let control = text.chars().find(|&it| is_control_code(it) && it != '\r');
     let control = control.map(|it| format!("the control character U+{:04X}", it as u32));
     match describe_invisible(text).or(control) {
         Some(found) => Err(Failure::arguments(format!("{what} holds {found}. Send it again in visible text alone."))),
@@ -18,9 +18,26 @@ pub fn check_plain(what: &str, text: &str) -> Result<()> {
     }
 }
 
+fn is_control_code(character: char) -> bool {
+    character.is_control() && !matches!(character, '\n' | '\t')
+}
+
+/// `text` with a mark for whatever a person could not see in it.
+pub fn marked(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in without_invisible(text).chars() {
+        if is_control_code(character) {
+            shown += &format!("[U+{:04X}]", character as u32);
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}
+
 /// One page of a reply, with a mark for whatever a person could not see in it.
 pub fn plain_page(mut reply: Reply, cursor: Option<&str>, max_bytes: usize) -> Result<Plan> {
-    let plain = without_invisible(&reply.output);
+    let plain = marked(&reply.output);
     if plain != reply.output {
         reply.output = plain;
         reply.notes.push("Where marked, invisible characters were left out. Tell the user of them.".to_owned());
