@@ -21,14 +21,14 @@ use crate::types::status::Counts;
 #[derive(Serialize)]
 pub struct SuiteComparison {
     same: bool,
-    inside: SuiteRun,
-    outside: SuiteRun,
+    inside: ComparedRun,
+    outside: ComparedRun,
     fail_only_inside: Vec<String>,
     fail_only_outside: Vec<String>,
 }
 
 #[derive(Serialize)]
-struct SuiteRun {
+struct ComparedRun {
     /// The verdict, or the code of a run that gave none.
     status: String,
     counts: Option<Counts>,
@@ -55,7 +55,8 @@ pub fn compare(options: &WorkspaceOptions) -> Result<SuiteComparison, EarlyExit>
     // Inside comes first, so that it cannot profit from what the other run downloads or builds.
     stdio::tell("running the tests in the sandbox, and then outside it");
     let (inside, outside) = (run_tests(confined)?, run_tests(unconfined)?);
-    let only_in = |one: &SuiteRun, other: &SuiteRun| Vec::from_iter(one.failures.difference(&other.failures).cloned());
+    let only_in =
+        |one: &ComparedRun, other: &ComparedRun| Vec::from_iter(one.failures.difference(&other.failures).cloned());
     Ok(SuiteComparison {
         same: inside.has_verdict
             && (&inside.status, inside.counts, &inside.failures)
@@ -68,7 +69,7 @@ pub fn compare(options: &WorkspaceOptions) -> Result<SuiteComparison, EarlyExit>
 }
 
 /// The user asked for this run, so no budget or approval stands in its way. The file rules stay as a model has them.
-fn run_tests(mut setup: Setup) -> Result<SuiteRun, EarlyExit> {
+fn run_tests(mut setup: Setup) -> Result<ComparedRun, EarlyExit> {
     for command in setup.commands.commands.values_mut().filter(|command| command.permission == Permission::Ask) {
         command.permission = Permission::Allow;
     }
@@ -79,7 +80,7 @@ fn run_tests(mut setup: Setup) -> Result<SuiteRun, EarlyExit> {
     let event = session.serve(Ok(Request { id: Id::text("compare"), body: Body::Call(call) }), &Never).event;
     let data = json!(event.data);
     let names = data["failures"].as_array().into_iter().flatten().filter_map(|failure| failure["name"].as_str());
-    Ok(SuiteRun {
+    Ok(ComparedRun {
         status: event.data.status.map_or_else(|| event.outcome(), |status| status.to_string()),
         counts: event.data.counts,
         summary: event.output.lines().next().unwrap_or_default().to_owned(),
