@@ -54,14 +54,18 @@ impl Claims {
         let unreadable = |error| Failure::io("read other shells' claims in the state folder", error);
         let mut reservations = Reservations::new(workspace);
         for Holding { holder, paths, owners } in holdings(&self.state).map_err(unreadable)? {
-            if holder.session == *session || !overlaps(&holder.workspace) {
+            if !overlaps(&holder.workspace) {
+                continue;
+            }
+            let ownership = Ownership::new(&owners, agent.as_deref(), Some(&holder.session));
+            let ownership = ownership.map_err(|error| unreadable(io::Error::other(error)))?;
+            if holder.session == *session {
+                reservations.set_own_table(ownership);
                 continue;
             }
             let places = paths.iter().map(|path| holder.workspace.join(path)).filter(|place| overlaps(place));
             places.for_each(|place| reservations.add_claim(place, &holder.session, holder.agent.as_deref()));
             if !owners.is_empty() {
-                let ownership = Ownership::new(&owners, agent.as_deref(), Some(&holder.session));
-                let ownership = ownership.map_err(|error| unreadable(io::Error::other(error)))?;
                 reservations.add_owners(holder.workspace, ownership);
             }
         }
@@ -72,7 +76,7 @@ impl Claims {
     pub fn apply(&mut self, permit: Permit<ClaimRequest>, _lock: &WorkspaceLock) -> Result<Reply> {
         let ClaimRequest { paths, release } = permit.into_effect();
         let done = if release { self.release(&paths)? } else { self.claim(&paths)? };
-        let held = if self.held.is_empty() { "nothing".to_owned() } else { listed(&self.held) };
+        let held = if self.held.is_empty() { "nothing".to_owned() } else { named(&self.held) };
         Ok(Reply::new(format!("{done}. You hold {held}.")).data("claims", &self.held))
     }
 
@@ -87,7 +91,7 @@ impl Claims {
             self.record(ClaimEvent::Claimed(new.clone()))?;
             self.held.extend(new);
         }
-        Ok(format!("claimed {}", listed(paths)))
+        Ok(format!("claimed {}", named(paths)))
     }
 
     /// A folder stands for every claim in it.
@@ -107,14 +111,14 @@ impl Claims {
         };
         let released: Vec<RelPath> = self.held.iter().filter(goes).cloned().collect();
         if released.is_empty() {
-            return Ok(format!("you had no claim on {}", listed(paths)));
+            return Ok(format!("you had no claim on {}", named(paths)));
         }
         self.record(ClaimEvent::Released(released.clone()))?;
         self.held.retain(|held| !released.contains(held));
         if self.held.is_empty() && !self.shares_owners {
             self.file = None;
         }
-        Ok(format!("released {}", listed(&released)))
+        Ok(format!("released {}", named(&released)))
     }
 
     fn record(&mut self, event: ClaimEvent) -> Result<()> {
@@ -130,6 +134,16 @@ impl Claims {
         let record = ClaimRecord::now(&self.holder, event);
         self.file.insert(file).append_line(&record.line()?)?;
         Ok(record)
+    }
+}
+
+/// At the end of a sentence, `.` would read as `..`.
+fn named<'a>(paths: impl IntoIterator<Item = &'a RelPath>) -> String {
+    let (root, others): (Vec<&RelPath>, Vec<&RelPath>) = paths.into_iter().partition(|path| **path == RelPath::root());
+    match (root.is_empty(), others.is_empty()) {
+        (true, _) => listed(others),
+        (false, true) => "the whole workspace".to_owned(),
+        (false, false) => format!("the whole workspace, {}", listed(others)),
     }
 }
 

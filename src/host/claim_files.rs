@@ -36,6 +36,10 @@ impl StateFolder {
         let mut found = Vec::new();
         for entry in unless_missing(self.live_claims_folder().read_dir_utf8())?.into_iter().flatten() {
             let path = entry?.into_path();
+            // No shell made it, and it must not stop every change.
+            if path.is_dir() {
+                continue;
+            }
             let Some(mut file) = unless_missing(File::open(&path))? else { continue };
             let is_live = match file.try_lock_shared() {
                 Ok(()) => false,

@@ -17,12 +17,15 @@ pub struct Reservation {
     pub rule: String,
     /// The shell that told us of it. `None` for our own config.
     pub session: Option<SessionName>,
+    /// The owner, or the agent that the claiming shell serves.
+    agent: Option<String>,
     is_claim: bool,
 }
 
 /// One `[owners]` table, as one agent sees it.
 #[derive(Default)]
 pub struct Ownership {
+    agent: Option<String>,
     own: Option<Globs>,
     others: Vec<(Globs, Reservation)>,
 }
@@ -33,6 +36,8 @@ pub struct Reservations {
     workspace: Utf8PathBuf,
     claims: HashMap<Utf8PathBuf, Reservation>,
     owners: Vec<(Utf8PathBuf, Ownership)>,
+    /// This shell's own table, which only limits others' claims here.
+    own_table: Ownership,
 }
 
 impl Reservation {
@@ -54,13 +59,14 @@ impl Ownership {
         agent: Option<&str>,
         session: Option<&SessionName>,
     ) -> Result<Self, BadGlob> {
-        let mut ownership = Self::default();
+        let mut ownership = Self { agent: agent.map(str::to_owned), ..Self::default() };
         for (owner, globs) in table {
             if Some(owner.as_str()) == agent {
                 ownership.own = Some(Globs::new(globs)?);
             } else {
                 let rule = format!("owned by agent {owner}");
-                let reservation = Reservation { rule, session: session.cloned(), is_claim: false };
+                let reservation =
+                    Reservation { rule, session: session.cloned(), agent: Some(owner.clone()), is_claim: false };
                 ownership.others.push((Globs::new(globs)?, reservation));
             }
         }
@@ -77,6 +83,14 @@ impl Ownership {
     pub fn is_own(&self, path: &RelPath, is_folder: bool) -> bool {
         self.own.as_ref().is_some_and(|globs| globs.covering(path, is_folder).is_some())
     }
+
+    /// A claim on a folder does not take from this agent what it owns there and the claimant does not.
+    fn outranks(&self, claim: &Reservation, path: &RelPath, is_folder: bool) -> bool {
+        let mut of_claimant = self.others.iter().filter(|(_, owner)| owner.agent == claim.agent);
+        claim.agent != self.agent
+            && self.is_own(path, is_folder)
+            && !of_claimant.any(|(globs, _)| globs.covering(path, is_folder).is_some())
+    }
 }
 
 impl Reservations {
@@ -85,13 +99,18 @@ impl Reservations {
     }
 
     pub fn add_claim(&mut self, place: Utf8PathBuf, session: &SessionName, agent: Option<&str>) {
-        let agent = agent.map(|agent| format!(" (agent {agent})")).unwrap_or_default();
-        let rule = format!("claimed by session {session}{agent}");
-        self.claims.insert(place, Reservation { rule, session: Some(session.clone()), is_claim: true });
+        let serving = agent.map(|agent| format!(" (agent {agent})")).unwrap_or_default();
+        let rule = format!("claimed by session {session}{serving}");
+        let agent = agent.map(str::to_owned);
+        self.claims.insert(place, Reservation { rule, session: Some(session.clone()), agent, is_claim: true });
     }
 
     pub fn add_owners(&mut self, workspace: Utf8PathBuf, ownership: Ownership) {
         self.owners.push((workspace, ownership));
+    }
+
+    pub fn set_own_table(&mut self, ownership: Ownership) {
+        self.own_table = ownership;
     }
 
     pub fn is_empty(&self) -> bool {
@@ -103,13 +122,18 @@ impl Reservations {
             return None;
         }
         let place = self.workspace.join(path);
-        let claimed = place.ancestors().find_map(|folder| self.claims.get(folder));
-        claimed.or_else(|| {
-            self.owners.iter().find_map(|(root, ownership)| {
+        let tables = || {
+            self.owners.iter().filter_map(|(root, ownership)| {
                 let inside: RelPath = place.strip_prefix(root).ok()?.as_str().parse().ok()?;
-                ownership.find(&inside, is_folder)
+                Some((ownership, inside))
             })
-        })
+        };
+        let binds = |claim: &&Reservation| {
+            !self.own_table.outranks(claim, path, is_folder)
+                && !tables().any(|(ownership, inside)| ownership.outranks(claim, &inside, is_folder))
+        };
+        let claimed = place.ancestors().filter_map(|folder| self.claims.get(folder)).find(binds);
+        claimed.or_else(|| tables().find_map(|(ownership, inside)| ownership.find(&inside, is_folder)))
     }
 
     /// Refuses if a claim lies at or below `folder`.

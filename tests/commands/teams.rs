@@ -150,3 +150,35 @@ fn four_shells_work_at_once_and_lose_nothing() {
     assert_eq!(lines, expected.collect::<Vec<_>>());
     assert_eq!(log(&bench).iter().filter(|line| line.starts_with("released")).count(), 4 * ROUNDS);
 }
+
+#[test]
+fn a_claim_on_a_folder_above_does_not_lock_an_owner_out() {
+    let bench = Bench::with(&[("docs/a.md", "a\n"), ("both/b.md", "b\n")]);
+    let config = bench.config("[owners]\nwriter = ['docs/', 'both/']\ncoder = ['both/']\n");
+    let open = |name| bench.shell(&["--enable", "claim", "--config", &config, "--agent", name]);
+    let (mut coder, mut writer) = (open("coder"), open("writer"));
+    let write = |path: &str| json!({"path": path, "content": ""});
+    coder.ok("claim", json!({"paths": ["."]}));
+    writer.ok("write", write("docs/new.md"));
+    writer.fails("policy_denied", "write", write("both/new.md"));
+    writer.fails("policy_denied", "write", write("new.md"));
+    coder.fails("policy_denied", "write", write("docs/other.md"));
+    writer.ok("claim", json!({"paths": ["docs"]}));
+    open("writer").fails("policy_denied", "write", write("docs/other.md"));
+}
+
+#[test]
+fn a_claim_on_the_root_is_named_in_words() {
+    let bench = Bench::with(&[("a.txt", "")]);
+    let event = agent(&bench, "holder").ask(json!({"id": 1, "tool": "claim", "arguments": {"paths": ["."]}}));
+    assert_eq!(event["output"], "claimed the whole workspace. You hold the whole workspace.");
+}
+
+#[test]
+fn a_stray_folder_among_the_claims_stops_no_change() {
+    let bench = Bench::with(&[("a.txt", "")]);
+    let mut shell = bench.shell(&[]);
+    shell.ok("write", json!({"path": "b.txt", "content": ""}));
+    std::fs::create_dir_all(bench.state.join("claims/live/stray")).unwrap();
+    shell.ok("write", json!({"path": "c.txt", "content": ""}));
+}
