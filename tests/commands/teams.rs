@@ -182,3 +182,11 @@ fn a_stray_folder_among_the_claims_stops_no_change() {
     std::fs::create_dir_all(bench.state.join("claims/live/stray")).unwrap();
     shell.ok("write", json!({"path": "c.txt", "content": ""}));
 }
+
+#[test]
+fn doctor_knows_a_secret_whose_name_is_one_word() {
+    let bench = Bench::with(&[("a.txt", "")]);
+    let config = bench.config("[commands.up]\nargv = ['true']\nnetwork = true\nenv = { PGPASSWORD = 'x' }\n");
+    let report = bench.run(&["doctor", "--config", &config], "").get_output().stdout.clone();
+    assert!(String::from_utf8(report).unwrap().contains("$PGPASSWORD"));
+}

@@ -9,6 +9,8 @@ use crate::types::reply::counted;
 
 /// The name of a variable that holds a credential has one of these among its words.
 const SECRET_WORDS: &str = "TOKEN SECRET PASSWORD PASSWD PASS KEY APIKEY CREDENTIAL CREDENTIALS AUTH DSN PAT";
+/// These also count at the end of a longer word, as in `PGPASSWORD`.
+const SECRET_ENDINGS: [&str; 4] = ["TOKEN", "SECRET", "PASSWORD", "PASSWD"];
 const SECRETS_NAMED: usize = 3;
 
 #[derive(Serialize)]
@@ -48,7 +50,10 @@ pub fn find(settings: &CommandSettings, mode: EffectiveMode, files: &[String]) -
 }
 
 fn holds_secret(name: &str, value: &str) -> bool {
-    let is_named_so = name.to_uppercase().split('_').any(|word| SECRET_WORDS.split(' ').any(|known| known == word));
+    let is_secret = |word: &str| {
+        SECRET_WORDS.split(' ').any(|known| known == word) || SECRET_ENDINGS.iter().any(|end| word.ends_with(end))
+    };
+    let is_named_so = name.to_uppercase().split('_').any(is_secret);
     let has_password = crate::verdict::pattern!(r"://[^/@\s]*:[^/@\s]+@").is_match(value);
     (is_named_so && !value.is_empty()) || has_password
 }
