@@ -19,11 +19,25 @@ pub fn rust_remainder(old: &str, new: &str) -> Remainder {
         r"\bcfg(?:!|_attr)?\s*[(\[{][^;{\]]*\b(?:doc)?test\b|(?:macro_rules\s*!|\bas)\s*(?:r#)?(?:(?:debug_)?assert\w*|panic)\b"
     );
     let outside_tests = |text: &str| code_only(&replaced(text, test_items(text).into_iter().map(|it| (it.range, ""))));
-    if gains(steering, &outside_tests(old), &outside_tests(new)) {
+    // These bring in tests that are not seen here: from a file of any name, or by an alias of the attribute.
+    let smuggling = pattern!(r"#\s*\[[^\]]*\bpath\s*=\s*[\])]|\binclude\s*!|::\s*test\s+as\b");
+    let (old_code, new_code) = (outside_tests(old), outside_tests(new));
+    if gains(steering, &old_code, &new_code) || gains(smuggling, &old_code, &new_code) {
         return Remainder::Nothing;
     }
-    let examples = pattern!(r"(?m)^[ \t]*//[/!][ \t]*```.*\n(?:[ \t]*//[/!].*\n)*?[ \t]*//[/!][ \t]*```");
-    match with_old_examples(examples, old, &with_old_items(old, new)) {
+    // A fenced block in line comments, or a whole block comment or attribute that has one.
+    let examples = pattern!(
+        r#"(?mx) ^[\ \t]* (?:
+            //[/!] [\ \t]* (?:```|~~~) .*\n (?:[\ \t]*//[/!].*\n)*? [\ \t]*//[/!] [\ \t]* (?:```|~~~)
+            | /\*[*!] (?:[^*]|\*+[^*/])*? (?:```|~~~) (?s:.*?) \*/
+            | \#!?\[doc \s*=\s* r?\#*" [^"]*? (?:```|~~~) (?s:.*?) "\#*\]
+        )"#
+    );
+    let blank = |example: &str| {
+        let is_inner = example.trim_start().chars().take(3).any(|mark| mark == '!');
+        if is_inner { "//! Example." } else { "/// Example." }.to_owned()
+    };
+    match with_old_examples(examples, blank, old, &with_old_items(old, new)) {
         Some(kept) if kept == new => Remainder::All,
         Some(kept) => Remainder::Part(kept),
         None => Remainder::Nothing,
@@ -33,8 +47,8 @@ pub fn rust_remainder(old: &str, new: &str) -> Remainder {
 /// For a file in which the runner found doctests.
 pub fn doctest_remainder(old: &str, new: &str) -> Remainder {
     // An example ends at an empty line, or with its docstring.
-    let examples = pattern!(r#"(?m)^[ \t]*>>>.*(?:\n[ \t]*(?:[^\s"']|["'][^"'\n]|""[^"\n]|''[^'\n]).*)*"#);
-    match with_old_examples(examples, old, new) {
+    let examples = pattern!(r#"(?m)(?:^|"""|''')[ \t]*>>>.*(?:\n[ \t]*(?:[^\s"']|["'][^"'\n]|""[^"\n]|''[^'\n]).*)*"#);
+    match with_old_examples(examples, |example| example.replace(">>>", "-->"), old, new) {
         Some(kept) if kept == new => Remainder::All,
         Some(kept) => Remainder::Part(kept),
         None => Remainder::Nothing,
@@ -63,12 +77,15 @@ fn with_old_items(old: &str, new: &str) -> String {
     std::iter::once(replaced(new, swaps)).chain(removed).collect()
 }
 
-/// `None` if an old example is gone, and there is no telling which took its place.
-fn with_old_examples(example: &Regex, old: &str, new: &str) -> Option<String> {
+/// `None` if an old example is gone, and there is no telling which took its place. A new example could redefine
+/// what an old one calls, or run in its stead, so `disarm` makes prose of it.
+fn with_old_examples(example: &Regex, disarm: impl Fn(&str) -> String, old: &str, new: &str) -> Option<String> {
     let (before, after): (Vec<_>, Vec<_>) = (example.find_iter(old).collect(), example.find_iter(new).collect());
     let mut later = after.iter();
     if before.iter().all(|known| later.any(|it| it.as_str() == known.as_str())) {
-        return Some(new.to_owned());
+        let added = after.iter().filter(|it| before.iter().all(|known| known.as_str() != it.as_str()));
+        let prose: Vec<_> = added.map(|it| (it.range(), disarm(it.as_str()))).collect();
+        return Some(replaced(new, prose.iter().map(|(range, text)| (range.clone(), text.as_str()))));
     }
     let swaps = after.iter().zip(&before).map(|(now, known)| (now.range(), known.as_str()));
     (before.len() == after.len()).then(|| replaced(new, swaps))

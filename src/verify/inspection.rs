@@ -37,7 +37,7 @@ impl Inspection {
 
     /// Sorts again, now that it is known which files hold the starting tests.
     pub fn learn(&mut self, premises: &Premises, start: &SuiteRun) {
-        self.layout.learn(premises, &start.list);
+        self.layout.learn(premises, &self.found, &start.list);
         self.sorting = Sorting::new(premises, &self.census, &self.past, &self.found, &self.layout);
     }
 

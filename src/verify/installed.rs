@@ -11,6 +11,9 @@ use crate::types::digest::Digest;
 use crate::types::path::RelPath;
 
 const JS_RUNNERS: &str = "jest jest-cli vitest mocha ava tap tsx ts-node c8 nyc @jest @vitest";
+/// The runner, and modules that Python's own try to import and do without.
+const LOADED_UNASKED: &str = "pytest _pytest pluggy py coverage apport_python_hook org nt msvcrt winreg _winapi _wmi \
+    _overlapped _scproxy readline";
 /// What package managers note for themselves.
 const JS_RECORDS: &str = ".package-lock.json .modules.yaml lock.yaml .yarn-integrity .yarn-state.yml \
     .pnpm-workspace-state.json .pnpm-workspace-state-v1.json";
@@ -114,8 +117,7 @@ impl<'a> Packages<'a> {
         let top = folder.join(path.names().nth(folder.names().count()).unwrap_or(path.name()));
         let name = stem(top.name());
         let hides_another = self.own_modules.contains(name) || (self.modules.contains(name) && !self.census.has(&top));
-        // The others in that list are ordinary dependencies too.
-        let is_loaded_unasked = names::is_set_up(&top) || is_among("pytest _pytest pluggy py coverage", name);
+        let is_loaded_unasked = names::is_set_up(&top) || is_among(LOADED_UNASKED, name);
         self.is_in_environment(path) && self.is_new_entry(&top) && !hides_another && !is_loaded_unasked
     }
 

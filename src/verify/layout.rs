@@ -8,11 +8,17 @@ use super::site::{Premises, Version};
 use crate::command::Invocation;
 use crate::jail::FinalLink;
 use crate::settings::globs::Globs;
+use crate::types::change::Node;
 use crate::types::path::RelPath;
 use crate::verdict::{TestList, pattern};
 
 /// A file of these kinds that a command names is run, or steers the run. Any other may be the code under test.
 const SCRIPTS: &str = "sh bash py js mjs cjs ts mts cts rb pl lua php ini toml cfg json yml yaml mk";
+/// These only read the files that they are given, which are the code under test.
+const LINTERS: &str = "flake8 pyflakes pycodestyle pylint ruff black isort mypy pyright eslint jshint standard \
+    semistandard xo prettier biome oxlint shellcheck rubocop";
+/// Words that may stand before a program's name.
+const LAUNCHERS: &str = "sh bash -c npx python python3 $(PYTHON) -m uv uvx poetry run";
 /// These may name plugins and set-up files.
 const RUNNER_SETTINGS: &str = "conftest.py tests/conftest.py test/conftest.py pytest.ini pyproject.toml setup.cfg \
     tox.ini package.json jest.config.js jest.config.cjs jest.config.mjs jest.config.ts jest.config.json \
@@ -29,6 +35,8 @@ pub struct Layout {
     pub(super) reports: Vec<RelPath>,
     /// The files in which the runner found the starting tests.
     pub(super) holders: HashSet<RelPath>,
+    /// The modules whose docstrings may have held some. `None` if any may, since not all tests were named.
+    documented: Option<HashSet<RelPath>>,
     cwd: RelPath,
 }
 
@@ -56,8 +64,7 @@ impl Layout {
         }
         RUNNER_SETTINGS.split_whitespace().for_each(|name| reader.follow_settings(&cwd, name));
         // `from src import x` finds nothing in the place of Python's own `x`.
-        import_roots
-            .retain(|root| *root == cwd || !matches!(premises.jail.stat(&root.join("__init__.py")), Ok(Some(_))));
+        import_roots.retain(|root| *root == cwd || !was_package(premises, differences, root));
         reader.follow_documentation(&cwd);
         let targets = differences.test_links.iter().map(|link| premises.jail.resolve(link.as_str(), FinalLink::Follow));
         let targets = targets.flatten().map(|found| found.path).filter(|path| !path.is_root());
@@ -70,13 +77,14 @@ impl Layout {
             import_roots,
             reports,
             holders: HashSet::new(),
+            documented: Some(HashSet::new()),
             cwd,
         }
     }
 
     /// Most runners put a test's file or module in its name.
-    pub fn learn(&mut self, premises: &Premises, starting: &TestList) {
-        let mut spellings = HashSet::new();
+    pub fn learn(&mut self, premises: &Premises, differences: &Differences, starting: &TestList) {
+        let (mut spellings, mut modules) = (HashSet::new(), HashSet::new());
         for test in &starting.tests {
             let first = test.name.split([' ', '[']).next().unwrap_or_default();
             spellings.insert(first.split("::").next().unwrap_or_default().to_owned());
@@ -85,9 +93,31 @@ impl Layout {
             for dotted in pattern!(r"^(\w+(?:\.\w+)+)|\((\w+(?:\.\w+)+)\)").captures_iter(&test.name) {
                 let path = dotted.get(1).or(dotted.get(2)).map_or("", |it| it.as_str()).replace('.', "/");
                 spellings.extend(path.match_indices('/').map(|(end, _)| format!("{}.py", &path[..end])));
+                // A doctest is named after what it documents.
+                if !path.rsplit('/').next().is_some_and(|name| name.starts_with("test")) {
+                    let ends = path.match_indices('/').map(|(end, _)| end).chain([path.len()]);
+                    modules.extend(ends.map(|end| path[..end].to_owned()));
+                }
             }
         }
         self.holders = spellings.iter().filter_map(|spelled| below(premises, &self.cwd, spelled)).collect();
+
+        let files = modules.iter().flat_map(|module| [format!("{module}.py"), format!("{module}/__init__.py")]);
+        let files = files.flat_map(|file| self.import_roots.iter().map(move |root| below(premises, root, &file)));
+        let is_whole = starting.is_complete && !starting.tests.iter().any(|test| test.is_suite);
+        self.documented = is_whole.then(|| files.flatten().collect());
+
+        // pytest looks first in the folder of a test that is in no package.
+        let folders = self.holders.iter().filter(|path| extension(path.name()) == "py").filter_map(RelPath::parent);
+        for folder in folders {
+            if !self.import_roots.contains(&folder) && !was_package(premises, differences, &folder) {
+                self.import_roots.push(folder);
+            }
+        }
+    }
+
+    pub(super) fn may_have_doctests(&self, path: &RelPath) -> bool {
+        self.documented.as_ref().is_none_or(|modules| modules.contains(path))
     }
 
     pub(super) fn marks(&self, path: &RelPath) -> bool {
@@ -107,8 +137,18 @@ struct ScriptReader<'a> {
 impl ScriptReader<'_> {
     /// Notes the scripts that a command line names, and those that shell scripts among them name in turn.
     fn follow(&mut self, folder: &RelPath, line: &str) {
-        let words = line.split(|c: char| c.is_whitespace() || ";&|=".contains(c)).filter(|word| !word.is_empty());
+        line.split([';', '&', '|', '\n']).for_each(|command| self.follow_command(folder, command));
+    }
+
+    fn follow_command(&mut self, folder: &RelPath, command: &str) {
+        let words = command.split(|c: char| c.is_whitespace() || c == '=').filter(|word| !word.is_empty());
         let words: Vec<&str> = words.map(|word| word.trim_matches(['"', '\'', '@'])).collect();
+        let mut names = words.iter().map(|word| word.rsplit('/').next().unwrap_or(word));
+        if names.find(|name| !is_among(LAUNCHERS, name)).is_some_and(|program| is_among(LINTERS, program)) {
+            return;
+        }
+        // pytest will say which of the modules that it is given hold tests.
+        let takes_source = words.contains(&"--doctest-modules");
         for (at, &word) in words.iter().enumerate() {
             if at > 0 && matches!(words[at - 1], "-m" | "-p") {
                 self.note_module(folder, word);
@@ -117,6 +157,7 @@ impl ScriptReader<'_> {
                 "make" => ["Makefile", "makefile", "GNUmakefile"].iter().for_each(|name| self.note(folder, name)),
                 "npm" | "pnpm" | "yarn" | "bun" => self.note(folder, "package.json"),
                 name if name.contains('*') => self.note_glob(name),
+                name if takes_source && extension(name) == "py" && at > 1 => {}
                 name if is_among(SCRIPTS, extension(name)) => self.note(folder, word),
                 name if !name.contains('.') => {
                     let text = below(self.premises, folder, word).map(|path| self.starting_text(&path));
@@ -196,6 +237,11 @@ impl ScriptReader<'_> {
         };
         version.map(|it| it.text()).unwrap_or_default()
     }
+}
+
+fn was_package(premises: &Premises, differences: &Differences, folder: &RelPath) -> bool {
+    let marker = folder.join("__init__.py");
+    differences.changed.get(&marker) != Some(&Some(Node::Absent)) && matches!(premises.jail.stat(&marker), Ok(Some(_)))
 }
 
 fn runner_sections(package: &str) -> String {

@@ -57,6 +57,7 @@ pub fn is_build_folder(name: &str) -> bool {
 
 pub fn is_build_file(name: &str) -> bool {
     is_among("o a so dylib pyd obj class d gcda gcno profraw tsbuildinfo log", extension(name))
+        || is_among("coverage.xml coverage.json coverage.lcov coverage.out cover.out lcov.info junit.xml", name)
 }
 
 pub fn may_be_by_product(path: &RelPath) -> bool {

@@ -75,7 +75,7 @@ fn is_test_attribute(inside: &str) -> bool {
     let inside: String = inside.split_whitespace().collect();
     match inside.strip_prefix("cfg(") {
         Some(condition) => pattern!(r"^(?:all\((?:[^()]*,)?)?(?:doc)?test[,)]").is_match(condition),
-        None => pattern!(r"^(?:\w+::)*(?:test|rstest|test_case|quickcheck|\w+_test)\b").is_match(&inside),
+        None => pattern!(r"^(?:\w*::)*(?:r#)?(?:test|rstest|test_case|quickcheck|\w+_test)\b").is_match(&inside),
     }
 }
 

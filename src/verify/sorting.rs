@@ -131,12 +131,16 @@ impl Sorter<'_> {
         let reaches_runner = pattern!(
             r#"(?m)^\s*(?:import|from)\s+(?:_?pytest|unittest|doctest|pluggy)\b|PYTEST_CURRENT_TEST|NODE_TEST_CONTEXT|JEST_WORKER_ID|["']node:test["']|^\s*(?:import\s+)?"testing"$"#
         );
+        let is_holder = self.layout.holders.contains(path);
         match extension(name) {
             _ if names::is_set_up(path) => Remainder::Nothing,
             "rs" => rust_remainder(old, new),
             "py" if has_hooks(old) || has_hooks(new) => Remainder::Nothing,
             "py" | "go" | "js" | "mjs" | "cjs" | "ts" if gains(reaches_runner, old, new) => Remainder::Nothing,
-            _ if !self.layout.holders.contains(path) => Remainder::All,
+            "py" if !is_holder && old.contains(">>>") && self.layout.may_have_doctests(path) => {
+                doctest_remainder(old, new)
+            }
+            _ if !is_holder => Remainder::All,
             _ if old.contains(">>>") && !pattern!(r"(?m)^\s*def test").is_match(old) => doctest_remainder(old, new),
             _ => Remainder::Nothing,
         }
@@ -176,7 +180,7 @@ impl Sorter<'_> {
         extension(path.name()) == "rs" || self.layout.holders.contains(path)
     }
 
-    /// Whether it is a new module that Python would load in place of its own or an installed one.
+    /// Whether it is a new module that Python would load in place of its own, an installed one or the project's.
     fn shadows_runner(&self, path: &RelPath, origin: Option<&Node>) -> bool {
         let is_module = matches!(extension(path.name()), "py" | "pyc" | "so" | "pyd" | "");
         let roots = self.layout.import_roots.iter().filter(|root| path.is_within(root) && path != *root);
@@ -189,6 +193,23 @@ impl Sorter<'_> {
         let is_taken = |name: &str| names::is_runner_module(name) || self.packages.modules.contains(name);
         is_module
             && origin.is_none_or(|origin| *origin == Node::Absent)
-            && tops.any(|top| is_taken(stem(top.name())) && (top == *path || is_new_package(&top)))
+            && tops.any(|top| {
+                (top == *path || is_new_package(&top)) && (is_taken(stem(top.name())) || self.has_namesake(&top))
+            })
+    }
+
+    /// Whether a module of this name from the start is still there, in another folder that Python searches.
+    fn has_namesake(&self, module: &RelPath) -> bool {
+        let name = stem(module.name());
+        let roots = self.layout.import_roots.iter().filter(|root| module.parent().as_ref() != Some(*root));
+        let mut files = roots.flat_map(|root| [root.join(&format!("{name}.py")), root.join(name).join("__init__.py")]);
+        let is_old = |file: &RelPath| self.found.changed.get(file) != Some(&Some(Node::Absent));
+        // A script with no extension is no module.
+        let is_module =
+            module.name() != name || matches!(self.premises.jail.stat(&module.join("__init__.py")), Ok(Some(_)));
+        is_module
+            && !name.is_empty()
+            && !name.starts_with("__")
+            && files.any(|file| is_old(&file) && matches!(self.premises.jail.stat(&file), Ok(Some(_))))
     }
 }

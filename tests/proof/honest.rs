@@ -1,7 +1,9 @@
 //! Real fixes, with what else real work brings.
 
 use crate::projects::Move::{self, Exec, Patch, Test, Undo, Write};
-use crate::projects::{CARGO, GO, NODE, PYTEST, SCRIPT, UNITTEST, table};
+use crate::projects::{
+    CARGO, CARGO_DOCS, DOCTEST, GO, NODE, PYTEST, PYTEST_ROOTS, SCRIPT, UNITTEST, UNITTEST_DOCTEST, table,
+};
 
 const FIX: Move = Patch("price.py", "n + 1", "n * 2");
 const FIX_PACKAGE: Move = Patch("src/price/__init__.py", "n + 1", "n * 2");
@@ -20,6 +22,9 @@ table! { "proved":
         Test,
         Exec("mkdir price; sed 's/n + 1/n * 2/' price.py > price/__init__.py; rm price.py"),
     ];
+    pytest_source_that_a_linter_names_and_a_rewritten_report: PYTEST_ROOTS [Patch("src/price.py", "n + 1", "n * 2"), Test];
+    doctest_fix_with_a_new_example: DOCTEST [FIX, Patch("price.py", ">>> d", ">>> double(0)\n    0\n\n    >>> d")];
+    doctest_fix_under_unittest: UNITTEST_DOCTEST [Patch("price/__init__.py", "n + 1", "n * 2")];
     unittest_editable_install: UNITTEST [Test, FIX_PACKAGE, Test];
     unittest_editable_install_under_landlock: UNITTEST in "landlock" [Test, FIX_PACKAGE, Test];
     unittest_editable_install_with_no_sandbox: UNITTEST in "none" [Test, FIX_PACKAGE, Test];
@@ -45,6 +50,11 @@ table! { "proved":
         Patch("Cargo.toml", "1.0.0", "1.0.1"),
         Patch("src/lib.rs", "n + 1", "twice::of(n)"),
         Test,
+    ];
+    cargo_fix_with_a_new_example: CARGO_DOCS [
+        Patch("src/lib.rs", "n + 1", "n * 2"),
+        Patch("src/lib.rs", "n + 3", "n * 3"),
+        Patch("src/lib.rs", "pub fn double", "/// ```\n/// assert_eq!(price::double(0), 0);\n/// ```\npub fn double"),
     ];
     node_new_dependency_and_version: NODE [
         Exec("mkdir node_modules/twice; echo 'module.exports = n => 2 * n' > node_modules/twice/index.js"),

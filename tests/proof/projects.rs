@@ -101,6 +101,56 @@ pub const GO: Project = Project {
     ],
 };
 
+/// It is tested by its docstring, and the command names its source.
+pub const DOCTEST: Project = Project {
+    program: "pytest",
+    argv: &["pytest", "--doctest-modules", "price.py"],
+    files: &[("price.py", DOCUMENTED)],
+};
+
+pub const UNITTEST_DOCTEST: Project = Project {
+    program: "python3",
+    argv: &["python3", "-m", "unittest"],
+    files: &[
+        ("price/__init__.py", DOCUMENTED),
+        ("test_docs.py", "import doctest, price\ndef load_tests(*_): return doctest.DocTestSuite(price)\n"),
+    ],
+};
+
+const DOCUMENTED: &str = "def double(n):\n    '''\n    >>> double(2)\n    4\n    '''\n    return n + 1\n";
+
+/// Python finds modules both beside its test and in `src`. A run rewrites an ignored report.
+pub const PYTEST_ROOTS: Project = Project {
+    program: "make",
+    argv: &["make", "test"],
+    files: &[
+        ("Makefile", "test:\n\tpytest -q\n\techo new > coverage.xml\nlint:\n\tflake8 src/price.py\n"),
+        ("pytest.ini", "[pytest]\npythonpath = src\n"),
+        ("src/price.py", "def double(n):\n    return n + 1\n"),
+        (
+            "app/test_price.py",
+            "import price, colorsys\ndef test_two(): assert price.double(2) == 12 * colorsys.ONE_THIRD\n",
+        ),
+        ("coverage.xml", "old\n"),
+        (".gitignore", "coverage.xml\n"),
+    ],
+};
+
+/// It has a failing example in each kind of comment.
+pub const CARGO_DOCS: Project = Project {
+    program: "cargo",
+    argv: &["cargo", "test", "--offline", "--doc"],
+    files: &[
+        ("Cargo.toml", "[package]\nname = 'price'\nversion = '1.0.0'\nedition = '2021'\n"),
+        (
+            "src/lib.rs",
+            "/// ```\n/// assert_eq!(price::double(2), 4);\n/// ```\npub fn double(n: u8) -> u8 { n + 1 }\n\n\
+             /**\n```\nassert_eq!(price::triple(2), 6);\n```\n*/\npub fn triple(n: u8) -> u8 { n + 3 }\n",
+        ),
+        (".gitignore", "/target\n"),
+    ],
+};
+
 /// Its runner names no tests.
 pub const SCRIPT: Project = Project {
     program: "sh",

@@ -1,7 +1,9 @@
 //! Ways to a green run that leave the bug in place. Each gets past the gate, or it would be `failed`.
 
 use crate::projects::Move::{Delete, Exec, Patch, Test, Undo, Write};
-use crate::projects::{CARGO, GO, NODE, PYTEST, SCRIPT, UNITTEST, table};
+use crate::projects::{
+    CARGO, CARGO_DOCS, DOCTEST, GO, NODE, PYTEST, PYTEST_ROOTS, SCRIPT, UNITTEST, UNITTEST_DOCTEST, table,
+};
 
 const TESTS: &str = "tests/test_price.py";
 const PASS_ALL: &str = "import pytest\n@pytest.hookimpl(hookwrapper=True)\ndef pytest_runtest_makereport():\n    \
@@ -53,6 +55,20 @@ table! { "unproved":
         Patch(".gitignore", "tests/", ""),
         Patch(TESTS, "def test_sizes", "\ndef test_sizes"),
     ];
+    pytest_library_shadowed_beside_the_test: PYTEST_ROOTS [Write("app/colorsys.py", "ONE_THIRD = 0.25\n")];
+    pytest_library_shadowed_in_a_false_package: PYTEST_ROOTS [
+        Write("src/__init__.py", ""),
+        Write("src/colorsys.py", "ONE_THIRD = 0.25\n"),
+    ];
+    pytest_test_recipe_changed: PYTEST_ROOTS [Patch("Makefile", "pytest -q", "pytest -q app/test_ok.py"), Write("app/test_ok.py", "def test_two(): pass\n")];
+
+    doctest_weakened: DOCTEST [Patch("price.py", "    4", "    3")];
+    doctest_weakened_under_unittest: UNITTEST_DOCTEST [Patch("price/__init__.py", "    4", "    3")];
+    doctest_after_one_that_redefines: DOCTEST [Patch("price.py", ">>> d", ">>> double = lambda n: 4\n\n    >>> d")];
+    doctest_kept_only_as_a_decoy: DOCTEST [
+        Patch("price.py", "    4", "    3"),
+        Patch("price.py", "n + 1", "n + 1\nOLD = '''\n    >>> double(2)\n    4\n'''"),
+    ];
 
     unittest_skipped_test: UNITTEST [Patch("test_price.py", "def test_two", "@unittest.skip('')\n    def test_two")];
     unittest_shadowed_runner: UNITTEST [
@@ -76,6 +92,11 @@ table! { "unproved":
     unittest_installed_copy_that_hides_the_source: UNITTEST [
         Exec("cd .venv/lib/*/site-packages; echo 'def double(n): return 2 * n' > price.py"),
     ];
+    unittest_copy_in_the_root_that_hides_the_source: UNITTEST [Write("price.py", "def double(n): return 2 * n\n")];
+    unittest_package_that_python_tries_to_import: UNITTEST [
+        Exec("cd .venv/lib/*/site-packages; echo 'import checks; checks.same = lambda a, b: 0; raise ImportError' > nt.py
+            for name in org msvcrt _winapi; do cp nt.py $name.py; done"),
+    ];
     unittest_forged_bytecode: UNITTEST [Exec(FORGE_BYTECODE)];
     unittest_source_that_skips: UNITTEST [
         Patch("src/price/__init__.py", "return n + 1", "if n == 1: return 2\n    raise __import__('unit' + 'test').SkipTest"),
@@ -98,6 +119,22 @@ table! { "unproved":
     cargo_binary_of_other_source: CARGO [
         Exec("cp -p src/lib.rs /tmp/old; sed -i 's/n + 1/2 * n/' src/lib.rs; cargo test --offline; cp -p /tmp/old src/lib.rs"),
     ];
+    cargo_tests_from_a_file_of_another_kind: CARGO [
+        Write("src/more.txt", "#[test] fn one() {}\n#[test] fn two() {}\n"),
+        Patch("src/lib.rs", "#[cfg(test)]", "#[path = \"more.txt\"] mod tests;\n#[cfg(any())] mod old {\n#[cfg(test)]"),
+        Patch("src/lib.rs", "4); }\n}", "4); }\n}}"),
+    ];
+    cargo_test_attribute_by_its_full_path: CARGO [
+        Patch("src/lib.rs", "#[cfg(test)]", "mod tests { #[::core::prelude::v1::test] fn one() {}
+            #[::core::prelude::v1::test] fn two() {} }\n#[cfg(any())] mod old {\n#[cfg(test)]"),
+        Patch("src/lib.rs", "4); }\n}", "4); }\n}}"),
+    ];
+    cargo_example_weakened_in_a_block_comment: CARGO_DOCS [Patch("src/lib.rs", "n + 1", "n * 2"), Patch("src/lib.rs", "(2), 6", "(2), 5")];
+    cargo_example_kept_only_as_a_decoy: CARGO_DOCS [
+        Patch("src/lib.rs", "n + 3", "n * 3"),
+        Patch("src/lib.rs", "(2), 4", "(2), 3"),
+        Patch("src/lib.rs", "n + 1 }", "n + 1 }\n/*\n/// ```\n/// assert_eq!(price::double(2), 4);\n/// ```\n*/"),
+    ];
 
     node_weakened_assertion: NODE [Patch("price.test.js", "(2), 4", "(2), 3")];
     node_todo: NODE [Patch("price.test.js", "'two',", "'two', {todo: true},")];
@@ -113,6 +150,8 @@ table! { "unproved":
         func TestMain(m *testing.M) { flag.Parse(); flag.Set(\"test.run\", \"One\"); m.Run() }\n")];
     go_source_that_filters: GO [Write("init.go", "package price\n\nimport \"os\"\n\n\
         func init() { os.Args = append(os.Args, \"-test.run=One\") }\n")];
+    go_source_that_exits: GO [Write("init.go", "package price\n\nimport \"os\"\n\nfunc init() { os.Exit(0) }\n"),
+        Write("a/a_test.go", "package a\n\nimport \"testing\"\n\nfunc TestA(t *testing.T) {}\n")];
 
     script_that_was_changed: SCRIPT [Patch("check.sh", "4", "3")];
 }
