@@ -8,6 +8,7 @@ use super::workplace::Workplace;
 use crate::history::observe::observe;
 use crate::jail::{FileKind, Jail};
 use crate::policy::Access;
+use crate::sandbox::MountRule;
 use crate::search::Stamp;
 use crate::types::change::Node;
 use crate::types::path::RelPath;
@@ -39,6 +40,22 @@ pub fn leave_announced(
         }
     }
     by_others
+}
+
+/// Returns the changes in claimed and owned folders that were read-only to the command, as by the holder's editor.
+pub fn leave_unwritable(
+    found: &mut Vec<PathChange>,
+    mount_rules: &HashMap<RelPath, MountRule>,
+    place: &Workplace,
+) -> Vec<RelPath> {
+    let is_unwritable = |it: &mut PathChange| {
+        let mut upwards = std::iter::successors(Some(it.path.clone()), RelPath::parent);
+        let nearest = upwards.find_map(|path| mount_rules.get_key_value(&path));
+        // A mount on a file ends when an editor replaces the file.
+        nearest.is_some_and(|(mount, rule)| *rule == MountRule::ReadOnly && *mount != it.path)
+            && place.rules.reservation(&it.path, false).is_some()
+    };
+    found.extract_if(.., is_unwritable).map(|it| it.path).collect()
 }
 
 /// Returns what is left for a command that is still running to record, being the likelier author: it is meant to edit

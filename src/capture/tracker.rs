@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io;
 use std::time::{Duration, SystemTime};
 
-use super::authors::{leave_announced, leave_later, leave_to_running};
+use super::authors::{leave_announced, leave_later, leave_to_running, leave_unwritable};
 use super::baseline::Baseline;
 use super::compare::differences;
 use super::keep::{Kept, keep};
@@ -13,6 +13,7 @@ use super::set_aside::{SetAside, set_aside};
 use super::workplace::Workplace;
 use crate::history::Store;
 use crate::host::markers::MarkerFile;
+use crate::sandbox::MountRule;
 use crate::types::cancel::Cancel;
 use crate::types::change::{FileNode, Step};
 use crate::types::failure::{Failure, Result};
@@ -35,6 +36,8 @@ pub struct Capture {
     marker: MarkerFile,
     /// What changed after this is not the command's.
     ended_ns: Option<i64>,
+    /// Those that the command ran under, where they are known.
+    pub mount_rules: HashMap<RelPath, MountRule>,
 }
 
 #[derive(Default)]
@@ -109,14 +112,19 @@ impl Tracker {
             manifest_length: baseline.is_saved.then(|| baseline.manifest.length()),
         };
         let marker = marker::create(place.state, &header).map_err(unrecorded)?;
-        Ok(Capture { header, marker, ended_ns: None })
+        Ok(Capture { header, marker, ended_ns: None, mount_rules: HashMap::new() })
     }
 
     /// Takes up the command with this log number, whose shell died. `None` if what came before it is not known.
     pub fn resume(&mut self, place: &Workplace, log: u64, last_alive: SystemTime) -> Option<Capture> {
         let marker = place.state.marker(place.session)?;
         let header = marker::header_of(&marker)?;
-        let capture = Capture { header, marker, ended_ns: Some(nanoseconds(last_alive + DYING_TIME)) };
+        let capture = Capture {
+            header,
+            marker,
+            ended_ns: Some(nanoseconds(last_alive + DYING_TIME)),
+            mount_rules: HashMap::new(),
+        };
         let length = capture.header.manifest_length.filter(|_| capture.header.log == log)?;
         let mut baseline =
             Baseline::open(place.state.baseline(place.jail.location(), &capture.header.baseline)).ok()?;
@@ -133,6 +141,7 @@ impl Tracker {
 
         let others = marker::others_changes(&capture.marker);
         let mut by_others = leave_announced(&mut found, &others, place);
+        by_others.extend(leave_unwritable(&mut found, &capture.mount_rules, place));
         let overlapping = marker::overlapping(state, jail.location(), place.session).into_iter();
         let running: Vec<RunHeader> = overlapping.filter(|(_, marker)| marker.is_live()).map(|(it, _)| it).collect();
         let mut left = Vec::from_iter(running.iter().flat_map(|it| leave_to_running(&mut found, header, it, place)));

@@ -8,6 +8,7 @@ use super::memo::Memo;
 use super::mounts::{Survey, SurveyInput};
 use crate::capture::CapturedChanges;
 use crate::sandbox::EffectiveMode;
+use crate::sandbox::MountRule;
 use crate::search::Tree;
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::path::RelPath;
@@ -15,6 +16,8 @@ use crate::types::reply::Reply;
 
 /// A command that has ended, or was stopped.
 pub struct Finished {
+    /// Empty outside the `namespaces` mode.
+    pub mount_rules: Vec<(RelPath, MountRule)>,
     /// Set if it did not run to its end.
     pub(super) code: Option<Code>,
     pub(super) reply: Reply,
@@ -34,7 +37,7 @@ impl Commands {
     }
 
     pub fn conclude(&mut self, finished: Finished, captured: &CapturedChanges, tree: &Tree) -> Result<Reply> {
-        let Finished { code, mut reply, watch } = finished;
+        let Finished { code, mut reply, watch, .. } = finished;
         reply.notes.splice(0..0, watch.notes(captured, &self.jail, &self.rules));
         if watch.mode == EffectiveMode::Namespaces && !self.rules.is_read_only() {
             self.note_made(tree, |path| !watch.survey.singles_out(path) && !captured.by_others.contains(path));

@@ -96,7 +96,7 @@ impl Commands {
             job.mount_rules = survey.mount_rules(&rules)?;
             job.collect = reports.first().filter(|_| job.read_only).cloned();
         }
-        let kept = job.collect.clone();
+        let (kept, mount_rules) = (job.collect.clone(), job.mount_rules.clone());
         let hidden = job.mount_rules.iter().filter(|(_, rule)| *rule == MountRule::Hidden).take(DATA_ITEMS);
         let hidden: Vec<RelPath> = hidden.map(|(path, _)| path.clone()).collect();
         let snapshot =
@@ -153,7 +153,7 @@ impl Commands {
         reply.notes.extend(run.log_note(&log_name, failed || is_short, reply.output.len()));
         let reply =
             reply.data("sandbox", mode).data("duration_ms", run.duration.as_millis() as u64).data("log", log_name);
-        Ok(Finished { code, reply, watch })
+        Ok(Finished { mount_rules, code, reply, watch })
     }
 
     fn job(&self, invocation: &Invocation, cwd: RelPath, mode: EffectiveMode) -> Job {

@@ -169,7 +169,8 @@ impl Executor {
         let finished = self.commands.run(permit, context)?;
 
         let captured = capture
-            .map(|capture| {
+            .map(|mut capture| {
+                capture.mount_rules = finished.mount_rules.iter().cloned().collect();
                 let lock = self.lock_and_follow_claims(&Never)?;
                 self.record_changes(&capture, &lock, recorder, changes)
             })

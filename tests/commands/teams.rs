@@ -117,6 +117,24 @@ fn a_command_is_stopped_or_reported_and_its_new_files_are_set_aside() {
     }
 }
 
+#[test]
+fn what_an_editor_saves_where_a_command_cannot_write_stays() {
+    if !crate::kit::has_mode("namespaces") {
+        return;
+    }
+    let bench = Bench::with(&[("api/a.txt", "a\n")]);
+    let (mut holder, mut other) = (agent(&bench, "holder"), agent(&bench, "other"));
+    holder.ok("claim", json!({"paths": ["api"]}));
+    let script = "touch started; until [ -e api/b.txt ]; do sleep 0.01; done";
+    other.send(json!({"id": 1, "tool": "exec", "argv": ["sh", "-c", script]}));
+    while !bench.path("started").exists() {
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    bench.put("api/b.txt", "saved\n");
+    assert_eq!(other.receive()["data"]["changed"], json!(["started"]));
+    assert_eq!(bench.text("api/b.txt"), "saved\n");
+}
+
 /// Each adds lines to two shared files, by a blind write or by a command. Only the claims keep lines from being lost.
 #[test]
 fn four_shells_work_at_once_and_lose_nothing() {
