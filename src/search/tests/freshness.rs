@@ -178,7 +178,7 @@ fn what_cannot_be_read_is_noted_until_it_can() {
     for tree in [&tree, &workspace.plain()] {
         tree.index.settle();
         let notes = ["Skipped folders that could not be read: d1.", "Skipped files that could not be read: d2/f2."];
-        assert_eq!(tree.found(&search("absent")).notes, notes);
+        assert_eq!(tree.found(&search("absent")).notes, [&["There are no matches."], &notes[..]].concat());
     }
     chmod(0o700);
     assert_eq!(
