@@ -42,7 +42,8 @@ def documented_keys():
     for table, section in re.findall(r"^## `\[+(.+?)\]+`\n(.*?)(?=^## |\Z)", PAGE, re.DOTALL | re.MULTILINE):
         for first_cell in re.findall(r"^\| (`.*?) \|", section, re.MULTILINE):
             keys |= {f"{table}.{name}" for name in re.findall(r"`(.+?)`", first_cell)}
-    return keys
+    # A table of the user's own names has no keys that the binary could list.
+    return {key.removesuffix(".NAME") for key in keys}
 
 
 def test_the_page_lists_the_keys_that_the_binary_accepts(start):
