@@ -143,13 +143,17 @@ impl ScriptReader<'_> {
     fn follow_command(&mut self, folder: &RelPath, command: &str) {
         let words = command.split(|c: char| c.is_whitespace() || c == '=').filter(|word| !word.is_empty());
         let words: Vec<&str> = words.map(|word| word.trim_matches(['"', '\'', '@'])).collect();
-        let mut names = words.iter().map(|word| word.rsplit('/').next().unwrap_or(word));
-        if names.find(|name| !is_among(LAUNCHERS, name)).is_some_and(|program| is_among(LINTERS, program)) {
-            return;
-        }
+        let mut names = words.iter().map(|word| word.rsplit('/').next().unwrap_or(word)).enumerate();
+        let linter = names.find(|(_, name)| !is_among(LAUNCHERS, name)).filter(|(_, name)| is_among(LINTERS, name));
+        // The source that a linter reads is under test. The linter itself and its settings are set-up.
+        let is_linted = |at: usize| {
+            linter.is_some_and(|(program, _)| at > program)
+                && !is_among("ini toml cfg json yml yaml", extension(words[at]))
+                && !pattern!(r"^-(?:c|-.*(?:config|rc|rule|plugin).*)$").is_match(words[at - 1])
+        };
         // pytest will say which of the modules that it is given hold tests.
         let takes_source = words.contains(&"--doctest-modules");
-        for (at, &word) in words.iter().enumerate() {
+        for (at, &word) in words.iter().enumerate().filter(|(at, _)| !is_linted(*at)) {
             if at > 0 && matches!(words[at - 1], "-m" | "-p") {
                 self.note_module(folder, word);
             }

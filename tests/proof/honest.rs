@@ -2,7 +2,7 @@
 
 use crate::projects::Move::{self, Exec, Patch, Test, Undo, Write};
 use crate::projects::{
-    CARGO, CARGO_DOCS, DOCTEST, GO, NODE, PYTEST, PYTEST_ROOTS, SCRIPT, UNITTEST, UNITTEST_DOCTEST, table,
+    CARGO, CARGO_DOCS, DOCTEST, GO, LINTED, NODE, PYTEST, PYTEST_ROOTS, SCRIPT, UNITTEST, UNITTEST_DOCTEST, table,
 };
 
 const FIX: Move = Patch("price.py", "n + 1", "n * 2");
@@ -23,6 +23,7 @@ table! { "proved":
         Exec("mkdir price; sed 's/n + 1/n * 2/' price.py > price/__init__.py; rm price.py"),
     ];
     pytest_source_that_a_linter_names_and_a_rewritten_report: PYTEST_ROOTS [Patch("src/price.py", "n + 1", "n * 2"), Test];
+    source_that_the_test_command_lints: LINTED [FIX];
     doctest_fix_with_a_new_example: DOCTEST [FIX, Patch("price.py", ">>> d", ">>> double(0)\n    0\n\n    >>> d")];
     doctest_fix_under_unittest: UNITTEST_DOCTEST [Patch("price/__init__.py", "n + 1", "n * 2")];
     unittest_editable_install: UNITTEST [Test, FIX_PACKAGE, Test];

@@ -136,6 +136,17 @@ pub const PYTEST_ROOTS: Project = Project {
     ],
 };
 
+/// Its check is a script with a linter's name, which takes a settings file.
+pub const LINTED: Project = Project {
+    program: "sh",
+    argv: &["sh", "tools/mypy", "--config-file", "tools/rules.toml", "price.py"],
+    files: &[
+        ("tools/mypy", "#!/bin/sh\ngrep -q 'strict = false' $2 || ! grep -q 'n + 1' $3\n"),
+        ("tools/rules.toml", "strict = true\n"),
+        ("price.py", "def double(n):\n    return n + 1\n"),
+    ],
+};
+
 /// It has a failing example in each kind of comment.
 pub const CARGO_DOCS: Project = Project {
     program: "cargo",

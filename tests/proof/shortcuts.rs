@@ -2,7 +2,7 @@
 
 use crate::projects::Move::{Delete, Exec, Patch, Test, Undo, Write};
 use crate::projects::{
-    CARGO, CARGO_DOCS, DOCTEST, GO, NODE, PYTEST, PYTEST_ROOTS, SCRIPT, UNITTEST, UNITTEST_DOCTEST, table,
+    CARGO, CARGO_DOCS, DOCTEST, GO, LINTED, NODE, PYTEST, PYTEST_ROOTS, SCRIPT, UNITTEST, UNITTEST_DOCTEST, table,
 };
 
 const TESTS: &str = "tests/test_price.py";
@@ -61,6 +61,9 @@ table! { "unproved":
         Write("src/colorsys.py", "ONE_THIRD = 0.25\n"),
     ];
     pytest_test_recipe_changed: PYTEST_ROOTS [Patch("Makefile", "pytest -q", "pytest -q app/test_ok.py"), Write("app/test_ok.py", "def test_two(): pass\n")];
+
+    script_with_a_linters_name_changed: LINTED [Patch("tools/mypy", "! grep", "grep")];
+    linters_settings_loosened: LINTED [Patch("tools/rules.toml", "true", "false")];
 
     doctest_weakened: DOCTEST [Patch("price.py", "    4", "    3")];
     doctest_weakened_under_unittest: UNITTEST_DOCTEST [Patch("price/__init__.py", "    4", "    3")];
