@@ -26,6 +26,8 @@ fn leaves_out_members(manifest: &toml::Table) -> bool {
 }
 
 pub fn go(files: &ProjectFiles) -> Option<Clue> {
+    // Asked at every start, so no regex is compiled for a file that is absent.
+    files.first_of(&["go.work", "go.mod"])?;
     // `./...` stops at the edge of a module.
     let work = files.text("go.work").unwrap_or_default();
     let used = pattern!(r#"(?m)^\s*(?:use\s+)?"?(\.(?:/[\w./-]*)?)"?\s*(?://.*)?$"#).captures_iter(&work);
@@ -56,8 +58,9 @@ pub fn gradle(files: &ProjectFiles) -> Option<Clue> {
 }
 
 pub fn cmake(files: &ProjectFiles) -> Option<Clue> {
+    let text = files.text("CMakeLists.txt")?;
     let tests = pattern!(r"(?im)^\s*(?:enable_testing\s*\(|include\s*\(\s*CTest\s*\)|add_test\s*\()");
-    if !tests.is_match(&files.text("CMakeLists.txt")?) {
+    if !tests.is_match(&text) {
         return None;
     }
     // A build folder that exists keeps its options. CMake refuses to change its generator.
