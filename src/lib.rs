@@ -21,6 +21,7 @@ mod host;
 mod jail;
 mod policy;
 mod repository;
+mod review;
 mod sandbox;
 mod search;
 mod session;
