@@ -1,0 +1,1 @@
+"""From a solved task to a branch and a draft pull request."""
