@@ -10,6 +10,7 @@ from typing import Protocol
 
 from ..client.options import Options
 from ..client.shell import Shell
+from ..providers.model import Model
 from ..providers.table import named_model
 from ..values import Event, StrPath
 from .caps import Caps, prices_by_model
@@ -32,20 +33,26 @@ class ModelWork:
     verify: bool = True
 
     def prepare(self) -> Callable[..., Result]:
-        names = [self.model] if isinstance(self.model, str) else self.model
-        prices_by_model(self.caps, len(names))  # refuses a wrong count before anything is copied
-        models = [named_model(name, url or None) for name, url in zip(names, self._base_urls(names), strict=True)]
+        # A wrong count of prices is refused before anything is copied.
+        prices_by_model(self.caps, 1 if isinstance(self.model, str) else len(self.model))
+        models = named_models(self.model, self.base_url)
         return partial(run, task=self.task, model=models, caps=self.caps, strict=self.strict, verify=self.verify)
 
-    def _base_urls(self, names: Sequence[str]) -> Sequence[str]:
-        urls = [self.base_url] if isinstance(self.base_url, str) else list(self.base_url or [""])
-        # One provider's key must not go to a server that was meant for another's models.
-        is_one_provider = len({name.partition(":")[0] for name in names}) == 1
-        if len(urls) == 1 and (is_one_provider or not urls[0]):
-            return urls * len(names)
-        if len(urls) != len(names):
-            raise ValueError("give one --base-url for each --model, in order, with '' for a provider's own server")
-        return urls
+
+def named_models(model: str | Sequence[str], base_url: str | Sequence[str] | None) -> list[Model]:
+    names = [model] if isinstance(model, str) else model
+    return [named_model(name, url or None) for name, url in zip(names, _base_urls(names, base_url), strict=True)]
+
+
+def _base_urls(names: Sequence[str], base_url: str | Sequence[str] | None) -> Sequence[str]:
+    urls = [base_url] if isinstance(base_url, str) else list(base_url or [""])
+    # One provider's key must not go to a server that was meant for another's models.
+    is_one_provider = len({name.partition(":")[0] for name in names}) == 1
+    if len(urls) == 1 and (is_one_provider or not urls[0]):
+        return urls * len(names)
+    if len(urls) != len(names):
+        raise ValueError("give one --base-url for each --model, in order, with '' for a provider's own server")
+    return urls
 
 
 @dataclass(frozen=True)

@@ -36,11 +36,7 @@ def parser() -> argparse.ArgumentParser:
     run = command("run", "Have a model do a task, until the gate commands pass.")
     run.add_argument("task", metavar="TASK")
     _add_model_options(run)
-    run.add_argument("--context-tokens", type=int, metavar="N", help="shorten the history to stay in this window")
-    run.add_argument("--max-turns", type=int, default=Caps.turns, metavar="N", help="model replies (%(default)s)")
-    run.add_argument("--max-tokens", type=int, metavar="N", help="input and output, over the whole run")
-    run.add_argument("--max-cost", type=float, metavar="AMOUNT", help="needs --prices")
-    run.add_argument("--max-seconds", type=float, metavar="SECONDS", help="for the whole run")
+    _add_cap_options(run)
     _add_loop_options(run, "run-trace.json")
     return root
 
@@ -60,6 +56,14 @@ def _add_model_options(command: argparse.ArgumentParser) -> None:
     add("--base-url", metavar="URL", help="a compatible server, in place of the provider's own")
     add("--prices", type=float, nargs=2, metavar=("INPUT", "OUTPUT"), help="for a million tokens")
     add("--cache-prices", type=float, nargs=2, metavar=("READ", "WRITE"), help="(0.1 and 1.25 of the input price)")
+
+
+def _add_cap_options(command: argparse.ArgumentParser, turns: int | None = Caps.turns) -> None:
+    command.add_argument("--context-tokens", type=int, metavar="N", help="shorten the history to stay in this window")
+    command.add_argument("--max-turns", type=int, default=turns, metavar="N", help="model replies (%(default)s)")
+    command.add_argument("--max-tokens", type=int, metavar="N", help="input and output, over the whole run")
+    command.add_argument("--max-cost", type=float, metavar="AMOUNT", help="needs --prices")
+    command.add_argument("--max-seconds", type=float, metavar="SECONDS", help="for the whole run")
 
 
 def _add_loop_options(command: argparse.ArgumentParser, out: str) -> None:

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 
 from ..agent.caps import Caps
 from ..agent.proposals import load_proposals
-from ..agent.result import Result
+from ..agent.result import Result, Usage
 from ..agent.result_file import STDOUT, ResultFile
 from ..agent.spec import ModelWork, RepairWork, RunSpec, prepare_run
 from .arguments import shell_options
@@ -27,7 +27,12 @@ def repair_command(args: Namespace) -> int:
 def _run_spec(args: Namespace) -> RunSpec:
     if not args.task.strip():
         raise ValueError("TASK is empty; say what the model should do")
-    caps = Caps(
+    work = ModelWork(args.task, args.model, args.base_url, caps_of(args), strict=args.strict, verify=args.verify)
+    return RunSpec(args.workspace, work, shell_options(args), args.copy_to)
+
+
+def caps_of(args: Namespace) -> Caps:
+    return Caps(
         turns=args.max_turns,
         tokens=args.max_tokens,
         cost=args.max_cost,
@@ -35,8 +40,6 @@ def _run_spec(args: Namespace) -> RunSpec:
         prices=_prices(args),
         context_tokens=args.context_tokens,
     )
-    work = ModelWork(args.task, args.model, args.base_url, caps, strict=args.strict, verify=args.verify)
-    return RunSpec(args.workspace, work, shell_options(args), args.copy_to)
 
 
 def _prices(args: Namespace) -> list[tuple[float, ...]] | None:
@@ -81,9 +84,13 @@ def _report(result: Result, out: str) -> None:
         say(verdict)
     else:
         print_line(printable(verdict))
-    for model in result.usage.models:
-        cost = "" if model.cost is None else f", cost {model.cost:.4f}"
-        say(f"{model.name}: {model.turns} turns, {model.input_tokens} tokens in, {model.output_tokens} out{cost}")
+    show_usage(result.usage)
     if result.bundle:
         say(f"The diff, a report and a replay script are in {result.bundle}")
     say(f"Session {result.session}; the result is in {out}")
+
+
+def show_usage(usage: Usage) -> None:
+    for model in usage.models:
+        cost = "" if model.cost is None else f", cost {model.cost:.4f}"
+        say(f"{model.name}: {model.turns} turns, {model.input_tokens} tokens in, {model.output_tokens} out{cost}")

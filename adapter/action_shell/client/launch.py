@@ -21,7 +21,7 @@ class Launch:
         # Absolute, so that a folder named `mcp` or `-x` is not taken for a subcommand or an option.
         self._workspace = os.path.join(self.cwd, workspace)
         self._flags = as_flags(options)
-        self._options = options
+        self.options = options
 
     def serve_argv(self) -> list[str]:
         return [self.binary, self._workspace, *self._flags]
@@ -40,7 +40,7 @@ class Launch:
 
     def session_folder(self, session: str) -> Path | None:
         """Where the binary keeps this session. None if it had to fall back on the temporary files."""
-        if chosen := self._options.get("state_dir"):
+        if chosen := self.options.get("state_dir"):
             state = Path(self.cwd, chosen)
         else:
             base = os.environ.get("XDG_STATE_HOME", "")
@@ -50,8 +50,8 @@ class Launch:
 
     def reply_timeout(self, help_data: Json | None = None) -> float:
         """The silence that counts as a hang. Given the `help` event's data, it outlasts the slowest command."""
-        if chosen := self._options.get("reply_timeout"):
+        if chosen := self.options.get("reply_timeout"):
             return chosen
-        usual = float(self._options.get("timeout") or _DEFAULT_COMMAND_SECONDS)
+        usual = float(self.options.get("timeout") or _DEFAULT_COMMAND_SECONDS)
         longest = float((help_data or {}).get("longest_command_seconds") or 0)  # an older binary does not say
         return max(usual, longest) + _SLACK_SECONDS
