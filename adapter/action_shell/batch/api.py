@@ -1,0 +1,118 @@
+"""`batch`, which puts the parts together."""
+
+from __future__ import annotations
+
+import os
+import uuid
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..agent.caps import Caps
+from ..client.options import Options
+from ..providers.model import Model
+from ..providers.wire import Format
+from ..values import Json, StrPath
+from .dask_pool import DaskPool
+from .driver import Driver
+from .local_pool import LocalPool
+from .outcome import CLASSES
+from .preflight import absolute_options, check_settings
+from .selection import Selection
+from .settings import TaskSettings
+from .store import OWN_FILES, Store
+from .tally import BatchResult
+from .task import BatchTask
+from .task_list import TaskList
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def batch(
+    tasks: StrPath | Iterable[Json],
+    out: StrPath,
+    *,
+    model: str | Model | Sequence[str | Model] | None = None,
+    base_url: str | Sequence[str] | None = None,
+    format: Format | None = None,
+    caps: Caps | None = None,
+    total_cost: float | None = None,
+    attempts: int = 1,
+    only: str | Collection[str] = (),
+    workers: int | None = None,
+    scheduler: str | None = None,
+    cache: StrPath | None = None,
+    setup_seconds: float = TaskSettings.setup_seconds,
+    on_result: Callable[[Json, BatchResult], None] | None = None,
+    **options: Unpack[Options],
+) -> BatchResult:
+    """Does each task that has no result in the folder `out`, or those whose class `only` names.
+
+    `tasks` is a task file, or its entries. `caps` hold for each attempt, and `total_cost` for the whole folder.
+    `on_result` is given each new result and the totals so far. Bad input raises `ValueError` before any work.
+    """
+    only = [only] if isinstance(only, str) else only
+    options = absolute_options(options)
+    config = options.get("config")
+    settings = TaskSettings(
+        model=model,
+        base_url=base_url,
+        format=format,
+        caps=caps or Caps(),
+        setup_seconds=setup_seconds,
+        options=options,
+        configs={os.fspath(config): Path(config).read_bytes()} if config else {},
+        cache=os.path.abspath(cache) if cache else None,
+        run=uuid.uuid4().hex,
+    )
+    _check_limits(attempts=attempts, workers=workers, total_cost=total_cost, setup_seconds=setup_seconds)
+    if total_cost is not None and settings.caps.prices is None:
+        raise ValueError("a cap on the total cost needs prices, for a million input and a million output tokens")
+    if unknown := set(only).difference(CLASSES):
+        raise ValueError(f"there is no class {min(unknown)!r}; the classes are {', '.join(CLASSES)}")
+    _check_out(tasks, out)
+
+    with ExitStack() as stack:
+        task_list = stack.enter_context(closing(TaskList(tasks)))
+        check_settings(settings, is_local=not scheduler)
+        pool = stack.enter_context(closing(DaskPool(scheduler, workers) if scheduler else LocalPool(workers)))
+        store = stack.enter_context(closing(Store(out)))
+        for entry in task_list:
+            store.check_free(entry.task.id)
+        selection = Selection(store, attempts, only)
+        is_running = False
+
+        def on_finished(task: BatchTask, result: Json) -> None:
+            if on_result and is_running:
+                on_result(result, driver.tally)
+
+        driver = Driver(task_list, store, selection, settings, on_finished)
+        driver.survey()
+        is_running = True
+        try:
+            driver.run(pool, total_cost)
+        except BaseException:
+            pool.close()
+            with suppress(OSError):  # the first error says more
+                driver.write_totals()
+            raise
+        driver.write_totals()
+        if not driver.tally.stopped:
+            selection.finish()
+        return driver.tally
+
+
+def _check_limits(**limits: float | None) -> None:
+    for name, limit in limits.items():
+        if limit is not None and not limit > 0:
+            raise ValueError(f"{name.replace('_', ' ')} must be above 0, not {limit}")
+
+
+def _check_out(tasks: object, out: StrPath) -> None:
+    if not os.fspath(out) or (os.path.exists(out) and not os.path.isdir(out)):
+        raise ValueError(f"the results need a folder, and {os.fspath(out)!r} is not one")
+    ours = [os.path.realpath(os.path.join(out, name)) for name in OWN_FILES]
+    if isinstance(tasks, str | os.PathLike) and os.path.realpath(tasks) in ours:
+        raise ValueError("the results would overwrite the task file; name another folder for them")

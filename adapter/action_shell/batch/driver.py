@@ -1,0 +1,172 @@
+"""Hands a batch's attempts to a pool, and stores each outcome as it comes."""
+
+from __future__ import annotations
+
+import errno
+import json
+import logging
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from ..values import Json, ShellError, abridged
+from . import durable
+from .budget import Budget
+from .job import Job, Pool
+from .outcome import Outcome
+from .preflight import model_names
+from .selection import Selection
+from .settings import TaskSettings
+from .store import SUMMARY, Store, spent_on
+from .tally import BatchResult
+from .task import BatchTask
+from .task_list import TaskList
+
+_WAIT_SECONDS = 1.0
+_FULL = (errno.ENOSPC, errno.EDQUOT)
+_log = logging.getLogger("action_shell")
+
+
+class Driver:
+    """Holds no more tasks than the pool has slots."""
+
+    def __init__(
+        self,
+        tasks: TaskList,
+        store: Store,
+        selection: Selection,
+        settings: TaskSettings,
+        on_finished: Callable[[BatchTask, Json], None],
+    ) -> None:
+        """`on_finished` hears of each task's result once, with those of an earlier start first."""
+        self._tasks = tasks
+        self._store = store
+        self._selection = selection
+        self._settings = settings
+        self._on_finished = on_finished
+        self.tally = BatchResult(len(tasks))
+        self._due: dict[str, list[int]] = {}
+        """The attempts that have no outcome yet."""
+        self._unstarted = 0
+        self._running: dict[tuple[str, int], tuple[BatchTask, str]] = {}
+        self._unsaved: Outcome | None = None
+        self._budget: Budget | None = None
+        self._disk_is_full = False
+
+    def survey(self) -> int:
+        """Takes in what earlier starts left. Returns how many tasks have work to do."""
+        edited = []
+        for entry in self._tasks:
+            id = entry.task.id
+            done = self._store.attempts(id)
+            self.tally.cost += sum(map(spent_on, done.values()))
+            if due := self._selection.due(id, done):
+                self._due[id] = due
+                self._unstarted += len(due)
+            elif done and self._selection.is_complete(id, done):
+                self._finish(entry.task, self._store.settle(id))
+                if any(record.get("digest") != entry.digest for record in done.values()):
+                    edited.append(id)
+        if edited:
+            _log.warning("These tasks were edited after they ran, and only --only runs them again: %s", abridged(edited, 5))
+        self._store.rewrite_lists(leave_out=self._due.__contains__)
+        return len(self._due)
+
+    def run(self, pool: Pool, total_cost: float | None) -> None:
+        if total_cost is not None:
+            self._budget = Budget(total_cost, self._settings.caps.cost, self.tally.cost)
+        self._store.hold_reserve()
+        jobs = self._jobs()
+        waiting = next(jobs, None)
+        try:
+            while True:
+                while waiting and not self._disk_is_full and self._start(pool, *waiting):
+                    waiting = next(jobs, None)
+                if not self._running:
+                    break
+                self._receive(pool, _WAIT_SECONDS)
+        except KeyboardInterrupt:
+            # What has ended is paid for.
+            if self._unsaved:
+                self._keep(self._unsaved)
+            while self._receive(pool, 0):
+                pass
+            raise
+        if self._disk_is_full and self._due:
+            raise ShellError("a disk is full; make room, and the same command carries on from here")
+        if waiting:
+            self.tally.stopped = f"The batch has cost {self.tally.cost:.4g}, and its cap is {total_cost:g}."
+
+    def write_totals(self) -> None:
+        self._store.release_reserve()
+        self._store.rewrite_lists()
+        durable.replace(self._store.folder / SUMMARY, json.dumps(self.tally.to_dict(), indent=2).encode() + b"\n")
+
+    def _jobs(self) -> Iterator[tuple[Job, str]]:
+        for entry in self._tasks:
+            settings = replace(self._settings, configs={**self._settings.configs, **entry.configs})
+            for attempt in list(self._due.get(entry.task.id, ())):
+                yield Job(entry.task, settings, attempt), entry.digest
+
+    def _start(self, pool: Pool, job: Job, digest: str) -> bool:
+        key = (job.task.id, job.attempt)
+        if (room := pool.slots() - len(self._running)) <= 0:
+            return False
+        if self._budget:
+            if (cap := self._budget.hold(key, min(room, self._unstarted))) is None:
+                return False
+            job = replace(job, settings=replace(job.settings, caps=replace(job.settings.caps, cost=cap)))
+        self._running[key] = (job.task, digest)
+        self._unstarted -= 1
+        pool.submit(job)
+        return True
+
+    def _receive(self, pool: Pool, timeout: float) -> bool:
+        self._unsaved = outcome = pool.next_outcome(timeout)
+        if outcome:
+            self._keep(outcome)
+        return outcome is not None
+
+    def _keep(self, outcome: Outcome) -> None:
+        key = (outcome.id, outcome.attempt)
+        task, digest = self._running[key]
+        notes = {"model": "+".join(model_names(self._settings)) or None, "digest": digest}
+        is_saved = not _blames_the_disk(outcome) and self._write(
+            lambda: self._store.save(outcome, notes | {"round": self._selection.round})
+        )
+        self._unsaved = None
+        del self._running[key]
+        self.tally.cost += outcome.cost or 0
+        if self._budget:
+            self._budget.settle(key, outcome.cost or 0)
+        if not is_saved:
+            self._disk_is_full = True
+            return
+        self._due[task.id].remove(outcome.attempt)
+        if not self._due[task.id] and self._write(lambda: self._store.settle(task.id)):
+            del self._due[task.id]
+            self._finish(task, self._store.settle(task.id))
+            self._write(lambda: self._store.add_to_lists(self._store.settle(task.id)))
+
+    def _write(self, write: Callable[[], object]) -> bool:
+        """On a full disk, nothing more is started, and the reserve takes what is still running."""
+        for _ in range(2):
+            try:
+                write()
+                return True
+            except OSError as error:
+                if error.errno not in _FULL:
+                    raise
+                self._disk_is_full = True
+                self._store.release_reserve()
+        return False
+
+    def _finish(self, task: BatchTask, result: Json) -> None:
+        self.tally.add(result)
+        self._on_finished(task, result)
+
+
+def _blames_the_disk(outcome: Outcome) -> bool:
+    """Such an outcome says nothing of its task, which is left for the next start."""
+    said = outcome.reason + outcome.evidence
+    return outcome.class_ == "infrastructure" and any(os.strerror(number) in said for number in _FULL)

@@ -1,0 +1,42 @@
+"""One attempt as it is handed to a pool, and what the driver needs of a pool."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from .outcome import Outcome
+from .settings import TaskSettings
+from .task import BatchTask
+
+_UNCAPPED_SECONDS = 6 * 3600
+_GRACE_SECONDS = 300
+
+
+@dataclass(frozen=True, repr=False)  # a cluster's logs show a task's arguments
+class Job:
+    task: BatchTask
+    settings: TaskSettings
+    attempt: int
+
+    @property
+    def hang_seconds(self) -> float:
+        """Past all of the attempt's own limits, two for setting up and two for the work, it has hung."""
+        work = 2 * self.settings.caps.seconds if self.settings.caps.seconds else _UNCAPPED_SECONDS
+        return 2 * self.settings.setup_seconds + work + _GRACE_SECONDS
+
+    def lost(self, reason: str, evidence: str = "") -> Outcome:
+        return Outcome(id=self.task.id, attempt=self.attempt, class_="infrastructure", reason=reason, evidence=evidence)
+
+
+class Pool(Protocol):
+    def slots(self) -> int:
+        """How many jobs it should hold at once."""
+
+    def submit(self, job: Job) -> None: ...
+
+    def next_outcome(self, timeout: float) -> Outcome | None:
+        """Each job gives one, whatever becomes of it. None if no job ended in that time."""
+
+    def close(self) -> None:
+        """Stops the jobs that still run."""

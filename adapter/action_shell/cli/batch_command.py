@@ -1,0 +1,57 @@
+"""The `batch` command."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from ..batch.api import batch
+from ..batch.tally import BatchResult
+from ..values import Json
+from .arguments import run_caps, shell_options
+from .console import print_line, say
+
+
+def batch_command(args: Namespace) -> int:
+    if not args.verify:
+        raise ValueError("a batch classes each task by its proof, so it does not take --no-verify")
+    if args.copy_to:
+        raise ValueError("a batch always works on copies; --cache names their folder, in place of --copy-to")
+    try:
+        result = batch(
+            "/dev/stdin" if args.tasks == "-" else args.tasks,
+            args.out,
+            model=args.model,
+            base_url=args.base_url,
+            caps=run_caps(args),
+            total_cost=args.max_total_cost,
+            attempts=args.attempts,
+            only=[name.strip() for names in args.only for name in names.split(",")],
+            workers=args.workers,
+            scheduler=args.scheduler,
+            cache=args.cache,
+            setup_seconds=args.setup_seconds,
+            on_result=None if args.quiet else _show,
+            **shell_options(args),
+        )
+    except KeyboardInterrupt:
+        say(f"The results so far are in {args.out}, and the same command carries on from there.")
+        raise
+    _report(result, args.out)
+    return 0 if result.all_solved else 1
+
+
+def _show(result: Json, so_far: BatchResult) -> None:
+    say(f"[{so_far.finished}/{so_far.tasks}] {result['id']}: {result['class']}. {result['reason']}")
+
+
+def _report(result: BatchResult, out: str) -> None:
+    counts = [f"{count} {name}" for name, count in result.classes.most_common()]
+    if left := result.tasks - result.finished:
+        counts.append(f"{left} not done")
+    cost = f"; cost {result.cost:.4f}" if result.cost else ""
+    print_line(f"{result.tasks} task{'s' * (result.tasks != 1)}: {', '.join(counts)}{cost}")
+    if len(result.pass_at) > 1:
+        print_line(", ".join(f"pass@{k} {share:.1%}" for k, share in result.pass_at.items()))
+    if result.stopped:
+        say(f"{result.stopped} Raise --max-total-cost to carry on.")
+    say(f"The results are in {out}")
