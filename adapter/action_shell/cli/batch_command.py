@@ -7,8 +7,9 @@ from argparse import Namespace
 from ..batch.api import batch
 from ..batch.tally import BatchResult
 from ..values import Json
-from .arguments import run_caps, shell_options
+from .arguments import shell_options
 from .console import print_line, say
+from .run_commands import caps_of
 
 
 def batch_command(args: Namespace) -> int:
@@ -22,7 +23,7 @@ def batch_command(args: Namespace) -> int:
             args.out,
             model=args.model,
             base_url=args.base_url,
-            caps=run_caps(args),
+            caps=caps_of(args),
             total_cost=args.max_total_cost,
             attempts=args.attempts,
             only=[name.strip() for names in args.only for name in names.split(",")],
