@@ -1,7 +1,7 @@
 """Let a language model read, change and test one repository, and do nothing else.
 
 Every rule is enforced by the `action-shell` binary. This package starts it and speaks its protocol. Only the names
-in `__all__` are public. Each layer uses only those before it: `values`, `providers`, `client`, `agent`, `cli`.
+in `__all__` are public. Each layer uses only those before it: `values`, `providers`, `client`, `agent`, `batch`, `cli`.
 """
 
 from .agent.caps import Caps
@@ -10,6 +10,8 @@ from .agent.repair import repair
 from .agent.result import Result, State, Step, StepHook, Usage
 from .agent.run import run
 from .agent.workspace_copy import fork
+from .batch.api import batch
+from .batch.tally import BatchResult
 from .client.async_shell import AsyncShell
 from .client.options import Options
 from .client.send import send
@@ -24,6 +26,7 @@ from .values import Event, ShellError, ToolCall
 __all__ = [
     "AnthropicModel",
     "AsyncShell",
+    "BatchResult",
     "Caps",
     "Event",
     "Format",
@@ -39,6 +42,7 @@ __all__ = [
     "StepHook",
     "ToolCall",
     "Usage",
+    "batch",
     "fork",
     "repair",
     "run",

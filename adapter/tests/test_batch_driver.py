@@ -33,7 +33,9 @@ def lines(name):
 
 
 def classes():
-    assert [line["instance_id"] for line in lines("predictions.jsonl")] == [each["id"] for each in lines("results.jsonl")]
+    assert [line["instance_id"] for line in lines("predictions.jsonl")] == [
+        each["id"] for each in lines("results.jsonl")
+    ]
     return [(result["id"], result["class"]) for result in lines("results.jsonl")]
 
 

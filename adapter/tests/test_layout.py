@@ -10,7 +10,7 @@ from pathlib import Path
 import action_shell
 
 ROOT = Path(action_shell.__file__).parent
-LAYERS = ["values", "providers", "client", "agent", "cli", "__init__", "__main__"]
+LAYERS = ["values", "providers", "client", "agent", "batch", "cli", "__init__", "__main__"]
 RELEASED_NAMES = """
     AnthropicModel AsyncShell Caps Event OpenAIModel Result Shell ShellError Step ToolCall Usage
     repair run send tool_calls tool_results

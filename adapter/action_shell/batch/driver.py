@@ -68,7 +68,9 @@ class Driver:
                 if any(record.get("digest") != entry.digest for record in done.values()):
                     edited.append(id)
         if edited:
-            _log.warning("These tasks were edited after they ran, and only --only runs them again: %s", abridged(edited, 5))
+            _log.warning(
+                "These tasks were edited after they ran, and only --only runs them again: %s", abridged(edited, 5)
+            )
         self._store.rewrite_lists(leave_out=self._due.__contains__)
         return len(self._due)
 

@@ -32,7 +32,9 @@ def absolute_options(options: Options) -> Options:
 
 
 def model_names(settings: TaskSettings) -> list[str]:
-    return [each if isinstance(each, str) else getattr(each, "__name__", type(each).__name__) for each in _models(settings)]
+    return [
+        each if isinstance(each, str) else getattr(each, "__name__", type(each).__name__) for each in _models(settings)
+    ]
 
 
 def check_settings(settings: TaskSettings, *, is_local: bool) -> None:

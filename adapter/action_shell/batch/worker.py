@@ -19,7 +19,9 @@ from .outcome import Outcome
 _POLL_SECONDS = 0.2
 _EXIT_SECONDS = 30
 _EVIDENCE_BYTES = 8192
-_START = "import sys; sys.path[:] = sys.argv[2:]; from action_shell.batch.worker_main import main; main(int(sys.argv[1]))"
+_START = (
+    "import sys; sys.path[:] = sys.argv[2:]; from action_shell.batch.worker_main import main; main(int(sys.argv[1]))"
+)
 
 
 class Worker:

@@ -8,6 +8,7 @@ from typing import cast
 
 from ..agent.caps import Caps
 from ..agent.repair import DEFAULT_MAX_STEPS
+from ..batch.settings import TaskSettings
 from ..client.options import Options
 from ..providers.table import model_choices
 
@@ -38,6 +39,9 @@ def parser() -> argparse.ArgumentParser:
     _add_model_options(run)
     _add_cap_options(run)
     _add_loop_options(run, "run-trace.json")
+
+    summary = "Do many tasks, each in a copy of its repository."
+    _add_batch_options(commands.add_parser("batch", help=summary, description=summary, allow_abbrev=False))
     return root
 
 
@@ -45,14 +49,35 @@ def shell_options(args: argparse.Namespace) -> Options:
     return cast(Options, {name: value for name, value in vars(args).items() if name in Options.__annotations__})
 
 
-def _add_model_options(command: argparse.ArgumentParser) -> None:
+def _add_batch_options(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("tasks", metavar="TASKS", help="JSON Lines or a JSON array, or - for standard input")
+    add("--out", required=True, metavar="DIR", help="the results; the same command carries on from them")
+    add("--only", action="append", default=[], metavar="CLASS", help="do again the tasks of this class, and no others")
+    add("--attempts", type=int, default=1, metavar="N", help="for each task (%(default)s)")
+    add("--workers", type=int, metavar="N", help="attempts at once (one for each core, or what the cluster has)")
+    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    add("--cache", metavar="DIR", help="for set-up trees and forks")
+    add("--setup-seconds", type=float, default=TaskSettings.setup_seconds, metavar="SECONDS", help="(%(default)s)")
+    add("--max-total-cost", type=float, metavar="AMOUNT", help="for the whole batch; the other caps are for an attempt")
+    add("--quiet", action="store_true", help="do not show progress")
+    _add_cap_options(command)
+    _add_model_options(command, required=False)
+    _add_shell_options(command)
+    # Options of `run` that always hold here, or that get a better answer than "unrecognized".
+    add("--strict", action="store_true", help=argparse.SUPPRESS)
+    add("--no-verify", dest="verify", action="store_false", help=argparse.SUPPRESS)
+    add("--copy-to", help=argparse.SUPPRESS)
+
+
+def _add_model_options(command: argparse.ArgumentParser, *, required: bool = True) -> None:
     group = command.add_argument_group(
         "models",
         "Repeat --model, cheapest first, to move on when one fails or is stuck. "
         "Give each of the others once, or once for each model.",
     )
     add = partial(group.add_argument, action="append")
-    add("--model", required=True, metavar="PROVIDER:NAME", help=model_choices())
+    add("--model", required=required, metavar="PROVIDER:NAME", help=model_choices())
     add("--base-url", metavar="URL", help="a compatible server, in place of the provider's own")
     add("--prices", type=float, nargs=2, metavar=("INPUT", "OUTPUT"), help="for a million tokens")
     add("--cache-prices", type=float, nargs=2, metavar=("READ", "WRITE"), help="(0.1 and 1.25 of the input price)")
