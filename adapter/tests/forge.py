@@ -50,6 +50,8 @@ class Forge:
 
 def gh(store, group, verb, *words):
     """GH_FAULT makes `list` or `create` fail, or loses the `answer` to a `create` that worked."""
+    if (group, verb) == ("auth", "setup-git"):
+        return
     parser = argparse.ArgumentParser()
     for name in {"list": "repo state limit head json", "create": "repo base head title body"}[verb].split():
         parser.add_argument(f"--{name}")

@@ -142,14 +142,6 @@ def test_a_file_that_needs_a_filter_is_refused(workspace, publish):
     assert "calc.py needs git's `crypt` filter" in done.error
 
 
-def test_a_subfolder(workspace, publish):
-    (workspace / "lib").mkdir()
-    (workspace / "lib/calc.py").write_text(BUGGY)
-    commit(workspace)
-    assert publish(repo=workspace / "lib").error is None
-    assert git(workspace, "diff", "--name-only", "HEAD", BRANCH) == "lib/calc.py"
-
-
 @pytest.mark.parametrize("kind", ["shallow", "partial", "worktree", "url"])
 def test_other_kinds_of_repository(workspace, publish, forge, tmp_path, kind):
     (workspace / "second").write_text("")
@@ -183,7 +175,7 @@ def test_sha256_and_no_configured_author(publish, tmp_path):
     ("given", "said"),
     [
         ({"class_": "unproved"}, "only a solved task"),
-        ({"at": "--all"}, "did not start from a git commit"),
+        ({"at": "--all"}, "not the top of a git repository"),
         ({"at": "1" * 40}, "no longer has the base commit"),
         ({"patch": PATCH.replace("a - b", "a * b")}, "does not fit"),
         ({"repo": "/no/such/folder"}, "/no/such/folder"),
@@ -269,11 +261,11 @@ def test_a_refused_push_says_why(publish, forge):
 
 
 def test_no_remote_and_no_gh(workspace, publish, forge, monkeypatch):
-    forge.uninstall_gh(monkeypatch)
-    assert "`gh` is not on PATH" in publish(pr=True).error
-    assert forge.branches() == ["main"]
     git(workspace, "remote", "remove", "origin")
     assert "no remote named `origin`" in publish(pr=True).error
+    forge.uninstall_gh(monkeypatch)
+    with pytest.raises(ValueError, match="`gh` program"):
+        publish(pr=True)
 
 
 def test_a_token_in_the_remotes_url_is_not_passed_on(workspace, publish, forge, monkeypatch):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import uuid
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import ExitStack, closing, suppress
@@ -19,6 +20,10 @@ from .driver import Driver
 from .local_pool import LocalPool
 from .outcome import CLASSES
 from .preflight import absolute_options, check_settings
+from .progress import Progress
+from .publish.daily_limit import DEFAULT_LIMIT
+from .publish.publisher import Publisher
+from .publish.results import publish_solved
 from .selection import Selection
 from .settings import TaskSettings
 from .store import OWN_FILES, Store
@@ -45,12 +50,17 @@ def batch(
     scheduler: str | None = None,
     cache: StrPath | None = None,
     setup_seconds: float = TaskSettings.setup_seconds,
+    branch: bool = False,
+    pr: bool = False,
+    max_prs: int = DEFAULT_LIMIT,
+    progress: bool = False,
     on_result: Callable[[Json, BatchResult], None] | None = None,
     **options: Unpack[Options],
 ) -> BatchResult:
     """Does each task that has no result in the folder `out`, or those whose class `only` names.
 
     `tasks` is a task file, or its entries. `caps` hold for each attempt, and `total_cost` for the whole folder.
+    `branch` and `pr` publish the solved tasks at the end. `progress` is shown on standard error.
     `on_result` is given each new result and the totals so far. Bad input raises `ValueError` before any work.
     """
     only = [only] if isinstance(only, str) else only
@@ -73,6 +83,7 @@ def batch(
     if unknown := set(only).difference(CLASSES):
         raise ValueError(f"there is no class {min(unknown)!r}; the classes are {', '.join(CLASSES)}")
     _check_out(tasks, out)
+    publisher = Publisher(Path(out, ".clones").absolute(), pr, max_prs)
 
     with ExitStack() as stack:
         task_list = stack.enter_context(closing(TaskList(tasks)))
@@ -82,17 +93,23 @@ def batch(
         for entry in task_list:
             store.check_free(entry.task.id)
         selection = Selection(store, attempts, only)
+        display = Progress(sys.stderr if progress else None)
         is_running = False
 
         def on_finished(task: BatchTask, result: Json) -> None:
-            if on_result and is_running:
-                on_result(result, driver.tally)
+            if is_running:
+                display.add(result)
+                if on_result:
+                    on_result(result, driver.tally)
 
         driver = Driver(task_list, store, selection, settings, on_finished)
-        driver.survey()
+        due = driver.survey()
         is_running = True
         try:
-            driver.run(pool, total_cost)
+            with display.running(driver.tally, due):
+                driver.run(pool, total_cost)
+            if branch or pr:
+                driver.tally.unpublished = publish_solved(driver.results(), store, publisher, display.say)
         except BaseException:
             pool.close()
             with suppress(OSError):  # the first error says more

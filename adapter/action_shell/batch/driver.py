@@ -14,10 +14,11 @@ from . import durable
 from .budget import Budget
 from .job import Job, Pool
 from .outcome import Outcome
+from .page import page
 from .preflight import model_names
 from .selection import Selection
 from .settings import TaskSettings
-from .store import SUMMARY, Store, spent_on
+from .store import PAGE, SUMMARY, Store, spent_on
 from .tally import BatchResult
 from .task import BatchTask
 from .task_list import TaskList
@@ -103,6 +104,15 @@ class Driver:
         self._store.release_reserve()
         self._store.rewrite_lists()
         durable.replace(self._store.folder / SUMMARY, json.dumps(self.tally.to_dict(), indent=2).encode() + b"\n")
+        with durable.replacing(self._store.folder / PAGE) as file:
+            pieces = page(self._store.folder.name, self.tally, (result for _, result in self.results()))
+            file.writelines(piece.encode() for piece in pieces)
+
+    def results(self) -> Iterator[tuple[BatchTask, Json]]:
+        """Those that the tally counts, in the order of the task file."""
+        for entry in self._tasks:
+            if entry.task.id not in self._due and (result := self._store.result(entry.task.id)):
+                yield entry.task, result
 
     def _jobs(self) -> Iterator[tuple[Job, str]]:
         for entry in self._tasks:

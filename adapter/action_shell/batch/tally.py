@@ -19,6 +19,8 @@ class BatchResult:
     """All that was spent, with attempts that were later done again."""
     stopped: str = ""
     """Why some tasks were not started."""
+    unpublished: int = 0
+    """How many solved tasks failed to get their branch or pull request. The daily limit is no failure."""
     _tries: Counter[tuple[int, int]] = field(default_factory=Counter, repr=False)
     """How many tasks had each count of attempts and of solved ones."""
 
@@ -45,4 +47,4 @@ class BatchResult:
 
     def to_dict(self) -> Json:
         figures = {"tasks": self.tasks, "classes": dict(self.classes), "cost": self.cost, "pass_at": self.pass_at}
-        return figures | {"stopped": self.stopped}
+        return figures | {"stopped": self.stopped, "unpublished": self.unpublished}

@@ -8,6 +8,7 @@ from typing import cast
 
 from ..agent.caps import Caps
 from ..agent.repair import DEFAULT_MAX_STEPS
+from ..batch.publish.daily_limit import DEFAULT_LIMIT
 from ..batch.settings import TaskSettings
 from ..client.options import Options
 from ..providers.table import model_choices
@@ -60,6 +61,9 @@ def _add_batch_options(command: argparse.ArgumentParser) -> None:
     add("--cache", metavar="DIR", help="for set-up trees and forks")
     add("--setup-seconds", type=float, default=TaskSettings.setup_seconds, metavar="SECONDS", help="(%(default)s)")
     add("--max-total-cost", type=float, metavar="AMOUNT", help="for the whole batch; the other caps are for an attempt")
+    add("--branch", action="store_true", help="commit each solved task to a branch of its own")
+    add("--pr", action="store_true", help="push that branch too, and open a draft pull request with gh")
+    add("--max-prs", type=int, default=DEFAULT_LIMIT, metavar="N", help="for a repository in 24 hours (%(default)s)")
     add("--quiet", action="store_true", help="do not show progress")
     _add_cap_options(command)
     _add_model_options(command, required=False)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from argparse import Namespace
 
 from ..batch.api import batch
+from ..batch.store import PAGE
 from ..batch.tally import BatchResult
-from ..values import Json
 from .arguments import shell_options
 from .console import print_line, say
 from .run_commands import caps_of
@@ -31,18 +32,17 @@ def batch_command(args: Namespace) -> int:
             scheduler=args.scheduler,
             cache=args.cache,
             setup_seconds=args.setup_seconds,
-            on_result=None if args.quiet else _show,
+            branch=args.branch,
+            pr=args.pr,
+            max_prs=args.max_prs,
+            progress=not args.quiet,
             **shell_options(args),
         )
     except KeyboardInterrupt:
         say(f"The results so far are in {args.out}, and the same command carries on from there.")
         raise
     _report(result, args.out)
-    return 0 if result.all_solved else 1
-
-
-def _show(result: Json, so_far: BatchResult) -> None:
-    say(f"[{so_far.finished}/{so_far.tasks}] {result['id']}: {result['class']}. {result['reason']}")
+    return 0 if result.all_solved and not result.unpublished else 1
 
 
 def _report(result: BatchResult, out: str) -> None:
@@ -55,4 +55,6 @@ def _report(result: BatchResult, out: str) -> None:
         print_line(", ".join(f"pass@{k} {share:.1%}" for k, share in result.pass_at.items()))
     if result.stopped:
         say(f"{result.stopped} Raise --max-total-cost to carry on.")
-    say(f"The results are in {out}")
+    if result.unpublished:
+        say(f"{result.unpublished} could not be published. The same command tries again, and runs no task twice.")
+    say(f"The results are in {out}; open {os.path.join(out, PAGE)}")

@@ -25,7 +25,7 @@ def branch_name(task_id: str) -> str:
 def commit_to_branch(repository: Repository, scratch: Git, branch: str, base: str, patch: bytes, message: str) -> str:
     """Returns the commit. A branch that already holds just this change is left as it is."""
     private = scratch.without_user_config()
-    tree = _patched_tree(private, base, patch, repository.prefix)
+    tree = _patched_tree(private, base, patch)
     commit = private.using(**repository.identity())("commit-tree", "-p", base, tree, input=message.encode())
     ref = f"refs/heads/{branch}"
     if present := repository.git.ask("rev-parse", "--verify", "--quiet", ref):
@@ -45,12 +45,12 @@ def is_same_change(git: Git, one: str, other: str) -> bool:
     return git("rev-parse", f"{one}^{{tree}}", f"{one}^@") == git("rev-parse", f"{other}^{{tree}}", f"{other}^@")
 
 
-def _patched_tree(scratch: Git, base: str, patch: bytes, prefix: str) -> str:
+def _patched_tree(scratch: Git, base: str, patch: bytes) -> str:
     """The patch was made on checked-out files, whose line ends and encoding may not be the stored ones.
 
     So its files are checked out, patched and added again.
     """
-    apply = ["apply", "--whitespace=nowarn", *([f"--directory={prefix}"] if prefix else [])]
+    apply = ["apply", "--whitespace=nowarn"]
     # Each direction names one side of a rename.
     counts = "".join(scratch(*apply, "--numstat", "-z", *way, input=patch) for way in ((), ("--reverse",)))
     paths = {line.split("\t", 2)[2] for line in counts.split("\0") if line}

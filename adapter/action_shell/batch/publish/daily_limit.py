@@ -21,6 +21,10 @@ DEFAULT_LIMIT = 5
 _DAY = 24 * 60 * 60
 
 
+class OverLimit(PublishError):
+    pass
+
+
 class DailyLog:
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -50,7 +54,7 @@ class DailyLog:
         others = sorted(each.opened for each in self._by_branch.values() if each.branch != branch)
         if len(others) >= limit:
             free = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(others[-limit] + _DAY + 60))
-            raise PublishError(
+            raise OverLimit(
                 f"this repository has reached its limit of pull requests in 24 hours, which is {limit}; "
                 f"wait until {free}, or raise `--max-prs`"
             )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shutil
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,7 @@ from ..outcome import Outcome
 from ..task import BatchTask, is_url
 from . import description
 from .branch import branch_name, commit_to_branch
-from .daily_limit import DEFAULT_LIMIT, daily_log
+from .daily_limit import DEFAULT_LIMIT, OverLimit, daily_log
 from .git import Git, PublishError
 from .github import GitHub, PullRequest
 from .remote import Remote
@@ -20,7 +21,7 @@ from .repository import Repository
 
 @dataclass
 class Publication:
-    """How far it got. Any field may be None."""
+    """How far it got."""
 
     repository: str | None = None
     """The folder that has the branch."""
@@ -28,6 +29,8 @@ class Publication:
     commit: str | None = None
     pull_request: str | None = None
     error: str | None = None
+    over_limit: bool = False
+    """Only the daily limit held it back."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class Publisher:
     def __post_init__(self) -> None:
         if self.max_prs < 1:
             raise ValueError(f"--max-prs must be 1 or more, not {self.max_prs}")
+        if self.pr and not shutil.which("gh"):
+            raise ValueError("--pr needs GitHub's `gh` program on PATH; install it, or use --branch")
 
     def publish(self, task: BatchTask, outcome: Outcome) -> Publication:
         """Each step finds what an earlier try did, so this can be repeated. Trouble is returned, not raised."""
@@ -55,7 +60,7 @@ class Publisher:
                 if self.pr:
                     done.pull_request = self._pull_request(task, outcome, repository, scratch, commit)
         except (PublishError, OSError, UnicodeError) as error:
-            done.error = str(error)
+            done.error, done.over_limit = str(error), isinstance(error, OverLimit)
         return done
 
     def _pull_request(self, task: BatchTask, outcome: Outcome, repository: Repository, git: Git, commit: str) -> str:
@@ -94,7 +99,7 @@ def _base_of(outcome: Outcome) -> str:
     if outcome.class_ != "solved":
         raise PublishError(f"only a solved task is published, and this one is `{outcome.class_}`")
     if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", outcome.base_commit or ""):
-        raise PublishError("the task did not start from a git commit; apply patch.diff yourself")
+        raise PublishError("`repo` is not the top of a git repository with a commit; apply patch.diff yourself")
     return str(outcome.base_commit)
 
 

@@ -19,15 +19,12 @@ from .git import Git, PublishError, create
 class Repository:
     git: Git
     """Only for reading, and for adding objects and a branch."""
-    prefix: str = ""
-    """The task's folder within the repository, such as `services/fare/`."""
 
     @classmethod
     def open(cls, repo: str, commit: str, clones: Path) -> Repository:
         """A folder's own repository, or for a URL a bare clone that is kept in `clones`."""
         if not is_url(repo):
-            git = Git.at(Path(repo))
-            return cls(git, git("rev-parse", "--show-prefix"))
+            return cls(Git.at(Path(repo), GIT_CEILING_DIRECTORIES=str(Path(repo).resolve().parent)))
         git = create(clones / f"{hashlib.sha256(os.fsencode(repo)).hexdigest()[:16]}.git", commit, bare=True)
         for wanted in ("+refs/heads/*:refs/remotes/origin/*", commit):
             if git.ask("cat-file", "-e", commit) is None:
@@ -68,8 +65,7 @@ class Repository:
         if "origin" not in remotes and len(remotes) != 1:
             raise PublishError(f"{self.git.folder} has no remote named `origin` to push to; add one")
         url = self.git("remote", "get-url", "--push", "--", "origin" if "origin" in remotes else remotes[0])
-        top = self.git.ask("rev-parse", "--show-toplevel") or self.git.folder
-        return url if is_url(url) else os.path.realpath(os.path.join(top, os.path.expanduser(url)))
+        return url if is_url(url) else os.path.realpath(os.path.join(self.git.folder, os.path.expanduser(url)))
 
     def _path(self, name: str) -> Path:
         return (self.git.folder / self.git("rev-parse", "--git-path", name)).resolve()

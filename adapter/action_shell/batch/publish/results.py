@@ -1,0 +1,41 @@
+"""Publishes a batch's solved tasks, and notes in each result how far that got."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
+
+from ...values import Json
+from ..progress import plain
+from ..store import Store
+from ..task import BatchTask
+from .publisher import Publisher
+
+_log = logging.getLogger("action_shell")
+
+
+def publish_solved(
+    results: Iterable[tuple[BatchTask, Json]], store: Store, publisher: Publisher, show: Callable[[str], None]
+) -> int:
+    """Returns how many failed. What is published already is passed over, since a person may have changed it since."""
+    failed = waiting = 0
+    goal = "pull_request" if publisher.pr else "branch"
+    for task, result in results:
+        id = task.id
+        if result["class"] != "solved" or result.get("publication", {}).get(goal):
+            continue
+        done = publisher.publish(task, store.outcome(id))
+        store.annotate(id, {"publication": asdict(done)})
+        if not done.error:
+            show(f"{id}: {done.pull_request or f'branch {done.branch} in {done.repository}'}")
+        elif done.over_limit:
+            waiting += 1
+            if waiting == 1:
+                _log.warning("%s", plain(f"{id} has no pull request yet: {done.error}"))
+        else:
+            failed += 1
+            _log.warning("%s", plain(f"{id} is solved but not published: {done.error}"))
+    if waiting > 1:
+        _log.warning("In all, %d tasks wait for the daily limit.", waiting)
+    return failed
