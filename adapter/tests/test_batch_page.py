@@ -1,8 +1,14 @@
 """A batch's report.html."""
 
+import json
+import os
 import re
+import shutil
+import subprocess
 import tracemalloc
 from html.parser import HTMLParser
+
+import pytest
 
 from action_shell.batch.page import page
 from action_shell.batch.tally import BatchResult
@@ -79,3 +85,32 @@ def test_many_rows_are_never_all_in_memory():
         tracemalloc.stop()
     assert count == tally.tasks + 100  # the first page is there for a browser without scripts too
     assert peak < 1 << 20
+
+
+CLICKS = """<script>
+const seen = [], note = () => seen.push([byId("range").textContent, body.rows[0]?.cells[0].textContent ?? null]);
+const [task, , , time] = document.querySelectorAll("th button");
+for (const button of [task, task, byId("next"), time]) { button.click(); note(); }
+for (const [id, value] of [["find", "A<B"], ["class", "solved"]]) { byId(id).value = value; filter(); note(); }
+document.title = JSON.stringify(seen);
+</script>"""
+BROWSER = """chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
+    --disable-component-update --disable-sync --no-sandbox --dump-dom"""
+
+
+@pytest.mark.skipif(not (shutil.which("chromium") or os.environ.get("ACTION_SHELL_NO_SKIP")), reason="needs chromium")
+def test_a_browser_sorts_pages_and_filters_every_row(tmp_path):
+    text = render(*(result(f"t{n}", seconds=200 - n) for n in range(2, 150)), result("t1", "flaky", reason="a<b"))
+    # The page's policy lets only its own script run, so the clicks are allowed by name.
+    text = text.replace("script-src ", "script-src 'nonce-test' ") + CLICKS.replace("<script", "<script nonce=test")
+    (tmp_path / "page.html").write_text(text)
+    argv = [*BROWSER.split(), f"--user-data-dir={tmp_path / 'profile'}", (tmp_path / "page.html").as_uri()]
+    shown = subprocess.run(argv, capture_output=True, text=True, timeout=100).stdout
+    assert json.loads(re.search("<title>(.*)</title>", shown)[1]) == [
+        ["1 to 100 of 149", "t1"],
+        ["1 to 100 of 149", "t149"],
+        ["101 to 149 of 149", "t49"],
+        ["1 to 100 of 149", "t1"],
+        ["1 to 1 of 1", "t1"],
+        ["No task matches", None],
+    ]

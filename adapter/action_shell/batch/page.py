@@ -76,7 +76,7 @@ def _chart(tally: BatchResult) -> str:
 def _controls(tally: BatchResult) -> str:
     options = "".join(f"<option>{name}" for name in CLASSES if tally.classes[name])
     return (
-        '<nav hidden><input id="find" type="search" placeholder="Find a task or reason" aria-label="Find">'
+        '<nav hidden><input id="find" type="search" placeholder="Find" aria-label="Find a task or reason">'
         f'<select id="class" aria-label="Class"><option value="">every class{options}</select>'
         '<span id="range" class="note" role="status"></span>'
         '<button id="previous">Previous</button><button id="next">Next</button></nav>'
