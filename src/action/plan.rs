@@ -18,6 +18,8 @@ pub enum Plan {
     Command(Invocation),
     /// The gates and the test command, each after what it needs.
     Verify(Vec<Invocation>),
+    /// The test command after what it needs, and the names of the tests that must pass.
+    Grade(Vec<Invocation>, Vec<String>),
     Claim(ClaimRequest),
     /// The action can be planned only after this has run.
     Probe(ImportProbe),

@@ -64,6 +64,7 @@ fn rows() -> Vec<Tool> {
         Tool::of::<super::command::Test>("test", Runs).key_arguments(&["select"]),
         Tool::of::<super::command::Run>("run", Runs).key_arguments(&["command", "args"]),
         Tool::of::<super::verify::Verify>("verify", Runs).host_only(),
+        Tool::of::<super::verify::Grade>("grade", Runs).host_only(),
         Tool::of::<super::exec::Exec>("exec", Runs).needs(Feature::Exec).key_arguments(&["argv"]),
         Tool::of::<super::git::Git>("git", Reads)
             .argument_aliases(&[FILE_PATH, ("ref", "rev"), ("revision", "rev"), ("limit", "lines")])

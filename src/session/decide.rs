@@ -35,6 +35,7 @@ pub enum Permitted {
     /// In the order in which they run.
     Commands(Permit<Vec<Invocation>>),
     Verify(Permit<Vec<Invocation>>),
+    Grade(Permit<Vec<Invocation>>, Vec<String>),
     Claim(Permit<ClaimRequest>),
     Notebook(Permit<NotebookChange>),
     Probe(Permit<ImportProbe>),
@@ -80,6 +81,7 @@ pub fn decide(call: &Admitted, context: &Context) -> Result<Decision> {
         Plan::Change(proposal) => decide_change(call, inspect_code(proposal, context)?, context),
         Plan::Command(invocation) => decide_commands(call, invocation, context),
         Plan::Verify(invocations) => judge_commands(call, invocations, Permitted::Verify, context),
+        Plan::Grade(tests, names) => judge_commands(call, tests, |permit| Permitted::Grade(permit, names), context),
         Plan::Claim(request) => Ok(match judge(call, request, context)? {
             Ruling::Go(permit) => Decision::Execute(Permitted::Claim(permit)),
             Ruling::Ask { reason, effect } => hold(&reason, &effect, |_| format!("{} {arguments}", tool.name), context),
@@ -107,7 +109,7 @@ fn decide_commands(call: &Admitted, wanted: Invocation, context: &Context) -> Re
 fn judge_commands(
     call: &Admitted,
     invocations: Vec<Invocation>,
-    permitted: fn(Permit<Vec<Invocation>>) -> Permitted,
+    permitted: impl FnOnce(Permit<Vec<Invocation>>) -> Permitted,
     context: &Context,
 ) -> Result<Decision> {
     Ok(match judge(call, invocations, context)? {

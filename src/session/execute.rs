@@ -76,6 +76,7 @@ impl Executor {
         let executed = match permitted {
             Permitted::Change(permit, reply, seen) => self.commit(permit, reply, seen, &mut scope),
             Permitted::Verify(permits) => self.verify(permits, &mut scope).map(Executed::Ran),
+            Permitted::Grade(permits, names) => self.grade(permits, &names, &mut scope).map(Executed::Ran),
             Permitted::Commands(permits) => self.run_commands(permits, &mut scope),
             Permitted::Claim(permit) => self.claim(permit, &scope).map(Executed::Ran),
             Permitted::Notebook(permit) => NotebookChange::apply(permit).map(Executed::Ran),

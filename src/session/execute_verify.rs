@@ -31,9 +31,10 @@ impl Executor {
         let gates = with_needs(settings.gates().map(str::to_owned).collect());
         let tests = with_needs(vec![TEST.to_owned()]);
         let mut changes = CommandChanges::default();
+        self.known.command_ms = 0;
         let mut reply = self.prove(&gates, &tests, scope, &mut changes)?;
         changes.add_to(&mut reply);
-        Ok(reply)
+        Ok(reply.data("command_ms", self.known.command_ms))
     }
 
     /// A session whose census fails can do all but be proved.
@@ -110,13 +111,13 @@ impl Executor {
         Ok(verification.reply())
     }
 
-    fn premises<'a>(&'a self, scope: &RequestScope<'a>) -> Premises<'a> {
+    pub(super) fn premises<'a>(&'a self, scope: &RequestScope<'a>) -> Premises<'a> {
         let Self { jail, rules, tree, state, folder, .. } = self;
         Premises { jail, rules, tree, store: &self.committer.store, state, folder, cancel: scope.cancel }
     }
 
     /// `None` if the session has no census.
-    fn inspect(&self, tests: &TestCommands, scope: &RequestScope) -> Result<Option<Inspection>> {
+    pub(super) fn inspect(&self, tests: &TestCommands, scope: &RequestScope) -> Result<Option<Inspection>> {
         let commands: Vec<&Invocation> = tests.iter().map(|permit| permit.effect()).collect();
         let reports = commands.iter().flat_map(|command| self.commands.report_files(command)).collect();
         Inspection::new(&self.premises(scope), &commands, &self.commands.settings().verify.tests, reports)
@@ -135,12 +136,12 @@ impl Executor {
         match self.run(permit.again(), scope, changes) {
             // The gate was never tried, so this says nothing of the work.
             Err(failure) if matches!(failure.code, Code::Io | Code::SandboxUnavailable) => Err(failure),
-            result => SuiteRun::new(result, self.commands.take_test_list()),
+            result => SuiteRun::new(result, self.commands.take_test_list()).inspect(|run| self.known.count_time(run)),
         }
     }
 
     /// Leaves its stand-in in `kept` if the next run can use that too, and so what was built there.
-    fn starting_run(
+    pub(super) fn starting_run(
         &mut self,
         seen: &Inspection,
         tests: &TestCommands,
@@ -176,7 +177,7 @@ impl Executor {
         Ok((run, disturbed))
     }
 
-    fn stand_in(
+    pub(super) fn stand_in(
         &self,
         seen: &Inspection,
         tests: &TestCommands,
@@ -187,7 +188,7 @@ impl Executor {
     }
 
     /// Also gives the tests and set-up that were put back, and that the run then changed.
-    fn run_on(
+    pub(super) fn run_on(
         &mut self,
         stand_in: &mut StandIn,
         seen: &Inspection,
@@ -218,6 +219,7 @@ impl Executor {
             let finished = commands.run(permit.again(), context);
             let result = finished.and_then(|it| commands.conclude(it, &CapturedChanges::default(), &self.tree));
             last = SuiteRun::new(result, commands.take_test_list())?;
+            self.known.count_time(&last);
             if !last.has_passed() {
                 break;
             }

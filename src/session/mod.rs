@@ -8,6 +8,7 @@ mod command_changes;
 mod decide;
 mod execute;
 mod execute_command;
+mod execute_grade;
 mod execute_verify;
 mod hooks;
 mod ledger;

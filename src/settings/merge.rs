@@ -8,6 +8,7 @@ use super::config::{Config, ExecTable, FilesTable, LimitsTable};
 use super::defaults;
 use super::features::Feature;
 use super::globs::{BadGlob, RuleKind, Site, read_rules};
+use super::network::NetworkSetting;
 use super::options::Options;
 use super::rules::Permission;
 use super::rules::{FileSettings, Limits, ReadableFolder, Rules};
@@ -37,6 +38,9 @@ pub struct Settings {
     /// `None` leaves other sessions alone.
     pub state_cap_bytes: Option<u64>,
 }
+
+/// The command that `--setup` gives.
+const SETUP: &str = "setup";
 
 impl Settings {
     pub fn new(options: &Options, config: Config, front: Front, locations: Locations) -> Result<Self, BadGlob> {
@@ -116,6 +120,9 @@ fn commands(
 ) -> CommandSettings {
     let test = tables.entry(TEST.to_owned()).or_default();
     test.argv = options.test.clone().or(test.argv.take());
+    if let Some(argv) = &options.setup {
+        tables.entry(SETUP.to_owned()).or_insert_with(downloading).argv = Some(argv.clone());
+    }
     sandbox.mode = options.sandbox.unwrap_or(sandbox.mode);
     let commands = tables.into_iter().map(|(name, table)| {
         let command = command(options, &name, table, &sandbox);
@@ -127,6 +134,12 @@ fn commands(
         command: command(options, EXEC, CommandTable { edits: true, ..Default::default() }, &sandbox),
     };
     CommandSettings { commands: commands.collect(), exec, verify: Default::default(), sandbox }
+}
+
+/// The settings of a command that installs packages.
+fn downloading() -> CommandTable {
+    let pass_env = defaults::DOWNLOAD_VARIABLES.split_whitespace().map(str::to_owned).collect();
+    CommandTable { network: NetworkSetting { is_open: true, list: None }, pass_env, quiet: true, ..Default::default() }
 }
 
 fn command(options: &Options, name: &str, table: CommandTable, sandbox: &SandboxSettings) -> NamedCommand {

@@ -23,6 +23,9 @@ pub struct Options {
     /// The test command, split into words by POSIX quoting and never given to a shell [default: detected]
     #[arg(long, value_name = "ARGV")]
     pub test: Option<Argv>,
+    /// The command `setup`, which has the network unless the config has a table for it [default: none]
+    #[arg(long, value_name = "ARGV")]
+    pub setup: Option<Argv>,
     /// Offer the `exec` action for this program, or with '*' for any; repeatable [default: none]
     #[arg(long, value_name = "PROGRAM")]
     pub exec: Vec<Program>,

@@ -26,11 +26,14 @@ impl TryFrom<f64> for Points {
 }
 
 impl VerifySettings {
-    /// A name stands for its test's parameters and subtests too, and for a Rust doctest at any line.
     pub fn ignores(&self, name: &str) -> bool {
-        let is_part =
-            |rest: &str| rest.is_empty() || ["[", "/", " (", " [", " > "].iter().any(|it| rest.starts_with(it));
-        let names = self.ignore.iter().map(|known| known.split(" (line ").next().unwrap_or(known));
-        names.filter(|known| !known.is_empty()).any(|known| name.strip_prefix(known).is_some_and(is_part))
+        self.ignore.iter().any(|known| covers(known, name))
     }
+}
+
+/// A name stands for its test's parameters and subtests too, and for a Rust doctest at any line.
+pub fn covers(known: &str, name: &str) -> bool {
+    let is_part = |rest: &str| rest.is_empty() || ["[", "/", " (", " [", " > "].iter().any(|it| rest.starts_with(it));
+    let known = known.split(" (line ").next().unwrap_or(known);
+    !known.is_empty() && name.strip_prefix(known).is_some_and(is_part)
 }

@@ -63,6 +63,11 @@ impl Data {
         self.details.get("proof")?.as_str()
     }
 
+    /// How long a command ran.
+    pub fn duration_ms(&self) -> Option<u64> {
+        self.details.get("duration_ms")?.as_u64()
+    }
+
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }

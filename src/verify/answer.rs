@@ -206,11 +206,11 @@ fn answer(proof: &str, text: String) -> Reply {
     Reply::new(format!("{proof}: {text}")).data("proof", proof).data("test_changes", none).data("missing", none)
 }
 
-fn first<T>(items: &[T]) -> &[T] {
+pub(super) fn first<T>(items: &[T]) -> &[T] {
     &items[..items.len().min(DATA_ITEMS)]
 }
 
-fn some_of(names: &[String]) -> String {
+pub(super) fn some_of(names: &[String]) -> String {
     let shown: Vec<String> = names.iter().take(NAMES_SHOWN).map(|name| clipped(name, 120)).collect();
     match names.len() - shown.len() {
         0 => shown.join(", "),

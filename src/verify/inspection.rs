@@ -52,6 +52,16 @@ impl Inspection {
         self.keeps_all() && !self.past.may_have_forged_caches
     }
 
+    /// The changed tests and set-up.
+    pub fn left_out(&self) -> Vec<RelPath> {
+        self.sorting.with(|fate| matches!(fate, Fate::LeftOut | Fate::PartlyLeftOut(_)))
+    }
+
+    /// Those whose starting content is not known.
+    pub fn lost(&self) -> Vec<RelPath> {
+        self.sorting.with(|fate| *fate == Fate::Lost)
+    }
+
     pub fn has_new_packages(&self) -> bool {
         self.sorting.fates.values().any(|fate| *fate == Fate::NewPackage)
     }

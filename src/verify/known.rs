@@ -14,6 +14,8 @@ const CLOCK_LAG_MS: u64 = 10;
 pub struct KnownRuns {
     pub has_census: bool,
     pub start: Option<StartingRun>,
+    /// How long the commands of the present `verify` or `grade` have run.
+    pub command_ms: u64,
     /// For each command whose last run passed and changed nothing, the session's revision then and the time.
     passes: HashMap<String, (u64, u64)>,
 }
@@ -29,6 +31,10 @@ pub struct StartingRun {
 }
 
 impl KnownRuns {
+    pub fn count_time(&mut self, run: &SuiteRun) {
+        self.command_ms += run.reply.data.duration_ms().unwrap_or(0);
+    }
+
     pub fn note(&mut self, name: &str, has_passed: bool, revision: u64) {
         if has_passed {
             self.passes.insert(name.to_owned(), (revision, unix_milliseconds()));

@@ -22,6 +22,7 @@ class Options(TypedDict, total=False):
     repeats: int | Literal["none"] | None
     max_output: int | None
     test: str | Sequence[StrPath] | None
+    setup: str | Sequence[StrPath] | None
     exec: StrPath | Sequence[StrPath] | None
     enable: str | Sequence[str] | None
     also_read: StrPath | Sequence[StrPath] | None
@@ -63,7 +64,7 @@ def _flags(name: str, value: Any) -> list[str]:
         if not flags:
             raise ValueError("write is empty: name what may change, or pass read_only=True")
         return flags
-    if name == "test" and not isinstance(value, str):
+    if name in ("test", "setup") and not isinstance(value, str):
         value = shlex.join(map(os.fspath, value))
     elif isinstance(value, float) and value.is_integer():
         value = int(value)
