@@ -23,7 +23,11 @@ _TEST_FILE = re.compile(
 
 def changed_by(event: Event) -> list[str]:
     """The files that a command changed, but for the caches that tools rewrite on every run."""
-    return [path for path in event.data.get("changed", ()) if not _CACHE.search(path)]
+    return [path for path in event.data.get("changed", ()) if not is_cache(path)]
+
+
+def is_cache(path: str) -> bool:
+    return bool(_CACHE.search(path))
 
 
 def is_test_file(path: str) -> bool:

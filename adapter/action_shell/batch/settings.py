@@ -21,12 +21,14 @@ class TaskSettings:
     caps: Caps = field(default_factory=Caps)
     """For one attempt at one task. `seconds` covers its recipes, the model and the proof, and then its grading anew."""
     setup_seconds: float = 1800
-    """The time limit for fetching a repository, and again for its set-up command."""
+    """The time limit for fetching a repository, and for its set-up command unless `caps.seconds` is less."""
     options: Options = field(default_factory=lambda: Options())
     """The shell's, with absolute paths. A task's own `test` and `config` override them."""
     configs: Mapping[str, bytes] = field(default_factory=dict)
     """The contents of config files by absolute path, for a machine that does not have them."""
     cache: str | None = None
     """The folder for set-up trees and forks on the machine that runs a task. By default it is in the user's cache."""
+    private: tuple[str, ...] = ()
+    """Absolute paths that no fork may hold, though they lie in a repository's folder: the task file and the results."""
     run: str = ""
     """Names one start of the batch. A branch, or a failed set-up, is looked at once for each name; always if empty."""

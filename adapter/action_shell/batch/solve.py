@@ -1,12 +1,126 @@
-"""One attempt at one task."""
+"""One attempt at one task. docs/batch-tasks.md has its steps and classes."""
 
 from __future__ import annotations
 
+import json
+import shutil
+import time
+import traceback
+from contextlib import suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from ..client.options import Options
 from .outcome import Outcome
 from .settings import TaskSettings
+from .solving.cache import Cache
+from .solving.redaction import redact, without_credentials
+from .solving.session_files import journal_and_logs, report
+from .solving.set_up import set_up_tree
+from .solving.slot import Slot, free_slot
+from .solving.source import find_revision
+from .solving.steps import Steps
+from .solving.verdict import TaskEnded, Verdict
 from .task import BatchTask
 
+TASK_FILE = "task.json"
+_REPRODUCE = "python -m action_shell.batch.reproduce"
+_FULL_DISK_BYTES = 1 << 20
+_REASON_CHARACTERS = 400
+_EVIDENCE_CHARACTERS = 64_000
+_SHORTEST_KEY_IN_A_PATCH = 16  # hiding a shorter value would more likely spoil a patch than keep a secret
 
-def solve(task: BatchTask, settings: TaskSettings, attempt: int = 1) -> Outcome:
-    """Raises nothing but Ctrl-C: any trouble is the outcome's class."""
-    return Outcome(id=task.id, attempt=attempt, class_="infrastructure", reason="Tasks cannot be run yet.")
+
+def solve(task: BatchTask, settings: TaskSettings, attempt: int = 1, *, patch: str | None = None) -> Outcome:
+    """Raises nothing but Ctrl-C: any trouble is the outcome's class. A `patch` is judged in place of the recipes."""
+    began = time.monotonic()
+    outcome = Outcome(id=task.id, attempt=attempt, class_="infrastructure")
+    try:
+        verdict = _attempt(task, settings, outcome, patch)
+    except Exception as error:
+        verdict = _verdict_on(error)
+    outcome.class_ = verdict.class_
+    outcome.reason, outcome.evidence = verdict.reason, verdict.evidence.strip() or verdict.reason
+    if verdict.class_ != "solved":
+        outcome.solved_by = None
+        with suppress(Exception):
+            _add_reproduction(task, settings, outcome)
+    _redact(outcome, task)
+    outcome.reason = " ".join(outcome.reason.split())[:_REASON_CHARACTERS]
+    outcome.evidence = outcome.evidence[:_EVIDENCE_CHARACTERS]
+    outcome.seconds, outcome.test_seconds = round(time.monotonic() - began, 3), round(outcome.test_seconds, 3)
+    return outcome
+
+
+def _attempt(task: BatchTask, settings: TaskSettings, outcome: Outcome, patch: str | None) -> Verdict:
+    cache = Cache(settings.cache, settings.run)
+    with free_slot(cache, settings.options.get("binary")) as slot:
+        steps = None
+        try:
+            options = _options(task, settings, slot)
+            revision = find_revision(task, cache, settings.private, settings.setup_seconds)
+            outcome.base_commit = revision.commit
+            with set_up_tree(task, revision, settings, options, cache) as tree:
+                steps = Steps(task, settings, options, tree, slot, outcome)
+                verdict = steps.run(patch)
+        except Exception as error:
+            verdict = _verdict_on(error)
+        if verdict.class_ != "solved" and shutil.disk_usage(slot.folder).free < _FULL_DISK_BYTES:
+            verdict = Verdict("infrastructure", f"The disk of {cache.root} is full.", verdict.evidence)
+        for use, shell in steps.shells.items() if steps else ():
+            outcome.files |= report(shell) if use == "session" else {}
+            outcome.files |= journal_and_logs(shell, use) if verdict.class_ != "solved" else {}
+    return verdict
+
+
+def _verdict_on(error: Exception) -> Verdict:
+    if isinstance(error, TaskEnded):
+        return error.verdict
+    return Verdict("infrastructure", f"{type(error).__name__}: {error}", "".join(traceback.format_exception(error)))
+
+
+def _options(task: BatchTask, settings: TaskSettings, slot: Slot) -> Options:
+    options = settings.options.copy()
+    options["session"] = None
+    options["state_dir"] = options.get("state_dir") or slot.state
+    if task.test:
+        options["test"] = task.test
+    if config := task.config or options.get("config"):
+        options["config"] = path = Path(config)
+        sent = settings.configs.get(str(config))
+        if sent is not None and not (path.is_file() and path.read_bytes() == sent):
+            options["config"] = path = slot.folder / "config.toml"
+            path.write_bytes(sent)
+    return options
+
+
+def _add_reproduction(task: BatchTask, settings: TaskSettings, outcome: Outcome) -> None:
+    """Recipes are run again. A model is not: its patch is judged again."""
+    is_pinned = task.base or not Path(task.repo).is_dir()
+    pinned = replace(task, repo=without_credentials(task.repo), base=(is_pinned and outcome.base_commit) or task.base)
+    options = {name: value for name, value in settings.options.items() if name not in ("binary", "state_dir")}
+    saved = {
+        "task": asdict(pinned),
+        "options": options,
+        "seconds": settings.caps.seconds,
+        "private": settings.private,
+        "by_model": outcome.turns > 0,
+    }
+    outcome.files[TASK_FILE] = json.dumps(saved, indent=1, default=str).encode()
+    outcome.reproduce = _REPRODUCE
+
+
+def _redact(outcome: Outcome, task: BatchTask) -> None:
+    urls = (task.repo, *task.setup)
+    patch = redact(outcome.patch, urls=urls, shortest=_SHORTEST_KEY_IN_A_PATCH)
+    if patch != outcome.patch:
+        outcome.patch = patch
+        if outcome.class_ == "solved":
+            outcome.class_, outcome.solved_by = "unproved", None
+        outcome.reason = (
+            f"The patch held a key, which is hidden, so it is not the one that was tested. {outcome.reason}"
+        )
+    outcome.reason, outcome.evidence = redact(outcome.reason, urls=urls), redact(outcome.evidence, urls=urls)
+    for name, content in outcome.files.items():
+        text = content.decode(errors="surrogateescape")
+        outcome.files[name] = redact(text, urls=urls).encode(errors="surrogateescape")

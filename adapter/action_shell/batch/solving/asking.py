@@ -1,0 +1,64 @@
+"""The model's part of an attempt."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...agent.coding_task import CodingTask
+from ...agent.proof import Verifier
+from ...agent.result import Result, Usage
+from ...agent.run import run_task
+from ...agent.spec import named_models
+from ...client.shell import Shell
+from ...providers.model import Model
+from ..outcome import Outcome
+from ..settings import TaskSettings
+from .verdict import TaskEnded, Verdict
+
+# How the loop words a request that failed or was refused, as against a model that only stopped trying.
+_MODEL_ERRORS = ("The model failed", "The model or its provider refused")
+
+
+class _Spending:
+    """Hooks that keep the outcome's cost current, so that it is known however the attempt ends."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        self._outcome = outcome
+
+    def after_turn(self, _turn: int, usage: Usage) -> None:
+        self._outcome.cost, self._outcome.turns = usage.cost, usage.turns
+
+    def on_failure(self, _result: Result) -> None:
+        """The outcome takes the place of the loop's own bundle."""
+
+
+def ask_model(shell: Shell, request: str, settings: TaskSettings, seconds: float | None, outcome: Outcome) -> Result:
+    task, caps = CodingTask(request, Verifier(strict=True)), replace(settings.caps, seconds=seconds)
+    result = run_task(shell, task, _models(settings), format=settings.format, caps=caps, hooks=_Spending(outcome))
+    outcome.cost, outcome.turns = result.usage.cost, result.usage.turns
+    return result
+
+
+def cut_short(result: Result) -> Verdict | None:
+    """Why the model could not finish, if it could not."""
+    if result.state == "budget_exhausted":
+        return Verdict("budget_exhausted", result.summary, result.answer)
+    last = result.usage.models[-1].gave_out if result.usage.models else None
+    if result.state == "failed" and last and last.startswith(_MODEL_ERRORS):
+        return Verdict("model_error", last, result.summary)
+    if result.state == "failed" and result.summary.startswith("The shell failed"):
+        raise TaskEnded("infrastructure", result.summary, result.summary)
+    return None
+
+
+def _models(settings: TaskSettings) -> Model | list[Model]:
+    given = settings.model
+    if callable(given):
+        return given
+    listed = [given] if isinstance(given, str) else list(given or ())
+    names = [each for each in listed if isinstance(each, str)]
+    try:
+        named = iter(named_models(names, settings.base_url) if names else [])
+    except Exception as error:  # no key or no SDK on this machine, which says nothing of the model
+        raise TaskEnded("infrastructure", f"The model could not be set up: {error}") from error
+    return [next(named) if isinstance(each, str) else each for each in listed]

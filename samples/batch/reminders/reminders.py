@@ -1,0 +1,5 @@
+import datetime
+
+
+def is_overdue(due):
+    return datetime.datetime.fromisoformat(due) < datetime.datetime.utcnow()
