@@ -1,7 +1,8 @@
 """Let a language model read, change and test one repository, and do nothing else.
 
 Every rule is enforced by the `action-shell` binary. This package starts it and speaks its protocol. Only the names
-in `__all__` are public. Each layer uses only those before it: `values`, `providers`, `client`, `agent`, `batch`, `cli`.
+in `__all__` are public. Each layer uses only those before it: `values`, `providers`, `client`, `agent` with
+`review`, `batch`, `cli`.
 """
 
 from .agent.caps import Caps
@@ -21,6 +22,9 @@ from .providers.convert import tool_calls, tool_results
 from .providers.model import Model
 from .providers.openai import OpenAIModel
 from .providers.wire import Format
+from .review.panel import Panel
+from .review.result import Review
+from .review.review import review
 from .values import Event, ShellError, ToolCall
 
 __all__ = [
@@ -33,8 +37,10 @@ __all__ = [
     "Model",
     "OpenAIModel",
     "Options",
+    "Panel",
     "Proposal",
     "Result",
+    "Review",
     "Shell",
     "ShellError",
     "State",
@@ -45,6 +51,7 @@ __all__ = [
     "batch",
     "fork",
     "repair",
+    "review",
     "run",
     "send",
     "tool_calls",

@@ -10,8 +10,9 @@ from action_shell import Event, Shell
 from action_shell.agent import deadline
 from action_shell.client.binary import find_binary
 from action_shell.client.process import Process
+from reviewing import ADDED, commit, git
 from scripted import Server
-from support import BUGGY, CHECKOUT, TEST_FILE, UNITTEST, wait_for
+from support import BUGGY, CHECKOUT, FIXED, TEST_FILE, UNITTEST, wait_for
 
 BINARY = find_binary()
 
@@ -40,6 +41,16 @@ def workspace(tmp_path):
     (root / "calc.py").write_text(BUGGY)
     (root / "test_calc.py").write_text(TEST_FILE)
     return root
+
+
+@pytest.fixture
+def changed(workspace):
+    """A repository whose tests pass, and whose last commit adds a function with a bug."""
+    git(workspace, "init")
+    for source in (FIXED, FIXED + ADDED):
+        (workspace / "calc.py").write_text(source)
+        commit(workspace)
+    return workspace
 
 
 @pytest.fixture

@@ -78,7 +78,7 @@ class Attempt:
         self.deadline.check()
         self.gates_checked = False
         self.result.tests_pass = False
-        self.result.proof, self.doubt = None, ""
+        self.result.proof, self.result.review, self.doubt = None, None, ""
         refusal = self.hooks.refusal(call)
         with tool_span(call.name) as current:
             event = (

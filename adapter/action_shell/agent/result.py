@@ -93,6 +93,8 @@ class Result:
     """Whether the starting tests bear out the gates. None if the work was not checked after the last action."""
     bundle: str | None = None
     """The folder that a run which did not complete left its result, diff, report and replay script in."""
+    review: Json | None = None
+    """The panel's review of the diff. None if the work was not reviewed after the last action."""
 
     def to_dict(self) -> Json:
         return vars(self) | {"usage": asdict(self.usage), "trace": [step.to_dict() for step in self.trace]}

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from ..client.shell import Shell
 from ..providers.model import Model
 from ..providers.wire import Format
+from ..review.panel import Panel
+from ..review.reviewed_task import ReviewedTask
 from ..values import StrPath
 from .attempt import Attempt
 from .caps import Caps
@@ -27,6 +29,7 @@ def run(
     caps: Caps | None = None,
     strict: bool = False,
     verify: bool = True,
+    review: bool | Panel = False,
     hooks: object = None,
     on_step: StepHook | None = None,
     out: StrPath | None = None,
@@ -40,10 +43,12 @@ def run(
     of the methods that `HookName` lists; its `before_action(call)` may return a reason to refuse the call.
 
     Once the gates pass, the work is verified against the starting tests, unless `verify` is false. With `strict`,
-    only a proved result completes.
+    only a proved result completes. With `review`, a panel then reads the diff, and its high findings go back.
     """
     coding = CodingTask(task, Verifier(verify, strict))
-    return run_task(shell, coding, model, format=format, caps=caps, hooks=hooks, on_step=on_step, out=out)
+    return run_task(
+        shell, coding, model, format=format, caps=caps, review=review, hooks=hooks, on_step=on_step, out=out
+    )
 
 
 def run_task(
@@ -53,6 +58,7 @@ def run_task(
     *,
     format: Format | None = None,
     caps: Caps | None = None,
+    review: bool | Panel = False,
     hooks: object = None,
     on_step: StepHook | None = None,
     out: StrPath | None = None,
@@ -60,4 +66,7 @@ def run_task(
     """`run`, for a task of any kind."""
     caps = caps or Caps()
     attempt = Attempt(shell, on_step, caps.seconds, hooks)
-    return attempt.run(AgentLoop(attempt, task, routes(model, format, caps), caps).run, out)
+    models = routes(model, format, caps)
+    if review:
+        task = ReviewedTask(task, review if isinstance(review, Panel) else Panel(), models, caps)
+    return attempt.run(AgentLoop(attempt, task, models, caps).run, out)

@@ -12,6 +12,7 @@ from ..client.options import Options
 from ..client.shell import Shell
 from ..providers.model import Model
 from ..providers.table import named_model
+from ..review.panel import Panel
 from ..values import Event, StrPath
 from .caps import Caps, prices_by_model
 from .proposals import Proposal
@@ -31,12 +32,21 @@ class ModelWork:
     caps: Caps = field(default_factory=Caps)
     strict: bool = False
     verify: bool = True
+    review: bool | Panel = False
 
     def prepare(self) -> Callable[..., Result]:
         # A wrong count of prices is refused before anything is copied.
         prices_by_model(self.caps, 1 if isinstance(self.model, str) else len(self.model))
         models = named_models(self.model, self.base_url)
-        return partial(run, task=self.task, model=models, caps=self.caps, strict=self.strict, verify=self.verify)
+        return partial(
+            run,
+            task=self.task,
+            model=models,
+            caps=self.caps,
+            strict=self.strict,
+            verify=self.verify,
+            review=self.review,
+        )
 
 
 def named_models(model: str | Sequence[str], base_url: str | Sequence[str] | None) -> list[Model]:

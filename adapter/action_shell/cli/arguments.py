@@ -12,6 +12,9 @@ from ..batch.publish.daily_limit import DEFAULT_LIMIT
 from ..batch.settings import TaskSettings
 from ..client.options import Options
 from ..providers.table import model_choices
+from ..review.panel import LENSES, Panel
+from ..review.panel_run import SEVERITIES
+from ..review.review import DEFAULT_TURNS
 
 
 def parser() -> argparse.ArgumentParser:
@@ -40,6 +43,9 @@ def parser() -> argparse.ArgumentParser:
     _add_model_options(run)
     _add_cap_options(run)
     _add_loop_options(run, "run-trace.json")
+    _add_panel_options(run, optional=True)
+
+    _add_review_options(command("review", "Have a panel of models review a change that the workspace holds."))
 
     summary = "Do many tasks, each in a copy of its repository."
     _add_batch_options(commands.add_parser("batch", help=summary, description=summary, allow_abbrev=False))
@@ -48,6 +54,44 @@ def parser() -> argparse.ArgumentParser:
 
 def shell_options(args: argparse.Namespace) -> Options:
     return cast(Options, {name: value for name, value in vars(args).items() if name in Options.__annotations__})
+
+
+def panel_of(args: argparse.Namespace) -> Panel:
+    return Panel(**{name: value for name, value in vars(args).items() if name in Panel.__annotations__})
+
+
+def review_of(args: argparse.Namespace) -> bool | Panel:
+    if not args.review and vars(args).keys() & Panel.__annotations__.keys():
+        raise ValueError("the options of the panel need --review")
+    return panel_of(args) if args.review else False
+
+
+def _add_review_options(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("the change", "Give --base, --diff, or the shell's --session.").add_argument
+    add("--base", metavar="REF", help="review the commits since the merge base with this revision")
+    add("--head", metavar="REF", help="the last of them, which should be checked out (HEAD)")
+    add("--diff", metavar="FILE", help="review this diff, or - for standard input")
+    add = command.add_argument
+    add("--out", "--output", default="review.json", metavar="FILE", help="the review (%(default)s)")
+    add("--html", default="review.html", metavar="FILE", help="its page (%(default)s)")
+    add("--sarif", metavar="FILE", help="also write SARIF, for code scanning")
+    add("--github", metavar="FILE", help="also write the body of one pull-request review")
+    add("--fail-on", choices=SEVERITIES, help="exit with 1 if a finding is at least this grave")
+    add("--quiet", action="store_true", help="do not show the steps")
+    _add_model_options(command)
+    _add_cap_options(command, DEFAULT_TURNS)
+    _add_panel_options(command)
+
+
+def _add_panel_options(command: argparse.ArgumentParser, *, optional: bool = False) -> None:
+    add = command.add_argument_group("the panel", argument_default=argparse.SUPPRESS).add_argument
+    if optional:
+        add("--review", action="store_true", default=False, help="send a panel's high findings back to the model")
+    lenses = f"{', '.join(LENSES)}, or 'NAME=what to look for'; repeat it for each (all six)"
+    add("--lens", dest="lenses", action="append", metavar="NAME", help=lenses)
+    add("--threshold", type=float, metavar="X", help=f"the least confidence of a finding ({Panel.threshold})")
+    add("--no-prove", dest="prove", action="store_false", help="do not run the tests and fixes that findings bring")
+    add("--part-bytes", type=int, metavar="N", help=f"how much of the diff a reviewer gets ({Panel.part_bytes})")
 
 
 def _add_batch_options(command: argparse.ArgumentParser) -> None:

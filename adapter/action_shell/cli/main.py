@@ -11,10 +11,17 @@ from .arguments import parser
 from .batch_command import batch_command
 from .console import say
 from .errors import EXPECTED_ERRORS, exit_status, explain
+from .review_command import review_command
 from .run_commands import repair_command, run_command
 from .send_command import send_command
 
-_COMMANDS = {"send": send_command, "repair": repair_command, "run": run_command, "batch": batch_command}
+_COMMANDS = {
+    "send": send_command,
+    "repair": repair_command,
+    "run": run_command,
+    "review": review_command,
+    "batch": batch_command,
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

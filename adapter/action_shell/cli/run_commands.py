@@ -11,7 +11,7 @@ from ..agent.proposals import load_proposals
 from ..agent.result import Result, Usage
 from ..agent.result_file import STDOUT, ResultFile
 from ..agent.spec import ModelWork, RepairWork, RunSpec, prepare_run
-from .arguments import shell_options
+from .arguments import review_of, shell_options
 from .console import ask_approval, print_line, printable, say, show_step
 from .errors import EXPECTED_ERRORS, explain
 
@@ -27,7 +27,7 @@ def repair_command(args: Namespace) -> int:
 def _run_spec(args: Namespace) -> RunSpec:
     if not args.task.strip():
         raise ValueError("TASK is empty; say what the model should do")
-    work = ModelWork(args.task, args.model, args.base_url, caps_of(args), strict=args.strict, verify=args.verify)
+    work = ModelWork(args.task, args.model, args.base_url, caps_of(args), args.strict, args.verify, review_of(args))
     return RunSpec(args.workspace, work, shell_options(args), args.copy_to)
 
 
