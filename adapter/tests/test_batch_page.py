@@ -68,7 +68,7 @@ def test_the_figures_and_the_chart():
         "pass@1": "16.7%",
         "pass@2": "33.3%",
     }
-    assert re.findall(r'<span>(\w+)</span><i [^>]*width: (.*?)"', text) == [("solved", "50.0%"), ("flaky", "100.0%")]
+    assert re.findall(r'<span>(\w+)</span><i [^>]*width: (.*?)"', text) == [("solved", "33.3%"), ("flaky", "66.7%")]
     assert "1 of 2" in text
     assert "pass@" not in render(result("a"))
     assert "<b>3</b>not done" in render(tasks=3)

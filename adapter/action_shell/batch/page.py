@@ -63,9 +63,8 @@ def _figures(tally: BatchResult) -> str:
 
 
 def _chart(tally: BatchResult) -> str:
-    most = max(tally.classes.values(), default=0)
     bars = (
-        f'<span>{name}</span><i class="{_tone(name)}" style="width: {count / most:.1%}"></i>'
+        f'<span>{name}</span><i class="{_tone(name)}" style="width: {count / tally.finished:.1%}"></i>'
         f'<b>{count:,}</b><span class="note">{count / tally.finished:.1%}</span>\n'
         for name in CLASSES
         if (count := tally.classes[name])
