@@ -17,9 +17,12 @@ from action_shell.batch import durable
 from action_shell.batch.budget import Budget
 from action_shell.batch.job import Job
 from action_shell.batch.store import Store
+from action_shell.batch.worker import Workers
 from action_shell.values import ShellError
 from batch_models import PRICES, Actor, is_running, task
-from support import UNITTEST, cli, python, read_json, wait_for
+from scripted import Say, call
+from support import CHECKOUT, UNITTEST, cli, python, read_json, wait_for
+from test_documents import SAMPLE_FIX, execute, snippets
 
 
 @pytest.fixture
@@ -123,6 +126,15 @@ def test_a_full_disk_keeps_what_was_paid_for(actor, monkeypatch):
     assert actor.started() == ["a", "b", "c"]
 
 
+def test_an_attempt_that_met_a_full_disk_is_made_again_unasked(actor, monkeypatch):
+    with monkeypatch.context() as patched:
+        patched.setattr(Workers, "run", lambda _, job, __: job.lost(f"OSError: {os.strerror(errno.ENOSPC)}"))
+        with pytest.raises(ShellError, match="disk is full"):
+            batch([task(id) for id in "abcdef"], "out", model=actor, workers=1)
+    assert classes() == [(id, "infrastructure") for id in "abcde"]
+    assert batch([task("a")], "out", model=actor).all_solved
+
+
 def test_only_does_one_class_again_and_can_be_interrupted(actor, caplog):
     tasks = [task("a", "crash"), task("b", "crash"), task("c")]
     batch(tasks, "out", model=actor)
@@ -179,6 +191,26 @@ def test_a_folder_of_somebody_elses_is_not_written_to(actor, workspace):
     with pytest.raises(ValueError, match="in the way"):
         batch([task("repo")], ".", model=actor)
     assert sorted(os.listdir(workspace)) == ["calc.py", "test_calc.py"]
+    with pytest.raises(ValueError, match="is the repository"):
+        batch([task("a")], workspace, model=actor)
+
+
+def test_a_task_file_and_results_inside_the_repository_stay_out_of_its_forks(actor):
+    listing = python("import os; names = sorted(os.listdir()); open('seen', 'w').write(' '.join(names))")
+    Path("repo/tasks.jsonl").write_text(json.dumps({"id": "a", "repo": ".", "test": UNITTEST, "recipes": [listing]}))
+    batch("repo/tasks.jsonl", "repo/results")
+    patch = Path("repo/results/a/patch.diff").read_text()
+    assert ("calc.py" in patch, "tasks.jsonl" in patch, "results" in patch) == (True, False, False)
+
+
+def test_the_docs_examples(actor, serve, monkeypatch):
+    shutil.copytree(CHECKOUT / "samples", "samples")
+    server = serve("anthropic", call("patch", SAMPLE_FIX), Say("Done."))
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+    examples = snippets("docs/batch.md")
+    Path("tasks.jsonl").write_text(examples["tasks"])
+    assert "1 solved" in execute("sh", "-ec", examples["command"])
+    assert execute(sys.executable, "-c", examples["python"]) == "{'solved': 1} {1: 1.0}\n"
 
 
 def test_a_folder_of_results_can_be_moved(actor):

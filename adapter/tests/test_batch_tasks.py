@@ -110,6 +110,7 @@ def test_a_bad_field_is_refused_with_its_line(fields, message):
         (FINE.encode() + b'{"id": "\xe9"}', "line 2: this is not UTF-8"),
         ("[\n" + FINE, "closing `]`"),
         ("[\n" + FINE + FINE + "]", "line 3: a comma is missing"),
+        (f'[{FINE.strip()}, {{"id": "b"}}]', "line 1, task 2: the task has no `repo`"),
         ("\n", "no tasks"),
         ("[]", "no tasks"),
     ],

@@ -14,7 +14,7 @@ from ..agent.caps import Caps
 from ..client.options import Options
 from ..providers.model import Model
 from ..providers.wire import Format
-from ..values import Json, StrPath
+from ..values import Json, ShellError, StrPath
 from .dask_pool import DaskPool
 from .driver import Driver
 from .local_pool import LocalPool
@@ -75,6 +75,7 @@ def batch(
         options=options,
         configs={os.fspath(config): Path(config).read_bytes()} if config else {},
         cache=os.path.abspath(cache) if cache else None,
+        private=tuple(os.path.realpath(path) for path in (tasks, out) if isinstance(path, str | os.PathLike)),
         run=uuid.uuid4().hex,
     )
     _check_limits(attempts=attempts, workers=workers, total_cost=total_cost, setup_seconds=setup_seconds)
@@ -91,7 +92,7 @@ def batch(
         pool = stack.enter_context(closing(DaskPool(scheduler, workers) if scheduler else LocalPool(workers)))
         store = stack.enter_context(closing(Store(out)))
         for entry in task_list:
-            store.check_free(entry.task.id)
+            store.check_free(entry.task)
         selection = Selection(store, attempts, only)
         display = Progress(sys.stderr if progress else None)
         is_running = False
@@ -110,12 +111,14 @@ def batch(
                 driver.run(pool, total_cost)
             if branch or pr:
                 driver.tally.unpublished = publish_solved(driver.results(), store, publisher, display.say)
-        except BaseException:
+            driver.write_totals()
+        except BaseException as error:
             pool.close()
             with suppress(OSError):  # the first error says more
                 driver.write_totals()
+            if isinstance(error, OSError):  # work has begun, so this is not bad input
+                raise ShellError(f"the batch stopped ({error}); the same command carries on from here") from error
             raise
-        driver.write_totals()
         if not driver.tally.stopped:
             selection.finish()
         return driver.tally

@@ -6,6 +6,7 @@ import errno
 import json
 import logging
 import os
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -25,6 +26,8 @@ from .task_list import TaskList
 
 _WAIT_SECONDS = 1.0
 _FULL = (errno.ENOSPC, errno.EDQUOT)
+_SAYS_FULL = re.compile("|".join([*map(os.strerror, _FULL), "The disk of .* is full"]))
+_MOST_FULL_IN_A_ROW = 5  # one task may be too large for a disk that holds the others
 _log = logging.getLogger("action_shell")
 
 
@@ -53,6 +56,8 @@ class Driver:
         self._unsaved: Outcome | None = None
         self._budget: Budget | None = None
         self._disk_is_full = False
+        self._full_in_a_row = 0
+        self._model = "+".join(model_names(settings)) or None
 
     def survey(self) -> int:
         """Takes in what earlier starts left. Returns how many tasks have work to do."""
@@ -142,22 +147,24 @@ class Driver:
     def _keep(self, outcome: Outcome) -> None:
         key = (outcome.id, outcome.attempt)
         task, digest = self._running[key]
-        notes = {"model": "+".join(model_names(self._settings)) or None, "digest": digest}
-        is_saved = not _blames_the_disk(outcome) and self._write(
-            lambda: self._store.save(outcome, notes | {"round": self._selection.round})
-        )
+        notes: Json = {"model": self._model, "digest": digest, "round": self._selection.round}
+        if _blames_a_disk(outcome):
+            notes["disk_full"] = True
+        self._full_in_a_row = self._full_in_a_row + 1 if "disk_full" in notes else 0
+        self._disk_is_full |= self._full_in_a_row >= _MOST_FULL_IN_A_ROW
+        is_saved = self._write(lambda: self._store.save(outcome, notes))
         self._unsaved = None
         del self._running[key]
         self.tally.cost += outcome.cost or 0
         if self._budget:
             self._budget.settle(key, outcome.cost or 0)
         if not is_saved:
-            self._disk_is_full = True
             return
         self._due[task.id].remove(outcome.attempt)
         if not self._due[task.id] and self._write(lambda: self._store.settle(task.id)):
             del self._due[task.id]
             self._finish(task, self._store.settle(task.id))
+            # Read again, with whatever was added to it meanwhile.
             self._write(lambda: self._store.add_to_lists(self._store.settle(task.id)))
 
     def _write(self, write: Callable[[], object]) -> bool:
@@ -178,7 +185,6 @@ class Driver:
         self._on_finished(task, result)
 
 
-def _blames_the_disk(outcome: Outcome) -> bool:
-    """Such an outcome says nothing of its task, which is left for the next start."""
-    said = outcome.reason + outcome.evidence
-    return outcome.class_ == "infrastructure" and any(os.strerror(number) in said for number in _FULL)
+def _blames_a_disk(outcome: Outcome) -> bool:
+    """Such an outcome says nothing of its task, so the next start makes the attempt again."""
+    return outcome.class_ == "infrastructure" and _SAYS_FULL.search(outcome.reason + outcome.evidence) is not None

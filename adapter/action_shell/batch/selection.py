@@ -31,7 +31,7 @@ class Selection:
     def due(self, id: str, done: dict[int, Json]) -> list[int]:
         missing = [number for number in range(1, self._attempts + 1) if number not in done]
         if not self._only:
-            return missing
+            return [number for number, record in done.items() if record.get("disk_full")] + missing
         was_begun = any(record.get("round") == self.round for record in done.values())
         is_named = was_begun or (self._store.result(id) or {}).get("class") in self._only
         # Trying a solved task's failed attempts again would only raise its pass@k. Our own trouble is no attempt.

@@ -18,6 +18,7 @@ from pathlib import Path
 from ..values import Json, StrPath
 from . import durable
 from .outcome import CLASSES, Outcome
+from .task import BatchTask
 
 RESULTS = "results.jsonl"
 PREDICTIONS = "predictions.jsonl"
@@ -60,13 +61,17 @@ class Store:
     def release_reserve(self) -> None:
         (self.folder / ".reserve").unlink(missing_ok=True)
 
-    def check_free(self, id: str) -> None:
+    def check_free(self, task: BatchTask) -> None:
         """Refuses a task whose folder is somebody else's."""
-        path = self.folder / id
+        if os.path.realpath(self.folder) == task.repo:
+            raise ValueError(
+                f"{self.folder} is the repository of the task {task.id!r}; name a new folder for the results"
+            )
+        path = self.folder / task.id
         if os.path.lexists(path):
             names = os.listdir(path) if path.is_dir() else None
             if names is None or (names and not any(_ATTEMPT.search(name) for name in names)):
-                raise ValueError(f"{path} is in the way of the task {id!r}; name a new folder for the results")
+                raise ValueError(f"{path} is in the way of the task {task.id!r}; name a new folder for the results")
 
     def attempts(self, id: str) -> dict[int, Json]:
         """The finished ones, in order."""
@@ -83,7 +88,8 @@ class Store:
         record = outcome.to_dict(files=False) | notes | {"files": sorted(outcome.files)}
         del record["patch"]
         if earlier := _read(place / RESULT):
-            record["earlier_cost"] = spent_on(earlier)
+            is_same = earlier.get("round") == record.get("round")  # Ctrl-C came as it was being saved
+            record["earlier_cost"] = earlier.get("earlier_cost", 0) if is_same else spent_on(earlier)
         files = outcome.files | {PATCH: outcome.patch.encode(errors="surrogateescape"), RESULT: _document(record)}
         for stale in (draft, old):
             shutil.rmtree(stale, ignore_errors=True)

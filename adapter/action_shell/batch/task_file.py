@@ -20,8 +20,11 @@ def read_values(path: StrPath) -> Iterator[tuple[str, Any]]:
     with open(path, "rb") as file:
         reader = _Reader(file)
         try:
-            for value in reader.values():
-                yield f"{path}, line {reader.start_line}", value
+            last_line = 0
+            for number, value in enumerate(reader.values(), 1):
+                which = f", task {number}" if reader.start_line == last_line else ""
+                last_line = reader.start_line
+                yield f"{path}, line {last_line}{which}", value
         except ValueError as error:
             raise ValueError(f"{path}, line {reader.start_line}: {error}") from None
 
