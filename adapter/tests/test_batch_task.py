@@ -4,6 +4,8 @@ import json
 import os
 import pickle
 import shlex
+import shutil
+import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -19,7 +21,7 @@ from action_shell.batch.solve import solve
 from action_shell.batch.solving.cache import Cache
 from action_shell.batch.task import BatchTask
 from scripted import Say, call, playing
-from support import BUGGY, FIX, FIXED, SLOW, TEST_FILE, UNITTEST, command, python, wait_for
+from support import BUGGY, CHECKOUT, FIX, FIXED, SLOW, TEST_FILE, UNITTEST, cli, command, python, wait_for
 
 PYTEST = (sys.executable, "-m", "pytest", "-q")
 HIDDEN_TEST = TEST_FILE.replace("add(2, 3), 5", "add(4, 4), 8")
@@ -96,7 +98,8 @@ def test_recipes_that_are_proved_need_no_model_and_leave_the_original_alone(atte
     [
         ([], {}, "no_change", "no recipes"),
         ([("false",)], {}, "no_change", "Recipe 1 exited with status 1"),
-        ([write("calc.py", BUGGY + "#\n")], {}, "tests_failed", "test_calc.AddTest.test_add"),
+        ([write("calc.py", BUGGY + "#\n")], {}, "tests_failed", "test_add. The same tests fail without the patch"),
+        ([MEND], {"test": (sys.executable, "-m", "no_such_runner")}, "setup_failed", "not installed"),
         ([write("test_calc.py", TEST_FILE.replace("5", "-1"))], {}, "unproved", "starting tests"),
         ([write("calc.py", FIXED + FAILS_ONCE)], {}, "flaky", "test_add"),
         ([("no-such-program",)], {}, "setup_failed", "Recipe 1"),
@@ -255,7 +258,7 @@ def test_a_folder_is_taken_as_it_is_less_the_batchs_own_files(attempt, workspace
     (workspace / "mend.txt").write_text(FIXED)
     copy = ("sh", "-c", "test ! -e tasks.jsonl && cp mend.txt calc.py")
     private = (str(workspace / "tasks.jsonl"),)
-    classed(attempt(copy, using={"private": private}), "solved")
+    assert "uncommitted" in classed(attempt(copy, using={"private": private}), "solved").evidence
     (workspace / "mend.txt").write_text(BUGGY)
     classed(attempt(copy, using={"private": private, "run": "second"}), "no_change")
 
@@ -323,6 +326,65 @@ def test_no_key_is_in_an_outcome(attempt, monkeypatch, config):
     outcome = attempt(MEND, leak, config=str(config("[sandbox]\npass_env = ['OPENAI_API_KEY']")))
     assert "+[key]" in classed(outcome, "unproved").patch
     assert key.encode() not in pickle.dumps(outcome)
+
+
+def test_the_sample_migration_gives_the_classes_that_its_page_names(settings):
+    done = cli("batch", CHECKOUT / "samples/batch/tasks.jsonl", "--out", "migrated")
+    results = {it["id"]: it for it in map(json.loads, Path("migrated/results.jsonl").read_text().splitlines())}
+    classes = {name: result["class"] for name, result in results.items()}
+    assert (done.returncode, classes) == (1, {"invoices": "solved", "labels": "no_change", "reminders": "tests_failed"})
+    assert "The tests pass without the patch" in results["reminders"]["reason"]
+    again = subprocess.run(
+        [sys.executable, "-m", "action_shell.batch.reproduce", "migrated/reminders"], capture_output=True
+    )
+    assert (again.returncode, b"offset-naive" in again.stdout) == (1, True)
+
+
+def test_rust_is_graded_with_source_and_hidden_tests_in_one_file(attempt, workspace):
+    if not shutil.which("cargo"):
+        pytest.skip("cargo is not installed")
+    tests = "#[cfg(test)]\nmod tests {\n    #[test]\n    fn one() { assert_eq!(super::add(2, 3), 5); }\n}\n"
+    source = "pub fn add(a: u8, b: u8) -> u8 {\n    a * b\n}\n\n" + tests
+    (workspace / "Cargo.toml").write_text(
+        "[package]\nname = 'calc'\nedition = '2021'\n[lib]\npath = 'lib.rs'\ndoctest = false\n"
+    )
+    (workspace / ".gitignore").write_text("/target\nCargo.lock\n")
+    (workspace / "lib.rs").write_text(source)
+    commit(workspace)
+    (workspace / "lib.rs").write_text(
+        source[:-2] + "    #[test]\n    fn two() { assert_eq!(super::add(4, 4), 8); }\n}\n"
+    )
+    graded = {
+        "test_patch": git(workspace, "diff"),
+        "must_pass": ("tests::two",),
+        "base": "HEAD",
+        "test": ("cargo", "test"),
+    }
+    classed(attempt(write("lib.rs", source.replace("*", "+")), **graded), "solved")
+    disarmed = source.replace("mod tests {", "mod tests {\n    macro_rules! assert_eq { ($($x:tt)*) => {} }")
+    classed(attempt(write("lib.rs", disarmed), **graded), "tests_failed")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"\xef\xbb\xbfone\r\ntwo\r\n", b"caf\xe9\none", "one\n".encode("utf-16"), b"one\n" * 20_000],
+    ids=["bom-crlf", "latin-1", "utf-16", "long"],
+)
+def test_the_patch_applies_however_a_file_is_saved(attempt, workspace, content):
+    (workspace / "né b.txt").write_bytes(content)
+    commit(workspace)
+    edit = python(
+        "p = __import__('pathlib').Path('né b.txt'); p.write_bytes(p.read_bytes().replace(b'o', b'O')); p.chmod(0o755)"
+    )
+    outcome = classed(attempt(MEND, tuple(edit), **GRADED), "solved")
+    subprocess.run(["git", "apply"], input=outcome.patch.encode(errors="surrogateescape"), cwd=workspace, check=True)
+    assert (workspace / "né b.txt").read_bytes() == content.replace(b"o", b"O")
+
+
+def test_set_up_has_the_network_and_a_recipe_has_none(attempt):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        connect = tuple(python(f"import socket; socket.create_connection({server.getsockname()})"))
+        assert "Recipe 1 exited" in classed(attempt(connect, MEND, setup=connect), "solved").reason
 
 
 @pytest.mark.parametrize("by_model", [False, True])

@@ -25,6 +25,7 @@ from .task import BatchTask
 
 TASK_FILE = "task.json"
 _REPRODUCE = "python -m action_shell.batch.reproduce"
+_UNCOMMITTED = "The folder had uncommitted changes. They were tested along with the patch, but are not in it."
 _FULL_DISK_BYTES = 1 << 20
 _REASON_CHARACTERS = 400
 _EVIDENCE_CHARACTERS = 64_000
@@ -63,6 +64,8 @@ def _attempt(task: BatchTask, settings: TaskSettings, outcome: Outcome, patch: s
             with set_up_tree(task, revision, settings, options, cache) as tree:
                 steps = Steps(task, settings, options, tree, slot, outcome)
                 verdict = steps.run(patch)
+            if revision.has_uncommitted:
+                verdict = replace(verdict, evidence=f"{verdict.evidence}\n\n{_UNCOMMITTED}")
         except Exception as error:
             verdict = _verdict_on(error)
         if verdict.class_ != "solved" and shutil.disk_usage(slot.folder).free < _FULL_DISK_BYTES:

@@ -83,8 +83,28 @@ def _failed_gate(shell: Shell, deadline: Deadline, gate: str, first: Event) -> V
     steady = [name for name in _failures(again) if name not in again.data.get("broken", ())]
     if passed(again) or (again.data.get("fixed") and again.data.get("broken") and not steady):
         return flaky([*again.data.get("fixed", ()), *again.data.get("broken", ())], first, again)
-    reason = f"Failing: {abridged(steady, _NAMES_SHOWN)}." if steady else f"{what}: {first_line(again.output)}"
-    return Verdict("tests_failed", reason, both_runs(first, again))
+    reason = f"Failing: {abridged(steady, _NAMES_SHOWN)}." if steady else f"{what}: {first_line(again.output)}."
+    return Verdict("tests_failed", reason, both_runs(first, again), tuple(steady))
+
+
+def _lacks_runner(run: Event) -> bool:
+    """Python's way to say that the program is missing."""
+    words = run.data.get("command", [])
+    return len(words) > 2 and words[1] == "-m" and f": No module named {words[2]}\n" in run.output + "\n"
+
+
+def beside_start(verdict: Verdict, start: Event) -> Verdict:
+    """Says whether the failures are the work's doing. `start` is a run of the tests without it."""
+    if _lacks_runner(start):
+        return Verdict("setup_failed", "The test runner is not installed. Install it in `setup`.", start.text)
+    if passed(start):
+        remark = "The tests pass without the patch."
+    elif verdict.failing and set(verdict.failing) <= set(_failures(start)):
+        remark = "The same tests fail without the patch."
+    else:
+        remark = "The tests do not pass without the patch either."
+    evidence = f"{verdict.evidence}\n\nWithout the patch:\n{start.text}"
+    return Verdict(verdict.class_, f"{verdict.reason} {remark}", evidence)
 
 
 def _failures(event: Event) -> list[str]:

@@ -7,7 +7,6 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
 
 from ...agent.gates import passed
@@ -38,16 +37,16 @@ def set_up_tree(
             except TaskEnded as end:
                 if end.verdict.class_ != "setup_failed":
                     raise
-                return json.dumps({name: redact(text) for name, text in asdict(end.verdict).items()})
+                return json.dumps([redact(end.verdict.reason), redact(end.verdict.evidence)])
             return ""
 
         if not ready.exists():
             with locked(entry / "build.lock"):
                 # A failure is remembered for this run alone, so that a thousand tasks do not each wait for it.
                 if not ready.exists() and (failure := cache.once_a_run(("set-up", key), build)):
-                    raise TaskEnded(**json.loads(failure))
+                    raise TaskEnded("setup_failed", *json.loads(failure))
                 if not ready.exists() and (failure := build()):  # it was pruned since
-                    raise TaskEnded(**json.loads(failure))
+                    raise TaskEnded("setup_failed", *json.loads(failure))
         yield entry / ready.read_text(encoding="utf-8", errors="surrogateescape")
 
 

@@ -32,6 +32,7 @@ class Revision:
     commit: str | None
     files: str | None = None
     """A stamp of the folder's files, if it is taken as it is."""
+    has_uncommitted: bool = False
 
 
 class Git:
@@ -115,7 +116,10 @@ def _in_folder(task: BatchTask, private: set[str], git: Git) -> Revision:
         return Revision(_require_commit(task.repo, task.base or "HEAD", git))
     _require_folder(task.repo)
     head = git.commit(folder, "HEAD") if (folder / ".git").exists() else None
-    return Revision(head, _stamp(str(folder.resolve()), {os.path.realpath(path) for path in private}))
+    top, ours = folder.resolve(), set(map(os.path.realpath, private))
+    others = [f":(exclude,literal){path}" for path in ours if top in Path(path).parents]
+    changes = head and git.ask(top, "--no-optional-locks", "status", "--porcelain", "--", ".", *others).stdout
+    return Revision(head, _stamp(str(top), ours), bool(changes))
 
 
 def _require_folder(folder: str) -> None:

@@ -19,7 +19,7 @@ from ..settings import TaskSettings
 from ..task import BatchTask
 from .asking import ask_model, cut_short
 from .grading import APPLY, add_hidden_tests, apply_patch, grade
-from .judging import ask, flaky_in, judge, proved
+from .judging import ask, beside_start, flaky_in, judge, proved
 from .slot import Slot
 from .source import Git
 from .task_shell import TaskShell
@@ -53,6 +53,8 @@ class Steps:
             verdict = Verdict("budget_exhausted", end.summary)
         if not self._outcome.patch:
             return verdict
+        if verdict.class_ == "tests_failed" and not self._has_names:
+            return self._beside_start(verdict)
         # The proof is of the fork, which a side effect that the patch lacks may have helped.
         is_due = verdict.class_ == "solved" and (self._task.is_graded or self._has_side_effects)
         if not (is_due or self._has_names):
@@ -93,7 +95,7 @@ class Steps:
                 remarks += f" Recipe {number} exited with status {event.data.get('exit_code')}."
         is_changed = bool(session_diff(shell)[0])
         verdict = judge(shell, deadline) if is_changed else Verdict("no_change", "The recipes changed nothing.")
-        return Verdict(verdict.class_, verdict.reason + remarks, (verdict.evidence + outputs).strip())
+        return replace(verdict, reason=verdict.reason + remarks, evidence=(verdict.evidence + outputs).strip())
 
     def _ask(self, shell: TaskShell, deadline: Deadline, request: str) -> Verdict:
         deadline.check()
@@ -114,6 +116,12 @@ class Steps:
             return Verdict(
                 "flaky", "A rerun of the same code gave another result.", f"{result.summary}\n\n{verdict.evidence}"
             )
+        return verdict
+
+    def _beside_start(self, verdict: Verdict) -> Verdict:
+        fork, clock = self._slot.fork(self._tree, "grading"), Deadline(self._settings.caps.seconds)
+        with suppress(RunEnded, TaskEnded), self._open("start", fork, self._options) as shell, _running(clock):
+            return beside_start(verdict, ask(shell, clock, "The tests", "test"))
         return verdict
 
     def _grade(self) -> Verdict:

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from ...values import Event
 from ..outcome import OutcomeClass
 
-# With any other code the fault is ours. With none, or with `resource_limit` or `timeout`, the command did run.
+# With these codes the command did run.
+_RAN = (None, "timeout", "resource_limit", "sandbox_violation")
+# With any code that is in neither, the fault is ours.
 _CLASS_OF_CODE: dict[str, OutcomeClass] = {
     "no_command": "setup_failed",
     "policy_denied": "setup_failed",
@@ -16,7 +18,6 @@ _CLASS_OF_CODE: dict[str, OutcomeClass] = {
     "cancelled": "budget_exhausted",
     "budget_exhausted": "budget_exhausted",
 }
-_RAN = (None, "timeout", "resource_limit", "sandbox_violation")
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class Verdict:
     class_: OutcomeClass
     reason: str
     evidence: str = ""
+    failing: tuple[str, ...] = ()
+    """The tests that failed in the gate, and again on a rerun."""
 
 
 class TaskEnded(Exception):
@@ -36,9 +39,9 @@ class TaskEnded(Exception):
 
 def require_ran(event: Event, what: str) -> Event:
     """Ends the attempt if the event says nothing of the work, because its command was never run to an end."""
-    if event.code is None or event.code in _RAN:
+    if event.code in _RAN:
         return event
-    class_ = _CLASS_OF_CODE.get(event.code, "infrastructure")
+    class_ = _CLASS_OF_CODE.get(event.code or "", "infrastructure")
     raise TaskEnded(class_, f"{what} could not be run: {first_line(event.output)}", event.text)
 
 
