@@ -11,6 +11,7 @@ from typing import Any
 from ..agent.caps import Caps
 from .settings import TaskSettings
 from .solve import TASK_FILE, solve
+from .store import PATCH, RESULT
 from .task import BatchTask
 
 
@@ -19,15 +20,19 @@ def main() -> int:
         prog="python -m action_shell.batch.reproduce",
         description="Run a failed task's recipes again, or judge its model's patch again.",
     )
-    parser.add_argument("folder", nargs="?", default=".", type=Path, help="the task's folder in a batch's results (.)")
+    parser.add_argument(
+        "folder", nargs="?", default=".", type=Path, help="a task's folder, or one of its attempts' (.)"
+    )
     folder = parser.parse_args().folder
     try:
+        if not (folder / TASK_FILE).exists():  # the task's result names the attempt that it shows
+            folder /= Path(json.loads((folder / RESULT).read_bytes())["folder"]).name
         saved = json.loads((folder / TASK_FILE).read_bytes())
         task = BatchTask(**{name: _frozen(value) for name, value in saved["task"].items()})
         settings = TaskSettings(
             caps=Caps(seconds=saved["seconds"]), options=saved["options"], private=tuple(saved["private"])
         )
-        patch = (folder / "patch.diff").read_bytes().decode(errors="surrogateescape") if saved["by_model"] else ""
+        patch = (folder / PATCH).read_bytes().decode(errors="surrogateescape") if saved["by_model"] else ""
     except (OSError, ValueError, KeyError, TypeError) as error:
         parser.error(f"{folder} is not the folder of a failed task: {error}")
     outcome = solve(task, settings, patch=patch or None)
