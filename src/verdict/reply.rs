@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::causes::{Cause, causes, interleaved};
 use super::code::{CodeListing, SourceFiles};
 use super::exit::Exit;
-use super::findings::{Diagnostic, Findings, RunnerKind, TestFailure};
+use super::findings::{Diagnostic, FailureKind, Findings, RunnerKind, TestFailure};
 use super::location::SourceLocation;
 use super::message::fitted;
 use super::output::{DETAILED, OutputBuilder};
@@ -185,6 +185,9 @@ fn failures_data(failures: &[&TestFailure]) -> Vec<Value> {
         let mut object = with_message(json!({ "name": failure.name }), nth, &failure.message, &failure.location);
         if nth < LONG_MESSAGES && failure.stack().len() > 1 {
             object["frames"] = failure.stack().iter().map(|at| json!({"path": at.path, "line": at.line})).collect();
+        }
+        if failure.kind == FailureKind::Suite {
+            object["suite"] = true.into();
         }
         object
     };

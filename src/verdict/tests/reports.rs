@@ -7,6 +7,12 @@ use crate::types::status::Status;
 use crate::verdict::location::WorkspacePrefix;
 
 #[test]
+fn a_file_that_did_not_load_is_told_from_a_test_that_failed() {
+    let first = |name| reply(&parse(&fixture(name)), 1).data["failures"][0].get("suite").cloned();
+    assert_eq!([first("pytest_collection"), first("pytest_default")], [Some(json!(true)), None]);
+}
+
+#[test]
 fn data_has_the_counts_and_each_failure() {
     let expected = json!({
         "status": "failed", "exit_code": 1, "counts": {"passed": 1, "failed": 1, "skipped": 1},
