@@ -14,6 +14,7 @@ from ..agent.caps import Caps
 from ..client.options import Options
 from ..providers.model import Model
 from ..providers.wire import Format
+from ..review.panel import Panel
 from ..values import Json, ShellError, StrPath
 from .dask_pool import DaskPool
 from .driver import Driver
@@ -43,6 +44,7 @@ def batch(
     base_url: str | Sequence[str] | None = None,
     format: Format | None = None,
     caps: Caps | None = None,
+    review: bool | Panel = False,
     total_cost: float | None = None,
     attempts: int = 1,
     only: str | Collection[str] = (),
@@ -71,6 +73,7 @@ def batch(
         base_url=base_url,
         format=format,
         caps=caps or Caps(),
+        review=review,
         setup_seconds=setup_seconds,
         options=options,
         configs={os.fspath(config): Path(config).read_bytes()} if config else {},

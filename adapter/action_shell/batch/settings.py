@@ -9,6 +9,7 @@ from ..agent.caps import Caps
 from ..client.options import Options
 from ..providers.model import Model
 from ..providers.wire import Format
+from ..review.panel import Panel
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +21,7 @@ class TaskSettings:
     """For callables that do not name their own."""
     caps: Caps = field(default_factory=Caps)
     """For one attempt at one task. `seconds` covers its recipes, the model and the proof, and then its grading anew."""
+    review: bool | Panel = False
     setup_seconds: float = 1800
     """The time limit for fetching a repository, and for its set-up command unless `caps.seconds` is less."""
     options: Options = field(default_factory=lambda: Options())

@@ -111,6 +111,7 @@ def _add_batch_options(command: argparse.ArgumentParser) -> None:
     add("--quiet", action="store_true", help="do not show progress")
     _add_cap_options(command)
     _add_model_options(command, required=False)
+    _add_panel_options(command, optional=True)
     _add_shell_options(command)
     # Options of `run` that always hold here, or that get a better answer than "unrecognized".
     add("--strict", action="store_true", help=argparse.SUPPRESS)

@@ -8,7 +8,7 @@ from argparse import Namespace
 from ..batch.api import batch
 from ..batch.store import PAGE
 from ..batch.tally import BatchResult
-from .arguments import shell_options
+from .arguments import review_of, shell_options
 from .console import print_line, say
 from .run_commands import caps_of
 
@@ -25,6 +25,7 @@ def batch_command(args: Namespace) -> int:
             model=args.model,
             base_url=args.base_url,
             caps=caps_of(args),
+            review=review_of(args),
             total_cost=args.max_total_cost,
             attempts=args.attempts,
             only=[name.strip() for names in args.only for name in names.split(",")],

@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 
-from ..agent.result_file import STDOUT
 from ..agent.spec import named_models
 from ..review.panel_run import SEVERITIES
 from ..review.result import Review
@@ -20,8 +19,6 @@ _INCOMPLETE = 3
 
 
 def review_command(args: Namespace) -> int:
-    if args.out == STDOUT:
-        raise ValueError("--out must be a file, since the findings are printed on standard output")
     panel, caps = panel_of(args), caps_of(args)
     result = review(
         args.workspace,

@@ -65,6 +65,7 @@ class PanelRun:
         self._hurried: list[str] = []
         self._proofs: dict[int, Json] = {}
         """What each finding gains, by its place among those accepted."""
+        self._proof_notes: list[str] = []
         self._stop_reason = "The review was stopped before its end."
         self.reached_cap = False
 
@@ -87,6 +88,7 @@ class PanelRun:
         ]
         hidden = [{"file": file, "reason": "it is hidden from models"} for file in self._tree.hidden]
         notes = [*unreviewed_notes(unreviewed), *skipped_notes(self._change.skipped + hidden), *self._tree.notes]
+        notes += self._proof_notes
         if self._hurried:
             notes.append(f"These lenses had to answer early, at their share of the caps: {named(self._hurried)}.")
         if doubtful := sum(len(task.doubtful) for task in self._tasks):
@@ -124,6 +126,7 @@ class PanelRun:
             self._hurried += [lens] if share.warned_turns else []
         else:
             self._unfinished[part, lens] = clip(reason, _REASON_CHARACTERS)
+            setting.say(f"The {lens} reviewer did not finish. {self._unfinished[part, lens]}")
             budget.check()
 
     def _prompt(self, part: int, lens: str) -> str:
@@ -148,7 +151,7 @@ class PanelRun:
                     self._proofs[at] = self._try_proof(proving.prove, claims[at])
         except (RunEnded, ShellError, OSError, ValueError) as error:
             reason = error.summary if isinstance(error, RunEnded) else f"the fork failed: {error}"
-            setting.say(f"The proofs stopped: {reason}")
+            self._proof_notes.append(f"Some proofs were not tried: {reason}")
         for at in waiting:
             self._proofs.setdefault(at, {"unproved": reason})
 

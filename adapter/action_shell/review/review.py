@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from ..agent.caps import Caps
 from ..agent.deadline import Deadline
 from ..agent.result import Step, StepHook, Usage
-from ..agent.result_file import ResultFile
+from ..agent.result_file import STDOUT, ResultFile
 from ..agent.routing import routes
 from ..client.options import Options, check_names
 from ..providers.model import Model
@@ -66,6 +66,8 @@ def review(
 
     setting = Setting(Path(workspace).resolve(), options, panel, routes(model, format, caps), budget, say, on_step)
     outputs = {"output": out, "html": html, "sarif": sarif, "github": github}
+    if STDOUT in map(str, outputs.values()):
+        raise ValueError("each output of a review must be a file, and not standard output")
     _check_distinct({"diff": None if isinstance(diff, bytes) else diff, "config": options.get("config"), **outputs})
     with open_change(source, part_bytes(panel, budget), options) as change:
         run = PanelRun(setting, change)
@@ -104,5 +106,5 @@ def _source(
 def _check_distinct(files: dict[str, StrPath | None]) -> None:
     seen: dict[str, str] = {}
     for name, path in files.items():
-        if path and (other := seen.setdefault(os.path.realpath(path), name)) != name:
+        if path and os.fspath(path) != os.devnull and (other := seen.setdefault(os.path.realpath(path), name)) != name:
             raise ValueError(f"the {name} file would overwrite the {other} file; name another")

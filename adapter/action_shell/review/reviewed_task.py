@@ -47,19 +47,19 @@ class ReviewedTask:
         diff, _ = session_diff(attempt.shell)
         if self._last and self._last[0] == diff:  # the model stands by its work
             attempt.result.review = self._last[1].to_dict()
-            return Done(f"{verdict.summary} {_outcome(self._last[1])}")
+            return Done(f"{verdict.summary} {review_outcome(self._last[1])}")
         try:
             review, reached_cap = self._review(attempt, diff)
         except (ValueError, OSError) as error:
             raise RunEnded("failed", f"{verdict.summary} The change could not be reviewed: {error}") from error
         self._last, attempt.result.review = (diff, review), review.to_dict()
-        summary = f"{verdict.summary} {_outcome(review)}"
+        summary = f"{verdict.summary} {review_outcome(review)}"
         if reached_cap:
             raise RunEnded("budget_exhausted", summary)
         if not _high(review) or self._returns >= _MOST_RETURNS:
             return Done(summary)
         self._returns += 1
-        attempt.note(f"{_outcome(review)} They go back to the model.")
+        attempt.note(f"{review_outcome(review)} They go back to the model.")
         findings = "\n\n".join(map(_described, _high(review)[:_FINDINGS_SHOWN]))
         return NotDone(f"{_FEEDBACK}\n{quoted(findings)}")
 
@@ -84,7 +84,7 @@ def _high(review: Review) -> list[Json]:
     return [finding for finding in review.findings if finding["severity"] == "high"]
 
 
-def _outcome(review: Review) -> str:
+def review_outcome(review: Review) -> str:
     if high := _high(review):
         places = named(f"{finding['file']}:{finding['line']} ({finding['rule']})" for finding in high)
         return " ".join([f"The review has high findings: {places}.", *review.notes])

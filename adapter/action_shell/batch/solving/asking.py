@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import replace
 
 from ...agent.coding_task import CodingTask
@@ -11,6 +12,8 @@ from ...agent.run import run_task
 from ...agent.spec import named_models
 from ...client.shell import Shell
 from ...providers.model import Model
+from ...review.result import Review
+from ...review.reviewed_task import review_outcome
 from ..outcome import Outcome
 from ..settings import TaskSettings
 from .verdict import TaskEnded, Verdict
@@ -34,9 +37,20 @@ class _Spending:
 
 def ask_model(shell: Shell, request: str, settings: TaskSettings, seconds: float | None, outcome: Outcome) -> Result:
     task, caps = CodingTask(request, Verifier(strict=True)), replace(settings.caps, seconds=seconds)
-    result = run_task(shell, task, _models(settings), format=settings.format, caps=caps, hooks=_Spending(outcome))
+    models, hooks = _models(settings), _Spending(outcome)
+    result = run_task(shell, task, models, format=settings.format, caps=caps, review=settings.review, hooks=hooks)
+    if result.review:
+        outcome.files["review.json"] = json.dumps(result.review, indent=2).encode()
     outcome.cost, outcome.turns = result.usage.cost, result.usage.turns
     return result
+
+
+def with_review(verdict: Verdict, result: Result) -> Verdict:
+    """A solved task may still have findings, or a review that did not finish."""
+    if not result.review:
+        return verdict
+    said = review_outcome(Review(result.review, result.review["unreviewed"]))
+    return replace(verdict, reason=f"{verdict.reason} {' '.join(said.split())}", evidence=f"{verdict.evidence}\n{said}")
 
 
 def cut_short(result: Result) -> Verdict | None:

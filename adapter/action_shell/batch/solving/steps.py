@@ -17,7 +17,7 @@ from ...values import ShellError
 from ..outcome import Outcome, OutcomeClass
 from ..settings import TaskSettings
 from ..task import BatchTask
-from .asking import ask_model, cut_short
+from .asking import ask_model, cut_short, with_review
 from .grading import APPLY, add_hidden_tests, apply_patch, grade
 from .judging import ask, beside_start, flaky_in, judge, proved
 from .slot import Slot
@@ -110,7 +110,7 @@ class Steps:
         ):
             return Verdict("no_change", "The model changed nothing.", result.answer)
         if result.state == "completed" and shell.last_proof:
-            return flaky_in(result.trace) or proved(shell.last_proof)
+            return with_review(flaky_in(result.trace) or proved(shell.last_proof), result)
         verdict = judge(shell, deadline)
         if verdict.class_ == "solved":  # though the loop had just seen it fail
             return Verdict(
