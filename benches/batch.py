@@ -54,11 +54,19 @@ def _growth(root: Path, sizes: list[int], workers: int) -> str:
     rows = []
     for tasks in sizes:
         run = _measure(root / f"{tasks}-tasks", repo, tasks, workers)
-        each = [span(run[name] / tasks) for name in ("seconds", "cpu")]
+        each = [span(run[name] / tasks) for name in ("seconds", "all_cpu", "cpu")]
         rows.append(
             [f"{tasks:,}", span(run["seconds"]), *each, size(run["peak"]), f"{run['bytes'] / tasks / 1024:.0f} KiB"]
         )
-    heads = ("Tasks", "Time", "For each task", "Driver's CPU for each", "Driver's peak memory", "Stored for each")
+    heads = (
+        "Tasks",
+        "Time",
+        "For each task",
+        "CPU for each",
+        "The driver's part",
+        "Driver's peak memory",
+        "Stored for each",
+    )
     return table(f"Growth, with {workers} workers", heads, rows)
 
 
@@ -100,13 +108,18 @@ def _measure(folder: Path, repo: Path, tasks: int, workers: int) -> dict[str, fl
     folder.mkdir()
     task = {"repo": str(repo), "base": "HEAD", "test": TEST, "task": "Fix add. " * 500}
     (folder / "tasks.jsonl").write_text("".join(json.dumps({"id": n, **task}) + "\n" for n in range(tasks)))
-    started = time.monotonic()
+    started, cpu = time.monotonic(), _children_cpu()
     printed = subprocess.check_output([sys.executable, "-c", f"import batch; batch.drive({workers})"], cwd=folder)
-    seconds = time.monotonic() - started
+    seconds, cpu = time.monotonic() - started, _children_cpu() - cpu
     with (folder / "out/results.jsonl").open() as results:
         test_seconds = sum(json.loads(line)["test_seconds"] for line in results)
     stored = sum(path.stat().st_size for path in (folder / "out").rglob("*") if path.is_file())
-    return {"seconds": seconds, "test_seconds": test_seconds, "bytes": stored, **json.loads(printed)}
+    return {"seconds": seconds, "all_cpu": cpu, "test_seconds": test_seconds, "bytes": stored, **json.loads(printed)}
+
+
+def _children_cpu() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def drive(workers: int) -> None:
