@@ -112,7 +112,7 @@ def test_a_full_disk_keeps_what_was_paid_for(actor, monkeypatch):
     replace = durable.replace
 
     def needs_the_reserve(path, content):
-        if Path("out/.reserve").exists():
+        if Path("out/.reserve").exists() or "b/.attempt-1.draft/report" in str(path):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         replace(path, content)
 
@@ -122,6 +122,7 @@ def test_a_full_disk_keeps_what_was_paid_for(actor, monkeypatch):
         with pytest.raises(ShellError, match="disk is full"):
             batch(tasks, "out", model=actor, workers=2)
     assert classes() == [("a", "solved"), ("b", "solved")]
+    assert [bool(read_json(f"out/{id}/result.json")["files"]) for id in "ab"] == [True, False]
     assert batch(tasks, "out", model=actor).all_solved
     assert actor.started() == ["a", "b", "c"]
 

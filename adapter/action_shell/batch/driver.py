@@ -9,6 +9,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from ..values import Json, ShellError, abridged
 from . import durable
@@ -152,7 +153,9 @@ class Driver:
             notes["disk_full"] = True
         self._full_in_a_row = self._full_in_a_row + 1 if "disk_full" in notes else 0
         self._disk_is_full |= self._full_in_a_row >= _MOST_FULL_IN_A_ROW
-        is_saved = self._write(lambda: self._store.save(outcome, notes))
+        # Short of room, the class and the patch matter more than the session's files.
+        forms = (outcome, replace(outcome, files={}, reproduce=""))
+        is_saved = any(self._write(partial(self._store.save, form, notes)) for form in forms)
         self._unsaved = None
         del self._running[key]
         self.tally.cost += outcome.cost or 0
