@@ -26,12 +26,14 @@ PROJECTS = (
     ("docopt", "0.6.2", ""),
     ("inflection", "0.5.1", ""),
     ("itsdangerous", "2.2.0", "freezegun"),
+    ("mypy_extensions", "1.0.0", ""),
     ("parse", "1.20.2", "pytest-cov"),
     ("pastel", "0.2.1", ""),
     ("schema", "0.7.7", "mock"),
     ("six", "1.17.0", ""),
     ("tabulate", "0.9.0", ""),
     ("toolz", "1.0.0", ""),
+    ("typing_inspect", "0.9.0", ""),
 )
 
 

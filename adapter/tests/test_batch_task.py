@@ -104,6 +104,7 @@ def test_recipes_that_are_proved_need_no_model_and_leave_the_original_alone(atte
         ([write("calc.py", FIXED + FAILS_ONCE)], {}, "flaky", "test_add"),
         ([("no-such-program",)], {}, "setup_failed", "Recipe 1"),
         ([MEND], {"test": ("no-such-program",)}, "setup_failed", "no-such-program"),
+        ([MEND], {"test": (*UNITTEST, "-k", "nothing")}, "setup_failed", "finds no tests"),
         ([MEND], {"setup": ("false",)}, "setup_failed", "set-up command"),
         ([MEND], {"base": "no-such-branch"}, "setup_failed", "no revision no-such-branch"),
         ([MEND], {"repo": "/no/such/folder"}, "setup_failed", "no folder"),
@@ -333,7 +334,7 @@ def test_the_sample_migration_gives_the_classes_that_its_page_names(settings):
     results = {it["id"]: it for it in map(json.loads, Path("migrated/results.jsonl").read_text().splitlines())}
     classes = {name: result["class"] for name, result in results.items()}
     assert (done.returncode, classes) == (1, {"invoices": "solved", "labels": "no_change", "reminders": "tests_failed"})
-    assert "The tests pass without the patch" in results["reminders"]["reason"]
+    assert "That gate passes without the patch" in results["reminders"]["reason"]
     again = subprocess.run(
         [sys.executable, "-m", "action_shell.batch.reproduce", "migrated/reminders"], capture_output=True
     )

@@ -24,6 +24,11 @@ def ask(shell: Shell, deadline: Deadline, what: str, tool: str, **arguments: obj
     return require_ran(event, what)
 
 
+def run_gate(shell: Shell, deadline: Deadline, gate: str) -> Event:
+    what = f"The `{gate}` command"
+    return ask(shell, deadline, what, "test") if gate == "test" else ask(shell, deadline, what, "run", command=gate)
+
+
 def judge(shell: Shell, deadline: Deadline) -> Verdict:
     """By the tests that the session started with."""
     first = _verify(shell, deadline)
@@ -78,13 +83,16 @@ def _verify(shell: Shell, deadline: Deadline) -> Event:
 
 
 def _failed_gate(shell: Shell, deadline: Deadline, gate: str, first: Event) -> Verdict:
-    what = f"The `{gate}` command"
-    again = ask(shell, deadline, what, "test") if gate == "test" else ask(shell, deadline, what, "run", command=gate)
+    again = run_gate(shell, deadline, gate)
     steady = [name for name in _failures(again) if name not in again.data.get("broken", ())]
     if passed(again) or (again.data.get("fixed") and again.data.get("broken") and not steady):
         return flaky([*again.data.get("fixed", ()), *again.data.get("broken", ())], first, again)
-    reason = f"Failing: {abridged(steady, _NAMES_SHOWN)}." if steady else f"{what}: {first_line(again.output)}."
-    return Verdict("tests_failed", reason, both_runs(first, again), tuple(steady))
+    reason = (
+        f"Failing: {abridged(steady, _NAMES_SHOWN)}."
+        if steady
+        else f"The `{gate}` command: {first_line(again.output)}."
+    )
+    return Verdict("tests_failed", reason, both_runs(first, again), gate, tuple(steady))
 
 
 def _lacks_runner(run: Event) -> bool:
@@ -94,15 +102,17 @@ def _lacks_runner(run: Event) -> bool:
 
 
 def beside_start(verdict: Verdict, start: Event) -> Verdict:
-    """Says whether the failures are the work's doing. `start` is a run of the tests without it."""
+    """Says whether the failures are the work's doing. `start` is a run of the gate without it."""
     if _lacks_runner(start):
         return Verdict("setup_failed", "The test runner is not installed. Install it in `setup`.", start.text)
+    if start.data.get("status") == "no_tests" and not verdict.failing:
+        return Verdict("setup_failed", "The test command finds no tests, even without the patch.", start.text)
     if passed(start):
-        remark = "The tests pass without the patch."
+        remark = "That gate passes without the patch."
     elif verdict.failing and set(verdict.failing) <= set(_failures(start)):
         remark = "The same tests fail without the patch."
     else:
-        remark = "The tests do not pass without the patch either."
+        remark = "That gate does not pass without the patch either."
     evidence = f"{verdict.evidence}\n\nWithout the patch:\n{start.text}"
     return Verdict(verdict.class_, f"{verdict.reason} {remark}", evidence)
 

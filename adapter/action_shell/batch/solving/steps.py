@@ -19,7 +19,7 @@ from ..settings import TaskSettings
 from ..task import BatchTask
 from .asking import ask_model, cut_short, with_review
 from .grading import APPLY, add_hidden_tests, apply_patch, grade
-from .judging import ask, beside_start, flaky_in, judge, proved
+from .judging import ask, beside_start, flaky_in, judge, proved, run_gate
 from .slot import Slot
 from .source import Git
 from .task_shell import TaskShell
@@ -53,8 +53,8 @@ class Steps:
             verdict = Verdict("budget_exhausted", end.summary)
         if not self._outcome.patch:
             return verdict
-        if verdict.class_ == "tests_failed" and not self._has_names:
-            return self._beside_start(verdict)
+        if verdict.gate and not self._has_names:
+            return self._beside_start(verdict, verdict.gate)
         # The proof is of the fork, which a side effect that the patch lacks may have helped.
         is_due = verdict.class_ == "solved" and (self._task.is_graded or self._has_side_effects)
         if not (is_due or self._has_names):
@@ -118,10 +118,10 @@ class Steps:
             )
         return verdict
 
-    def _beside_start(self, verdict: Verdict) -> Verdict:
+    def _beside_start(self, verdict: Verdict, gate: str) -> Verdict:
         fork, clock = self._slot.fork(self._tree, "grading"), Deadline(self._settings.caps.seconds)
         with suppress(RunEnded, TaskEnded), self._open("start", fork, self._options) as shell, _running(clock):
-            return beside_start(verdict, ask(shell, clock, "The tests", "test"))
+            return beside_start(verdict, run_gate(shell, clock, gate))
         return verdict
 
     def _grade(self) -> Verdict:

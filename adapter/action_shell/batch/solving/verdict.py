@@ -25,8 +25,10 @@ class Verdict:
     class_: OutcomeClass
     reason: str
     evidence: str = ""
+    gate: str | None = None
+    """The one that failed."""
     failing: tuple[str, ...] = ()
-    """The tests that failed in the gate, and again on a rerun."""
+    """The tests that failed in it, and again on a rerun."""
 
 
 class TaskEnded(Exception):
