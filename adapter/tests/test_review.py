@@ -117,14 +117,14 @@ def test_a_lens_that_fails_is_said_in_every_output(changed, script):
     assert [(gap["lens"], gap["files"]) for gap in result.unreviewed] == [("correctness", ["calc.py"])]
     assert len(result.findings) == 1
     assert read_json("r.json")["complete"] is result.complete is False
-    assert in_every_output("correctness did not finish")
+    assert in_every_output("incomplete, for correctness")
 
 
 def test_an_interrupted_review_keeps_its_findings_and_says_so(changed):
     model = reviewers(correctness=[found(FINDING)], security=[KeyboardInterrupt()])
     with pytest.raises(KeyboardInterrupt):
         review(changed, model, base="HEAD~", panel=TWO, **OUTPUTS)
-    assert in_every_output("security did not finish")
+    assert in_every_output("incomplete, for security")
     assert in_every_output("wrong-factor")
 
 
@@ -167,6 +167,27 @@ def test_a_large_diff_is_split_and_what_is_left_out_is_said(changed, config):
     assert "hunter2" not in prompts
     assert result.complete
     assert all(map(in_every_output, ["logo", "secret", "env"]))
+
+
+def test_the_gate_confirms_no_guess_at_a_hidden_file(changed):
+    (changed / ".env").write_text("WORD=abc\n")
+    commit(changed)
+    guesses = [FINDING | {"quote": quote} for quote in ("WORD=a", "WORD=z")]
+    model = reviewers(correctness=[found(*guesses, guesses[0] | {"file": ".env", "line": 1})])
+    result = review(changed, model, base="HEAD~2", panel=ONE)
+    _, right, wrong = last_told(model, "correctness").splitlines()
+    assert (right, result.findings) == (wrong, [])
+
+
+def test_a_branch_that_moves_shifts_no_finding(changed):
+    def move(step):
+        if step.kind == "reply":
+            (changed / "calc.py").write_text("")
+            commit(changed)
+
+    result = review(changed, reviewers(correctness=[found(FINDING)]), base="HEAD~", panel=ONE, on_step=move)
+    assert len(result.findings) == 1
+    assert "moved on" in result.notes[0]
 
 
 def test_a_workspace_without_the_change_is_said_and_proves_nothing(changed):

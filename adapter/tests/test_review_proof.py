@@ -78,7 +78,7 @@ def test_what_is_no_proof(changed, changes, why):
 
 def test_an_exit_status_alone_is_no_proof(changed):
     [finding] = reviewed(changed, PROVABLE, test=python("import calc; exit(calc.double(2) != 4)"))
-    assert "not seen to fail" in finding["unproved"]
+    assert "named no tests" in finding["unproved"]
 
 
 def test_a_file_with_crlf_and_a_bom(changed):

@@ -18,7 +18,7 @@ def unreviewed_notes(unreviewed: Sequence[Json]) -> list[str]:
     for (reason, lens), files in missed.items():
         lenses.setdefault((reason, named(files)), []).append(lens)
     return [
-        f"The review is incomplete: {', '.join(names)} did not finish {files}. {reason}"
+        f"The review is incomplete, for {', '.join(names)}, in {files}. {reason}"
         for (reason, files), names in lenses.items()
     ]
 

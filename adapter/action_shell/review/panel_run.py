@@ -30,6 +30,7 @@ from .tree import Tree, read_only_options
 SEVERITIES = ("high", "medium", "low")
 _MOST_PROOFS = 20
 _REASON_CHARACTERS = 400
+_HIDDEN = "it is hidden from models"  # the binary's reason too
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class PanelRun:
         self._setting = setting
         self._change = change
         self._tree = Tree(setting.workspace, setting.options, change.parts)
+        self._skipped = change.skipped + [{"file": file, "reason": _HIDDEN} for file in self._tree.hidden]
         self._concerns = setting.panel.concerns()
         self._unfinished = {(part, lens): "" for part in range(len(self._tree.parts)) for lens in self._concerns}
         """For each reviewer that has not finished, the reason if it has one of its own."""
@@ -86,8 +88,7 @@ class PanelRun:
             {"lens": lens, "files": self._tree.parts[part]["files"], "reason": reason or self._stop_reason}
             for (part, lens), reason in self._unfinished.items()
         ]
-        hidden = [{"file": file, "reason": "it is hidden from models"} for file in self._tree.hidden]
-        notes = [*unreviewed_notes(unreviewed), *skipped_notes(self._change.skipped + hidden), *self._tree.notes]
+        notes = [*unreviewed_notes(unreviewed), *skipped_notes(self._skipped), *self._tree.notes]
         notes += self._proof_notes
         if self._hurried:
             notes.append(f"These lenses had to answer early, at their share of the caps: {named(self._hurried)}.")
@@ -105,7 +106,8 @@ class PanelRun:
     def _review(self, part: int, lens: str, reviewers_left: int) -> None:
         setting, budget = self._setting, self._setting.budget
         setting.say(f"Reviewing for {lens}, part {part + 1} of {len(self._tree.parts)}.")
-        task = ReviewerTask(self._prompt(part, lens), lens, self._change, setting.panel.threshold)
+        hidden = [each["file"] for each in self._skipped if each["reason"] == _HIDDEN]
+        task = ReviewerTask(self._prompt(part, lens), lens, self._change, setting.panel.threshold, hidden)
         self._tasks.append(task)
         usage = budget.lend()
         share = Share(budget, usage, reviewers_left, setting.hooks)

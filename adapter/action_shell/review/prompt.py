@@ -23,7 +23,7 @@ When you have finished, reply with no tool call and with only this JSON, where t
 {"findings": [{"file": PATH, "line": NUMBER, "quote": TEXT, "rule": NAME, "severity": "high" | "medium" | "low", \
 "confidence": NUMBER, "message": TEXT}]}
 - `line` is the number, in the new file, of a line that the change added. `quote` is copied exactly from that one \
-line. A finding that fails this check is thrown away.
+line, and holds no part that is [redacted]. A finding that fails this check is thrown away.
 - `rule` is a short name for the kind of fault, such as off-by-one.
 - `severity` is high only if the change should not be merged as it is.
 - `confidence` is the chance, from 0 to 1, that the fault is real.

@@ -117,6 +117,8 @@ class _Trial:
         new = [failure for failure in event.data.get("failures", ()) if failure["name"] not in known]
         if any(failure.get("suite") for failure in new) or (event.data.get("errors") and not new):
             raise NotProved("the test did not load or compile")
+        if not (new or event.data.get("runners")):
+            raise NotProved(f"the test command named no tests ({_headline(event)}); check it with --test")
         if not new:
             raise NotProved(f"the test was not seen to fail ({_headline(event)})")
         return list(dict.fromkeys(failure["name"] for failure in new))

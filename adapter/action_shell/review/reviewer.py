@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
+
 from ..agent.attempt import Attempt
 from ..agent.task import Done, NotDone
 from .change import Change
@@ -11,12 +14,15 @@ _UNREADABLE = 'Your reply could not be read: {why}. Reply again, with only {{"fi
 _REJECTED = """\
 These findings were rejected. Send them again, corrected, as {"findings": [...]}, and leave out any that you withdraw. \
 The others are kept."""
+# Whether a quote stands in some other file would let a model guess at a hidden one.
+_ELSEWHERE = re.compile(r"; the quote is on (no added line|added line \d+ of .*)\Z", re.DOTALL)
 
 
 class ReviewerTask:
     """What it has gathered stands however the loop ends."""
 
-    def __init__(self, prompt: str, lens: str, change: Change, threshold: float) -> None:
+    def __init__(self, prompt: str, lens: str, change: Change, threshold: float, hidden: Sequence[str]) -> None:
+        self._hidden = hidden
         self._prompt = prompt
         self._lens = lens
         self._change = change
@@ -37,11 +43,12 @@ class ReviewerTask:
         except ValueError as error:
             self.unreadable = str(error)
             return NotDone(_UNREADABLE.format(why=error))
+        claims = [claim for claim in claims if claim.candidate.get("file") not in self._hidden]
         may_correct, self.has_answered, self.unreadable = not self.has_answered, True, ""
         confident = [claim for claim in claims if claim.candidate["confidence"] >= self._threshold]
         self.doubtful += [claim for claim in claims if claim not in confident and claim not in self.doubtful]
         reasons = self._change.reasons([claim.candidate for claim in confident])
-        judged = list(zip(confident, reasons, strict=True))
+        judged = list(zip(confident, (_ELSEWHERE.sub("", reason) for reason in reasons), strict=True))
         self.accepted += [claim for claim, reason in judged if not reason and claim not in self.accepted]
         self.rejected = [claim for claim, reason in judged if reason]
         if not (self.rejected and may_correct):
