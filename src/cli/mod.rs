@@ -12,6 +12,7 @@ mod init;
 mod recorded;
 mod replay;
 mod report;
+mod review;
 mod sessions;
 mod setup;
 mod trace;
@@ -118,6 +119,8 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Review a diff, a branch or a session, and keep only findings that quote an added line exactly
+    Review(review::ReviewArguments),
     /// Write a session as one self-contained HTML page
     Report {
         name: SessionName,
@@ -195,6 +198,7 @@ fn run(cli: Cli) -> Result<(), EarlyExit> {
             replay::replay(&name, &WorkspaceOptions { workspace, options })
         }
         Some(Command::Verify { name, options, json }) => verify::verify(name, options, json),
+        Some(Command::Review(arguments)) => review::run(arguments),
         Some(Command::Report { name, out, state }) => report::write(&name, &open_state(&state)?, &out),
         Some(Command::Trace(arguments)) => trace::write(&arguments),
         Some(Command::Completions { shell, .. }) => {

@@ -5,6 +5,7 @@
 
 mod base85;
 mod binary;
+mod exact;
 mod near;
 mod parse;
 mod patch;
@@ -18,9 +19,10 @@ mod substitute;
 mod tests;
 mod wording;
 
-pub use parse::{parse, parse_for};
+pub use exact::{ExactFile, ExactHunk, Unshown};
+pub use parse::{parse, parse_exact, parse_for};
 pub use patch::FilePatch;
-pub use patch::{GitMode, ParsedDiff, PatchBody, PathAmbiguity};
+pub use patch::{GitMode, LineKind, ParsedDiff, PatchBody, PathAmbiguity};
 pub use place::LineShifts;
 pub use place::{place, place_after};
 pub use render::{Side, git_diff, readable_diff};

@@ -95,8 +95,8 @@ pub(super) struct HunkLine {
     pub end: Option<LineEnd>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum LineKind {
+#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
+pub enum LineKind {
     Context,
     Removed,
     Added,

@@ -4,6 +4,7 @@
 //! kind of question, and keep all that `Sight` does not show out of the answer.
 
 mod blame;
+mod branch;
 mod config;
 mod file;
 mod log;
@@ -14,6 +15,7 @@ mod sight;
 mod status;
 
 pub use self::blame::blame;
+pub use self::branch::BranchChange;
 pub use self::file::{CommittedEntry, stored_at};
 pub use self::log::log;
 pub use self::patch::{diff, show};

@@ -7,6 +7,7 @@ pub mod claim_files;
 pub mod lock;
 pub mod markers;
 pub mod notebook;
+pub mod outputs;
 pub mod prune;
 pub mod pruner;
 pub mod state;

@@ -26,6 +26,6 @@ mod visible;
 pub use charset::{BOM, Charset};
 pub use detect::{decode_versions, detect, detect_stream};
 pub use document::{Document, spliced};
-pub use invisible::{count_invisible, describe_invisible, invisible_note, without_invisible};
+pub use invisible::{count_invisible, describe_invisible, invisible_note, invisible_runs, without_invisible};
 pub use page::{PageRequest, TextPage, read_page};
 pub use visible::visible;

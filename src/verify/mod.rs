@@ -31,5 +31,6 @@ pub use self::compare::SuiteRun;
 pub use self::grade::Grading;
 pub use self::inspection::Inspection;
 pub use self::known::{KnownRuns, StartingRun};
+pub use self::names::is_test;
 pub use self::site::Premises;
 pub use self::stand_in::{StandIn, StandInUse};

@@ -11,7 +11,7 @@ const SECRET: &str = "token = hunter2\nsecond line\nthird line\n";
 const ON: [&str; 2] = ["--enable", "git"];
 
 /// Runs each line of `script`.
-fn git(folder: &Path, script: &str) -> String {
+pub fn git(folder: &Path, script: &str) -> String {
     let run = |line: &str| {
         let mut command = Command::new("git");
         command.args([
@@ -31,11 +31,11 @@ fn git(folder: &Path, script: &str) -> String {
     script.lines().map(run).collect::<String>().trim_end().to_owned()
 }
 
-fn commit(bench: &Bench, message: &str) {
+pub fn commit(bench: &Bench, message: &str) {
     git(&bench.workspace, &format!("add -A\ncommit -q --allow-empty -m '{message}'"));
 }
 
-fn repository(files: &[(&str, &str)]) -> Bench {
+pub fn repository(files: &[(&str, &str)]) -> Bench {
     let bench = Bench::with(files);
     git(&bench.workspace, "init -q -b main");
     commit(&bench, "first");

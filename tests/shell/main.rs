@@ -28,6 +28,7 @@ mod random;
 mod read;
 mod replacing;
 mod resuming;
+mod review;
 mod sharing;
 mod subcommands;
 mod transcripts;

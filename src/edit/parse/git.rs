@@ -22,12 +22,21 @@ pub struct GitHeader {
     pub deletes: bool,
     pub mode: Option<GitMode>,
     pub is_symlink: bool,
+    pub is_submodule: bool,
     /// Of the old content and the new.
     pub ids: Option<(String, String)>,
 }
 
 impl GitHeader {
     pub fn read(at: &mut LineCursor) -> Result<Self> {
+        Self::read_lines(at, false)
+    }
+
+    pub fn read_with_submodules(at: &mut LineCursor) -> Result<Self> {
+        Self::read_lines(at, true)
+    }
+
+    fn read_lines(at: &mut LineCursor, takes_submodules: bool) -> Result<Self> {
         let opening = *at;
         let names = at.line().and_then(|line| line.strip_prefix("diff --git ")).and_then(git_pair);
         let mut header = Self { names, ..Self::default() };
@@ -49,7 +58,9 @@ impl GitHeader {
             }
             header.adds |= line.starts_with("new file");
             header.deletes |= line.starts_with("deleted file");
-            if let Some(digits) = mode {
+            if takes_submodules && mode == Some("160000") {
+                header.is_submodule = true;
+            } else if let Some(digits) = mode {
                 let mode = read_mode(digits, *at)?;
                 header.is_symlink |= mode.is_none();
                 is_file |= mode.is_some();

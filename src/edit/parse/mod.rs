@@ -16,6 +16,7 @@ use crate::text::BOM;
 use crate::text::lines::{count_lines, line_start};
 use crate::types::failure::{Code, Failure, Result};
 use reader::DiffReader;
+pub use unified::parse_exact;
 
 const MAX_LINES: usize = 2_000_000;
 

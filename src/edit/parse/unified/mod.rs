@@ -1,6 +1,7 @@
 //! Unified diffs, with or without git's headers.
 
 mod cut_off;
+mod exact;
 mod extent;
 mod recognize;
 mod section;
@@ -12,6 +13,7 @@ use super::prose::{Prose, opens_commit};
 use super::reader::DiffReader;
 use crate::edit::patch::FilePatch;
 use crate::types::failure::Result;
+pub use exact::parse_exact;
 use recognize::{cannot_apply, is_preface, opens_file};
 use section::FileSection;
 use subject::ComparedFolders;

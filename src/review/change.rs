@@ -1,0 +1,80 @@
+//! The change under review.
+
+use std::collections::BTreeMap;
+
+use sha2::{Digest, Sha256};
+
+use super::decode::diff_text;
+use super::file::{NewLine, ReviewedFile};
+use super::rows::{DiffRow, FileRows};
+use super::series::net_rows;
+use super::source::DiffSource;
+use crate::edit::{Unshown, parse_exact};
+use crate::git::{BranchChange, GitProgram};
+use crate::text::Document;
+use crate::types::failure::Result;
+use crate::types::reply::clipped;
+
+const NAMED_IN_A_NOTE: usize = 10;
+
+pub struct ReviewedChange {
+    pub source: DiffSource,
+    pub text: String,
+    /// By the new path, or by the old one of a deleted file.
+    pub files: BTreeMap<String, FileRows>,
+}
+
+impl ReviewedChange {
+    pub fn read(mut source: DiffSource) -> Result<Self> {
+        source.check_size()?;
+        let text = diff_text(&source.bytes);
+        let diff = parse_exact(&text)?;
+        let files = net_rows(diff.files)?;
+        for (kind, opening) in [(Unshown::Binary, "binary files"), (Unshown::Submodule, "submodules")] {
+            let paths = files.iter().filter(|(_, file)| file.unshown == Some(kind) && !file.is_deleted);
+            source.notes.extend(note(&format!("These {opening} were not reviewed"), paths.map(|(path, _)| path)));
+        }
+        source.notes.extend(note("The diff names changes that it does not show", diff.without_content.iter()));
+        if !text.trim().is_empty() && !text.ends_with('\n') {
+            source.notes.push("The diff does not end in a newline, so it may have been cut off.".to_owned());
+        }
+        Ok(Self { source, text, files })
+    }
+
+    /// Lets the detectors see what stands above each hunk, such as the start of a comment.
+    pub fn load_wholes(&mut self, git: &GitProgram, branch: &BranchChange) -> Result<()> {
+        let paths = self.files.iter().filter(|(_, file)| file.added().next().is_some());
+        let contents = branch.contents(git, &Vec::from_iter(paths.map(|(path, _)| path.as_str())))?;
+        let text = |(path, bytes)| Some((path, Document::new(bytes)?.text().to_owned()));
+        self.source.wholes = contents.into_iter().filter_map(text).collect();
+        Ok(())
+    }
+
+    pub fn sha256(&self) -> String {
+        Sha256::digest(&self.source.bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+
+    pub fn added_lines(&self) -> usize {
+        self.files.values().map(|file| file.added().count()).sum()
+    }
+
+    pub(super) fn for_detectors(&self) -> impl Iterator<Item = ReviewedFile> {
+        let line = |row: &DiffRow| NewLine { number: row.number, text: row.text.clone(), added: row.is_added() };
+        let new_side = move |hunk: &[DiffRow]| Vec::from_iter(hunk.iter().filter(|row| !row.is_removed()).map(line));
+        self.files.iter().filter(|(_, file)| file.added().next().is_some()).map(move |(path, file)| ReviewedFile {
+            path: path.clone(),
+            hunks: file.hunks().map(new_side).filter(|lines| !lines.is_empty()).collect(),
+            removed: file.rows.iter().filter(|row| row.is_removed()).map(|row| row.text.clone()).collect(),
+            whole: self.source.wholes.get(path).cloned(),
+        })
+    }
+}
+
+fn note<'a>(opening: &str, mut items: impl Iterator<Item = &'a String>) -> Option<String> {
+    let named: Vec<_> = items.by_ref().take(NAMED_IN_A_NOTE).map(|item| clipped(item, 200)).collect();
+    let more = match items.count() {
+        0 => String::new(),
+        count => format!(" and {count} more"),
+    };
+    (!named.is_empty()).then(|| format!("{opening}: {}{more}.", named.join(", ")))
+}

@@ -1,0 +1,100 @@
+//! The body of one pull-request review. GitHub refuses all of it for one comment outside a hunk, or one long text.
+
+use serde_json::{Value, json};
+
+use super::markdown::{fenced, plain};
+use crate::edit::LineKind;
+use crate::review::finding::{Finding, Suggestion};
+use crate::review::report::ReviewReport;
+use crate::review::rows::FileRows;
+use crate::text::visible;
+use crate::types::reply::{clipped, counted};
+
+/// GitHub takes 65,536 characters in one text. The limits below keep a comment under that however it is escaped.
+const BODY_BYTES: usize = 60_000;
+const MESSAGE_BYTES: usize = 4000;
+const QUOTE_BYTES: usize = 500;
+const LABEL_BYTES: usize = 200;
+const FIX_BYTES: usize = 6000;
+/// A review with many more comments times out. The other findings are listed in its body.
+const COMMENTS: usize = 50;
+/// The unchanged lines that GitHub shows around a change, whatever our own diff shows.
+const CONTEXT: usize = 3;
+
+pub fn github(report: &ReviewReport) -> Value {
+    let (mut comments, mut others) = (Vec::new(), Vec::new());
+    for finding in &report.findings {
+        // A path that is not UTF-8 cannot be spelled so that GitHub knows it.
+        let file = report.change.files.get(&finding.file).filter(|_| !finding.file.contains('\u{fffd}'));
+        match file.filter(|_| comments.len() < COMMENTS) {
+            Some(file) => comments.push(comment(finding, file)),
+            None => others.push(finding),
+        }
+    }
+    let mut review = json!({"event": "COMMENT", "body": body(report, &others), "comments": comments});
+    if let Some(head) = &report.change.source.head {
+        review["commit_id"] = json!(head);
+    }
+    review
+}
+
+fn body(report: &ReviewReport, others: &[&Finding]) -> String {
+    let mut body =
+        format!("action-shell reviewed {}: {}.\n", counted(report.added_lines, "added line"), report.summary());
+    let notes = report.notes.iter().map(|note| format!("\n- Note: {}", plain(&clipped(note, MESSAGE_BYTES))));
+    let findings = others.iter().map(|finding| {
+        let (path, message) = (label(&finding.file), label(&finding.message));
+        format!("\n- {} in {path}, line {}: {message}", heading(finding), finding.line)
+    });
+    for (index, item) in notes.chain(findings).enumerate() {
+        if body.len() + item.len() > BODY_BYTES {
+            let left = report.notes.len() + others.len() - index;
+            return format!("{body}\n- {left} more are only in the review's JSON.");
+        }
+        body += &item;
+    }
+    body
+}
+
+fn comment(finding: &Finding, file: &FileRows) -> Value {
+    let mut body = format!("{}: {}", heading(finding), plain(&clipped(&finding.message, MESSAGE_BYTES)));
+    body += &format!("\n\n{}", fenced("", &clipped(&visible(&finding.quote), QUOTE_BYTES)));
+    let (mut first, mut last) = (finding.line, finding.line);
+    match finding.suggestion() {
+        Some(fix) if finding.is_proved() && can_be_applied(&fix, file) => {
+            (first, last) = (fix.first_line(), fix.line);
+            if !(first..=last).contains(&finding.line) {
+                body += &format!("\n\nThat is on line {}. The fix goes here.", finding.line);
+            }
+            body += &format!("\n\n{}", fenced("suggestion", &fix.text));
+        }
+        Some(fix) => {
+            let text = fenced("", &clipped(&visible(&fix.text), FIX_BYTES));
+            body += &format!("\n\nA proposed fix for {}:\n\n{text}", fix.place());
+        }
+        None => {}
+    }
+    let mut comment = json!({"path": finding.file, "line": last, "side": "RIGHT", "body": body});
+    if first < last {
+        (comment["start_line"], comment["start_side"]) = (json!(first), json!("RIGHT"));
+    }
+    comment
+}
+
+fn heading(finding: &Finding) -> String {
+    let labels = finding.is_proved().then(|| "proved".to_owned()).into_iter().chain(finding.labels());
+    let labels: Vec<_> = labels.map(|text| label(&text)).collect();
+    let labels = if labels.is_empty() { String::new() } else { format!(" ({})", labels.join(", ")) };
+    format!("**{}** {}{labels}", finding.severity.name(), label(&finding.rule))
+}
+
+fn label(text: &str) -> String {
+    plain(&clipped(text, LABEL_BYTES))
+}
+
+/// Its lines are in one of GitHub's hunks, and its text is short and hides nothing from whoever accepts it.
+fn can_be_applied(fix: &Suggestion, file: &FileRows) -> bool {
+    let is_in_hunk = |line| file.around(line, CONTEXT).iter().any(|row| row.kind != LineKind::Context);
+    let is_plain = fix.text.len() <= FIX_BYTES && visible(&fix.text) == fix.text.replace("\r\n", "\n");
+    is_plain && fix.first_line() <= fix.line && (fix.first_line()..=fix.line).all(is_in_hunk)
+}
