@@ -12,8 +12,9 @@ use crate::types::change::Node;
 use crate::types::failure::Result;
 use crate::types::path::RelPath;
 
-/// An ignored folder with more entries than this is not copied, where that can be helped.
-const LARGE_FOLDER: usize = 2000;
+/// An ignored folder with more entries than this is not copied, where that can be helped. A Python environment with
+/// only pip and pytest in it has more.
+const LARGE_FOLDER: usize = 500;
 
 #[derive(Default)]
 pub struct Differences {
