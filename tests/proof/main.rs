@@ -3,6 +3,7 @@
 #![allow(clippy::disallowed_methods, clippy::disallowed_types)]
 
 mod answers;
+mod grading;
 mod honest;
 mod projects;
 mod shortcuts;
