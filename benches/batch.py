@@ -37,7 +37,7 @@ def main() -> None:
     parser.add_argument("--sizes", type=int, nargs="+", default=[100, 1000], help="the numbers of tasks")
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--suite-seconds", type=float, default=3, help="the length of the slow suite")
-    parser.add_argument("--suite-tasks", type=int, default=6, help="how many tasks run the slow suite")
+    parser.add_argument("--suite-tasks", type=int, default=5, help="how many tasks run the slow suite")
     parser.add_argument("--binary", help="measure this binary, in place of the newest build")
     options = parser.parse_args()
     os.environ["PYTHONPATH"] = os.pathsep.join([str(HERE), str(HERE.parent / "adapter")])
