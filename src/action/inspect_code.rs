@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::context::Context;
 use super::plan::Proposal;
 use super::sources::{decoded, source_text};
-use super::still_used::{ChangedSource, still_used};
+use super::still_used::{EditedSource, still_used};
 use crate::settings::rules::SyntaxCheck;
 use crate::syntax::{Deadline, Language, SOURCE_BYTES, SyntaxFault, Unparsed, added_faults};
 use crate::types::cancel::Cancel;
@@ -72,7 +72,7 @@ pub fn inspect_code(mut proposal: Proposal, context: &Context) -> Result<Proposa
     Ok(proposal)
 }
 
-type Examined = Result<(ChangedSource, Vec<AddedError>), Unparsed>;
+type Examined = Result<(EditedSource, Vec<AddedError>), Unparsed>;
 
 /// `None` if the step writes or deletes no text in a known language.
 fn examine(step: &Step, change: &ChangeSet, context: &Context, stop: &dyn Cancel) -> Option<Examined> {
@@ -114,7 +114,7 @@ fn examine(step: &Step, change: &ChangeSet, context: &Context, stop: &dyn Cancel
             AddedError { path: step.path.clone(), line, message, source_line }
         };
         let errors = added_faults((&old, &before.faults), (&new, &after.faults)).into_iter().map(locate).collect();
-        (ChangedSource { path: step.path.clone(), language, before, after }, errors)
+        (EditedSource { path: step.path.clone(), language, before, after }, errors)
     }))
 }
 

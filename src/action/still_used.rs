@@ -81,7 +81,7 @@ const COMMON_MEMBERS: [&str; 58] = [
     "Write",
 ];
 
-pub struct ChangedSource {
+pub struct EditedSource {
     pub path: RelPath,
     pub language: Language,
     pub before: Arc<Analysis>,
@@ -89,7 +89,7 @@ pub struct ChangedSource {
 }
 
 struct Removed<'a> {
-    source: &'a ChangedSource,
+    source: &'a EditedSource,
     symbol: &'a Symbol,
 }
 
@@ -100,7 +100,7 @@ struct NameHolder {
     analysis: Arc<Analysis>,
 }
 
-pub fn still_used(sources: &[ChangedSource], change: &ChangeSet, context: &Context) -> Option<String> {
+pub fn still_used(sources: &[EditedSource], change: &ChangeSet, context: &Context) -> Option<String> {
     let removed = removed(sources, change);
     let deadline = Deadline::after(LOOK_TIME, context.cancel);
     let mut families: Vec<_> = removed.iter().map(|it| it.source.language.family()).collect();
@@ -119,7 +119,7 @@ pub fn still_used(sources: &[ChangedSource], change: &ChangeSet, context: &Conte
     (!found.is_empty()).then(|| format!("No longer defined, but still used: {found}{}.", more.unwrap_or_default()))
 }
 
-fn removed<'a>(sources: &'a [ChangedSource], change: &ChangeSet) -> Vec<Removed<'a>> {
+fn removed<'a>(sources: &'a [EditedSource], change: &ChangeSet) -> Vec<Removed<'a>> {
     let moved: HashSet<_> = change.steps.iter().filter_map(|step| step.moved_from.as_ref()).collect();
     let mut removed = Vec::new();
     for source in sources.iter().filter(|it| !moved.contains(&it.path)) {
@@ -151,7 +151,7 @@ fn is_distinctive(name: &str) -> bool {
 fn holders(
     names: &[String],
     family: Language,
-    sources: &[ChangedSource],
+    sources: &[EditedSource],
     change: &ChangeSet,
     context: &Context,
     stop: &dyn Cancel,
