@@ -48,6 +48,8 @@ class Actor:
             starts.write(f"{id} {os.getpid()}\n")
         if do == "crash":
             os.kill(os.getpid(), signal.SIGSEGV)
+        elif do == "exit":
+            sys.exit(f"refused: {os.environ['SOME_API_KEY']}")
         elif do == "freeze":
             os.kill(os.getpid(), signal.SIGSTOP)
         elif do == "wait":

@@ -16,6 +16,7 @@ from action_shell import BatchResult, Caps, batch
 from action_shell.batch import durable
 from action_shell.batch.budget import Budget
 from action_shell.batch.job import Job
+from action_shell.batch.local_pool import LocalPool
 from action_shell.batch.store import Store
 from action_shell.batch.worker import Workers
 from action_shell.values import ShellError
@@ -65,6 +66,21 @@ def test_a_crash_costs_one_task(actor):
     assert "batch_models.py" in crashed["evidence"]
     [a, b, c] = (pid for _, pid in actor.starts())
     assert a != b == c
+
+
+def test_a_key_that_a_crash_prints_is_hidden(actor, monkeypatch):
+    monkeypatch.setenv("SOME_API_KEY", "sk-0123456789")
+    batch([task("a", "exit")], "out", model=actor)
+    assert "refused: [key]" in read_json("out/a/result.json")["evidence"]
+
+
+def test_a_worker_that_ends_with_the_driver_leaves_its_task_to_do(actor, monkeypatch):
+    next_outcome = LocalPool.next_outcome
+    answers = iter([interrupt, lambda pool: next_outcome(pool, 120), lambda _: None])
+    monkeypatch.setattr(LocalPool, "next_outcome", lambda pool, _: next(answers)(pool))
+    with pytest.raises(KeyboardInterrupt):
+        batch([task("a", "crash")], "out", model=actor)
+    assert (actor.started(), classes()) == (["a"], [])
 
 
 def test_a_hang_costs_one_task(actor, monkeypatch):
@@ -178,6 +194,43 @@ def test_the_total_cost_holds_across_starts(actor):
     assert batch(tasks, "out", total_cost=10, **options).finished == 3
 
 
+def test_an_attempt_that_the_total_cut_short_is_made_again_under_a_higher_one(actor):
+    tasks, options = [task("a", "idle")], {"model": actor, "caps": Caps(prices=PRICES, turns=3)}
+    for _ in range(2):
+        assert batch(tasks, "out", total_cost=0.5, **options).classes == {"budget_exhausted": 1}
+    assert "a higher --max-total-cost" in read_json("out/a/result.json")["reason"]
+    assert (batch(tasks, "out").finished, actor.started()) == (1, ["a"])
+    for total in (10, 20):
+        assert batch(tasks, "out", total_cost=total, **options).cost > 1
+    assert actor.started() == ["a", "a"]
+
+
+def test_a_forgotten_model_spoils_no_result(actor):
+    batch([task("a")], "out", model=actor)
+    for tasks, only in ([task("a")], "solved"), ([task("a"), task("b")], ()):
+        with pytest.raises(ValueError, match="begun with Actor, so give --model"):
+            batch(tasks, "out", only=only)
+    assert classes() == [("a", "solved")]
+
+
+def test_a_start_says_what_it_will_not_do(actor, caplog):
+    tasks = [task("a", repo=Path("repo")), task("b", repo="absent")]
+    batch(tasks, "out")
+    assert "neither a folder nor a git URL: b" in caplog.text
+    batch(tasks, "out", model=actor, only="flaky")
+    assert "made with no model, not Actor" in caplog.text
+    assert "No task of the class flaky" in caplog.text
+
+
+def test_a_disk_that_is_full_from_the_start_is_not_bad_input(actor, monkeypatch):
+    def is_full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(durable, "replacing", is_full)
+    with pytest.raises(ShellError, match="the disk of out is full"):
+        batch([task("a")], "out", model=actor)
+
+
 def test_attempts_that_run_at_once_share_what_is_left():
     budget = Budget(10, None, spent=1)
     assert [budget.hold(name, sharing) for name, sharing in zip("abc", (3, 2, 1), strict=True)] == [3, 3, 3]
@@ -194,6 +247,10 @@ def test_a_folder_of_somebody_elses_is_not_written_to(actor, workspace):
     assert sorted(os.listdir(workspace)) == ["calc.py", "test_calc.py"]
     with pytest.raises(ValueError, match="is the repository"):
         batch([task("a")], workspace, model=actor)
+    Path("mine").mkdir()
+    Path("mine/report.html").write_text("mine")
+    with pytest.raises(ValueError, match=r"would overwrite mine/report\.html"):
+        batch([task("a")], "mine", model=actor)
 
 
 def test_a_task_file_and_results_inside_the_repository_stay_out_of_its_forks(actor):
@@ -217,6 +274,7 @@ def test_the_docs_examples(actor, serve, monkeypatch):
 def test_a_folder_of_results_can_be_moved(actor):
     batch([task("a")], "first", model=actor)
     shutil.move("first", "out")
+    Path("out/.lock").unlink()
     with closing(Store("out")) as store:
         store.annotate("a", {"branch": "b"})
     assert batch([task("a")], "out", model=actor).all_solved

@@ -55,6 +55,14 @@ def test_what_is_published_is_left_to_its_people(workspace):
     assert git(workspace, "branch", "--list", "action-shell/*") == ""
 
 
+def test_a_task_that_was_edited_is_not_published_with_its_old_patch(forge):
+    assert batch(one=FIXED).returncode == 0
+    edited = batch("--pr", one="add = max\n")
+    assert (edited.returncode, forge.branches()) == (1, ["main"])
+    assert "edited after it was solved" in edited.stderr
+    assert (batch("--pr", one=FIXED).returncode, len(forge.requests)) == (0, 1)
+
+
 def test_the_limit_is_no_failure_and_can_be_raised(forge):
     held = batch("--pr", "--max-prs", 1, one=FIXED, two=FIXED)
     assert (held.returncode, len(forge.requests)) == (0, 1)

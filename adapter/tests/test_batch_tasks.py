@@ -102,6 +102,8 @@ def test_a_bad_field_is_refused_with_its_line(fields, message):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
+        (FINE + "# later\n", "line 2: .*remove the comment"),
+        (FINE + '{"id": "b",}\n', "line 2: .*comma"),
         (FINE + '{"id": "b", "repo"\n' + FINE, "line 2: this is not valid JSON"),
         (FINE + '{"id": "b', "line 2: this is not valid JSON"),
         (FINE + '{"id": "b", "id": "c"}', "line 2: the field `id` is given twice"),

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import logging
+import math
 import os
 import sys
 import uuid
-from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +18,7 @@ from ..providers.model import Model
 from ..providers.wire import Format
 from ..review.panel import Panel
 from ..values import Json, ShellError, StrPath
+from . import durable
 from .dask_pool import DaskPool
 from .driver import Driver
 from .local_pool import LocalPool
@@ -27,7 +30,7 @@ from .publish.publisher import Publisher
 from .publish.results import publish_solved
 from .selection import Selection
 from .settings import TaskSettings
-from .store import OWN_FILES, Store
+from .store import OWN_FILES, Store, holds_a_batch
 from .tally import BatchResult
 from .task import BatchTask
 from .task_list import TaskList
@@ -93,10 +96,11 @@ def batch(
         task_list = stack.enter_context(closing(TaskList(tasks)))
         check_settings(settings, is_local=not scheduler)
         pool = stack.enter_context(closing(DaskPool(scheduler, workers) if scheduler else LocalPool(workers)))
+        stack.enter_context(_explaining_a_full_disk(out))
         store = stack.enter_context(closing(Store(out)))
         for entry in task_list:
             store.check_free(entry.task)
-        selection = Selection(store, attempts, only)
+        selection = Selection(store, attempts, only, (total_cost or math.inf) if model else 0)
         display = Progress(sys.stderr if progress else None)
         is_running = False
 
@@ -107,7 +111,9 @@ def batch(
                     on_result(result, driver.tally)
 
         driver = Driver(task_list, store, selection, settings, on_finished)
-        due = driver.survey()
+        due = driver.survey(is_local=not scheduler)
+        if only and not due:
+            logging.getLogger("action_shell").warning("No task of the class %s is left to run.", " or ".join(only))
         is_running = True
         try:
             with display.running(driver.tally, due):
@@ -127,6 +133,16 @@ def batch(
         return driver.tally
 
 
+@contextmanager
+def _explaining_a_full_disk(out: StrPath) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in durable.FULL:
+            raise
+        raise ShellError(f"the disk of {out} is full; make room, and give the same command") from error
+
+
 def _check_limits(**limits: float | None) -> None:
     for name, limit in limits.items():
         if limit is not None and not limit > 0:
@@ -139,3 +155,6 @@ def _check_out(tasks: object, out: StrPath) -> None:
     ours = [os.path.realpath(os.path.join(out, name)) for name in OWN_FILES]
     if isinstance(tasks, str | os.PathLike) and os.path.realpath(tasks) in ours:
         raise ValueError("the results would overwrite the task file; name another folder for them")
+    present = [name for name in OWN_FILES if os.path.lexists(os.path.join(out, name))]
+    if present and not holds_a_batch(Path(out)):
+        raise ValueError(f"the results would overwrite {os.path.join(out, present[0])}; name a new folder for them")

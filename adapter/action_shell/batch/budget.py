@@ -9,6 +9,7 @@ class Budget:
     """Each attempt is given its own cap out of what is left, so those that run at once cannot overspend together."""
 
     def __init__(self, total: float, for_one: float | None, spent: float) -> None:
+        self.total = total
         self._left = total - spent
         self._for_one = for_one
         self._dearest = 0.0
@@ -23,6 +24,11 @@ class Budget:
             return None
         self._held[attempt] = min(wanted, free)
         return self._held[attempt]
+
+    def cut_short(self, attempt: Hashable, cost: float) -> bool:
+        """Whether it used up a share that was less than its own cap."""
+        share = self._held[attempt]
+        return cost >= share and (self._for_one is None or cost < self._for_one)
 
     def settle(self, attempt: Hashable, cost: float) -> None:
         del self._held[attempt]

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import errno
 import json
-import logging
 import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
-from ..values import Json, ShellError, abridged
+from ..values import Json, ShellError
 from . import durable
 from .budget import Budget
 from .job import Job, Pool
@@ -21,15 +20,15 @@ from .preflight import model_names
 from .selection import Selection
 from .settings import TaskSettings
 from .store import PAGE, SUMMARY, Store, spent_on
+from .surprises import Surprises
 from .tally import BatchResult
 from .task import BatchTask
-from .task_list import TaskList
+from .task_list import Entry, TaskList
 
 _WAIT_SECONDS = 1.0
-_FULL = (errno.ENOSPC, errno.EDQUOT)
-_SAYS_FULL = re.compile("|".join([*map(os.strerror, _FULL), "The disk of .* is full"]))
+_SAYS_FULL = re.compile("|".join([*map(os.strerror, durable.FULL), "The disk of .* is full"]))
 _MOST_FULL_IN_A_ROW = 5  # one task may be too large for a disk that holds the others
-_log = logging.getLogger("action_shell")
+_WAS_ITS_SHARE = "That cap was its share of the total, so a higher --max-total-cost runs it again."
 
 
 class Driver:
@@ -56,13 +55,13 @@ class Driver:
         self._running: dict[tuple[str, int], tuple[BatchTask, str]] = {}
         self._unsaved: Outcome | None = None
         self._budget: Budget | None = None
-        self._disk_is_full = False
+        self._full_disk = ""
         self._full_in_a_row = 0
         self._model = "+".join(model_names(settings)) or None
 
-    def survey(self) -> int:
+    def survey(self, *, is_local: bool) -> int:
         """Takes in what earlier starts left. Returns how many tasks have work to do."""
-        edited = []
+        surprises = Surprises(self._model, is_local=is_local)
         for entry in self._tasks:
             id = entry.task.id
             done = self._store.attempts(id)
@@ -72,12 +71,8 @@ class Driver:
                 self._unstarted += len(due)
             elif done and self._selection.is_complete(id, done):
                 self._finish(entry.task, self._store.settle(id))
-                if any(record.get("digest") != entry.digest for record in done.values()):
-                    edited.append(id)
-        if edited:
-            _log.warning(
-                "These tasks were edited after they ran, and only --only runs them again: %s", abridged(edited, 5)
-            )
+            surprises.look_at(entry, done, due)
+        surprises.tell()
         self._store.rewrite_lists(leave_out=self._due.__contains__)
         return len(self._due)
 
@@ -89,20 +84,21 @@ class Driver:
         waiting = next(jobs, None)
         try:
             while True:
-                while waiting and not self._disk_is_full and self._start(pool, *waiting):
+                while waiting and not self._full_disk and self._start(pool, *waiting):
                     waiting = next(jobs, None)
                 if not self._running:
                     break
-                self._receive(pool, _WAIT_SECONDS)
+                self._unsaved = pool.next_outcome(_WAIT_SECONDS)
+                if self._unsaved:
+                    self._keep(self._unsaved)
         except KeyboardInterrupt:
-            # What has ended is paid for.
-            if self._unsaved:
-                self._keep(self._unsaved)
-            while self._receive(pool, 0):
-                pass
+            # What has ended is paid for. But a shutdown signals the workers too, and that is no result.
+            for outcome in chain([self._unsaved], iter(partial(pool.next_outcome, 0), None)):
+                if outcome and (outcome.class_ != "infrastructure" or outcome.cost):
+                    self._keep(outcome)
             raise
-        if self._disk_is_full and self._due:
-            raise ShellError("a disk is full; make room, and the same command carries on from here")
+        if self._full_disk and self._due:
+            raise ShellError(f"{self._full_disk} disk is full; make room, and the same command carries on from here")
         if waiting:
             self.tally.stopped = f"The batch has cost {self.tally.cost:.4g}, and its cap is {total_cost:g}."
 
@@ -114,11 +110,11 @@ class Driver:
             pieces = page(self._store.folder.name, self.tally, (result for _, result in self.results()))
             file.writelines(piece.encode() for piece in pieces)
 
-    def results(self) -> Iterator[tuple[BatchTask, Json]]:
+    def results(self) -> Iterator[tuple[Entry, Json]]:
         """Those that the tally counts, in the order of the task file."""
         for entry in self._tasks:
             if entry.task.id not in self._due and (result := self._store.result(entry.task.id)):
-                yield entry.task, result
+                yield entry, result
 
     def _jobs(self) -> Iterator[tuple[Job, str]]:
         for entry in self._tasks:
@@ -139,12 +135,6 @@ class Driver:
         pool.submit(job)
         return True
 
-    def _receive(self, pool: Pool, timeout: float) -> bool:
-        self._unsaved = outcome = pool.next_outcome(timeout)
-        if outcome:
-            self._keep(outcome)
-        return outcome is not None
-
     def _keep(self, outcome: Outcome) -> None:
         key = (outcome.id, outcome.attempt)
         task, digest = self._running[key]
@@ -152,7 +142,11 @@ class Driver:
         if _blames_a_disk(outcome):
             notes["disk_full"] = True
         self._full_in_a_row = self._full_in_a_row + 1 if "disk_full" in notes else 0
-        self._disk_is_full |= self._full_in_a_row >= _MOST_FULL_IN_A_ROW
+        if self._full_in_a_row >= _MOST_FULL_IN_A_ROW:
+            self._full_disk = "the cache's"
+        if self._budget and outcome.class_ == "budget_exhausted" and self._budget.cut_short(key, outcome.cost or 0):
+            notes["cut_short_by_total"] = self._budget.total
+            outcome = replace(outcome, reason=f"{outcome.reason} {_WAS_ITS_SHARE}")
         # Short of room, the class and the patch matter more than the session's files.
         forms = (outcome, replace(outcome, files={}, reproduce=""))
         is_saved = any(self._write(partial(self._store.save, form, notes)) for form in forms)
@@ -177,9 +171,9 @@ class Driver:
                 write()
                 return True
             except OSError as error:
-                if error.errno not in _FULL:
+                if error.errno not in durable.FULL:
                     raise
-                self._disk_is_full = True
+                self._full_disk = "the results'"
                 self._store.release_reserve()
         return False
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import uuid
 from collections.abc import Collection
 from contextlib import suppress
@@ -16,7 +17,8 @@ class Selection:
     """With `only`, results are replaced one by one. A file names that round of work until it is over, and each new
     result carries the name, so a round that was interrupted does not pay again for what it has replaced."""
 
-    def __init__(self, store: Store, attempts: int, only: Collection[str]) -> None:
+    def __init__(self, store: Store, attempts: int, only: Collection[str], total_cost: float) -> None:
+        self._total_cost = total_cost
         self._store = store
         self._attempts = attempts
         self._only = sorted(set(only))
@@ -31,7 +33,7 @@ class Selection:
     def due(self, id: str, done: dict[int, Json]) -> list[int]:
         missing = [number for number in range(1, self._attempts + 1) if number not in done]
         if not self._only:
-            return [number for number, record in done.items() if record.get("disk_full")] + missing
+            return [number for number, record in done.items() if self._was_cut_short(record)] + missing
         was_begun = any(record.get("round") == self.round for record in done.values())
         is_named = was_begun or (self._store.result(id) or {}).get("class") in self._only
         # Trying a solved task's failed attempts again would only raise its pass@k. Our own trouble is no attempt.
@@ -39,10 +41,14 @@ class Selection:
             number
             for number, record in done.items()
             if record["class"] in self._only
-            and record.get("round") != self.round
+            and (record.get("round") != self.round or self._was_cut_short(record))
             and (is_named or record["class"] == "infrastructure")
         ]
         return again + missing if is_named else again
+
+    def _was_cut_short(self, attempt: Json) -> bool:
+        """By a limit of the batch that may be gone now, so that it says nothing of the task."""
+        return bool(attempt.get("disk_full") or attempt.get("cut_short_by_total", math.inf) < self._total_cost)
 
     def is_complete(self, id: str, done: dict[int, Json]) -> bool:
         """Whether a task with nothing due has a result. `only` passes over those that are half done."""

@@ -30,6 +30,7 @@ RESULT = "result.json"
 PATCH = "patch.diff"
 
 _ATTEMPT = re.compile(r"attempt-([1-9][0-9]*)")
+_LOCK = ".lock"
 _RESERVE_BYTES = 16 << 20
 _LONG_FIELDS = ("evidence", "proof", "files")
 
@@ -40,7 +41,7 @@ class Store:
     def __init__(self, folder: StrPath) -> None:
         self.folder = Path(folder).absolute()
         self.folder.mkdir(parents=True, exist_ok=True)
-        self._lock = (self.folder / ".lock").open("ab")
+        self._lock = (self.folder / _LOCK).open("ab")
         try:
             fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -143,7 +144,9 @@ class Store:
         return Outcome.from_dict((self.result(id) or {}) | {"patch": self.patch(id)})
 
     def ids(self) -> list[str]:
-        return sorted(entry.name for entry in os.scandir(self.folder) if entry.is_dir() and entry.name[0] != ".")
+        """A folder that we may not enter, such as a volume's `lost+found`, is no task's."""
+        folders = (entry for entry in os.scandir(self.folder) if entry.is_dir() and os.access(entry, os.X_OK))
+        return sorted(entry.name for entry in folders if entry.name[0] != ".")
 
     def results(self) -> Iterator[Json]:
         """Of every finished task in the folder, one at a time."""
@@ -171,6 +174,11 @@ class Store:
         }
         brief = {name: value for name, value in result.items() if name not in _LONG_FIELDS}
         return {RESULTS: json.dumps(brief).encode() + b"\n", PREDICTIONS: json.dumps(prediction).encode() + b"\n"}
+
+
+def holds_a_batch(folder: Path) -> bool:
+    """An archive of the results may have left out the lock."""
+    return (folder / _LOCK).exists() or any(folder.glob(f"*/attempt-*/{RESULT}"))
 
 
 def spent_on(attempt: Json) -> float:

@@ -36,6 +36,7 @@ def known_fields(entry: Any) -> Json:
         raise ValueError(f"a task must be a JSON object, not {entry!r:.60}")
     fields: Json = {}
     for given, value in entry.items():
+        value = os.fspath(value) if isinstance(value, os.PathLike) else value
         if given not in _NAMES:
             if (meant := _near_name(given)) and meant not in entry:
                 raise ValueError(f"there is no field `{given}`; did you mean `{meant}`?")
@@ -50,7 +51,7 @@ def make_task(fields: Json, folder: str) -> BatchTask:
     for name in ("id", "repo"):
         if fields.get(name, "") == "":
             raise ValueError(f"the task has no `{name}`")
-    id, base, config = _id(fields["id"]), _word(fields, "base"), _word(fields, "config")
+    id, base, config = _id(fields["id"]), _word(fields, "base").strip(), _word(fields, "config")
     return BatchTask(
         id=id,
         repo=_repo(_word(fields, "repo"), id, folder),
@@ -121,7 +122,7 @@ def _text(fields: Json, name: str) -> str:
 
 def _word(fields: Json, name: str) -> str:
     word = _text(fields, name)
-    if word.startswith("-") or not word.isprintable():
+    if word.lstrip().startswith("-") or not word.isprintable():
         raise ValueError(f"`{name}` may not start with a dash or hold a control character")
     return word
 

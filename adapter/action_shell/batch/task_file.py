@@ -61,7 +61,9 @@ class _Reader:
                 if "\n" in self._text[error.pos :] or not self._read_more():
                     at = f"line {self._line + error.lineno - 1}, " if error.lineno > 1 else ""
                     problem = error.msg.removesuffix(" at").removesuffix(" starting")
-                    raise ValueError(f"this is not valid JSON ({problem}, at {at}column {error.colno})") from None
+                    hint = _hint(self._text[: error.pos], self._text[error.pos :])
+                    problem = f"{problem}, at {at}column {error.colno}"
+                    raise ValueError(f"this is not valid JSON ({problem}){hint}") from None
             else:
                 self._drop(end)
                 return value
@@ -92,6 +94,12 @@ class _Reader:
             self.start_line = self._line + self._text.count("\n") + error.object.count(b"\n", 0, error.start)
             raise ValueError(f"this is not {error.encoding.upper()} text; save the file as UTF-8") from None
         return bool(chunk)
+
+
+def _hint(before: str, rest: str) -> str:
+    if rest.startswith(("#", "//", "/*", "```")):
+        return "; remove the comment or code fence"
+    return "; remove the last comma" if before.rstrip().endswith(",") and rest.startswith(("}", "]")) else ""
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from .job import Job
 from .outcome import Outcome
+from .solving.redaction import redact
 
 _POLL_SECONDS = 0.2
 _EXIT_SECONDS = 30
@@ -65,11 +66,9 @@ class Worker:
                 return outcome
         except (EOFError, OSError):
             what = ""
-        evidence = self.close()
-        status = self._process.returncode
-        what = what or (f"was ended by signal {status - 128}" if status > 128 else f"crashed with exit status {status}")
-        outcome = job.lost(f"The task's process {what}.", evidence)
-        outcome.seconds = time.monotonic() - started
+        evidence = redact(self.close(), urls=(job.task.repo, *job.task.setup))
+        outcome = job.lost(f"The task's process {what or _ending(self._process.returncode)}.", evidence)
+        outcome.seconds = round(time.monotonic() - started, 3)
         return outcome
 
     def hang_up(self) -> None:
@@ -88,8 +87,16 @@ class Worker:
                 os.killpg(self._process.pid, signal.SIGKILL)
             self._process.wait()
         with self._output as output:
-            output.seek(max(0, output.seek(0, os.SEEK_END) - _EVIDENCE_BYTES))
+            if output.seek(max(0, output.seek(0, os.SEEK_END) - _EVIDENCE_BYTES)):
+                output.readline()  # half of a key would not be recognised
             return output.read().decode(errors="replace")
+
+
+def _ending(status: int) -> str:
+    if 0 <= status <= 128:
+        return f"crashed with exit status {status}"
+    number = abs(status) % 128
+    return f"was ended by signal {number}" + ", as happens when memory runs out" * (number == signal.SIGKILL)
 
 
 class Workers:

@@ -56,6 +56,11 @@ def _report(result: BatchResult, out: str) -> None:
         print_line(", ".join(f"pass@{k} {share:.1%}" for k, share in result.pass_at.items()))
     if result.stopped:
         say(f"{result.stopped} Raise --max-total-cost to carry on.")
+    elif left:
+        say("Without --only, the same command does the tasks that have no result.")
+    for name in ("infrastructure", "model_error"):
+        if result.classes[name]:
+            say(f"Once the cause is mended, `--only {name}` runs those tasks again.")
     if result.unpublished:
         say(f"{result.unpublished} could not be published. The same command tries again, and runs no task twice.")
     say(f"The results are in {out}; open {os.path.join(out, PAGE)}")

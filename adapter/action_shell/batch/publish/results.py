@@ -9,23 +9,27 @@ from dataclasses import asdict
 from ...values import Json
 from ..progress import plain
 from ..store import Store
-from ..task import BatchTask
-from .publisher import Publisher
+from ..task_list import Entry
+from .publisher import Publication, Publisher
 
+_EDITED = "the task was edited after it was solved; undo the edit, or remove the task's folder to run it again"
 _log = logging.getLogger("action_shell")
 
 
 def publish_solved(
-    results: Iterable[tuple[BatchTask, Json]], store: Store, publisher: Publisher, show: Callable[[str], None]
+    results: Iterable[tuple[Entry, Json]], store: Store, publisher: Publisher, show: Callable[[str], None]
 ) -> int:
     """Returns how many failed. What is published already is passed over, since a person may have changed it since."""
     failed = waiting = 0
     goal = "pull_request" if publisher.pr else "branch"
-    for task, result in results:
-        id = task.id
+    for entry, result in results:
+        id = entry.task.id
         if result["class"] != "solved" or result.get("publication", {}).get(goal):
             continue
-        done = publisher.publish(task, store.outcome(id))
+        if result.get("digest") == entry.digest:
+            done = publisher.publish(entry.task, store.outcome(id))
+        else:
+            done = Publication(**result.get("publication", {}) | {"error": _EDITED, "over_limit": False})
         store.annotate(id, {"publication": asdict(done)})
         if not done.error:
             show(f"{id}: {done.pull_request or f'branch {done.branch} in {done.repository}'}")
