@@ -1,8 +1,8 @@
 """Let a language model read, change and test one repository, and do nothing else.
 
 Every rule is enforced by the `action-shell` binary. This package starts it and speaks its protocol. Only the names
-in `__all__` are public. Each layer uses only those before it: `values`, `providers`, `client`, `agent` with
-`review`, `batch`, `cli`.
+in `__all__` are public. Each layer uses only those before it: `values`, `providers`, `client`, `agent`, `review`, the
+entry points `agent.run` and `agent.spec`, `batch`, `cli`.
 """
 
 from .agent.caps import Caps

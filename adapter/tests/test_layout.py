@@ -10,7 +10,19 @@ from pathlib import Path
 import action_shell
 
 ROOT = Path(action_shell.__file__).parent
-LAYERS = ["values", "providers", "client", "agent", "batch", "cli", "__init__", "__main__"]
+LAYERS = [
+    "values",
+    "providers",
+    "client",
+    "agent",
+    "review",
+    "agent.run",
+    "agent.spec",
+    "batch",
+    "cli",
+    "__init__",
+    "__main__",
+]
 RELEASED_NAMES = """
     AnthropicModel AsyncShell Caps Event OpenAIModel Result Shell ShellError Step ToolCall Usage
     repair run send tool_calls tool_results
@@ -33,8 +45,7 @@ def import_graph() -> dict[str, set[str]]:
 
 
 def layer(module: str) -> int:
-    name = module.partition(".")[0]
-    return LAYERS.index("agent" if name == "review" else name)  # a review uses the loop, and a run may ask for a review
+    return LAYERS.index(module if module in LAYERS else module.partition(".")[0])
 
 
 def test_no_module_imports_a_later_layer() -> None:
