@@ -194,7 +194,7 @@ def test_a_workspace_without_the_change_is_said_and_proves_nothing(changed):
     diff = git(changed, "diff", "HEAD~")
     git(changed, "checkout", "HEAD~")
     result = review(changed, reviewers(correctness=[found(PROVABLE)]), diff=diff, panel=ONE)
-    assert "not as the change leaves" in result.findings[0]["unproved"]
+    assert "not as the change leaves it, in calc.py" in result.findings[0]["unproved"]
     assert "calc.py" in result.notes[0]
 
 

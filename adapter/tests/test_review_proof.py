@@ -81,6 +81,43 @@ def test_an_exit_status_alone_is_no_proof(changed):
     assert "named no tests" in finding["unproved"]
 
 
+def test_a_write_scope_is_no_obstacle(changed, config):
+    assert reviewed(changed, PROVABLE, config=config('[files]\nwrite = ["calc.py"]'))[0]["proved"]
+
+
+def test_a_fault_that_stops_the_suite_before_its_skips(changed):
+    (changed / "test_skips.py").write_text(unit_test("self.skipTest('slow')")["content"])
+    assert reviewed(changed, PROVABLE, test=[*UNITTEST, "--failfast"])[0]["proved"]
+
+
+def test_a_fix_may_not_skip_another_test(changed):
+    fix = {"old": "a + b\n\n\ndef double(n):\n    return n * 3"}
+    fix["new"] = "exec('import unittest; raise unittest.SkipTest()')\n\n\ndef double(n):\n    return n * 2"
+    assert "skipped" in reviewed(changed, PROVABLE | {"fix": fix})[0]["unproved"]
+
+
+def test_an_old_failure_is_no_proof_when_the_first_run_was_cut_short(changed):
+    waits = "import glob, signal\nfrom calc import double\nglob.glob('test_double.py') or signal.pause()"
+    (changed / "test_old.py").write_text(unit_test("self.assertEqual(double(2), 4)", imports=waits)["content"])
+    [finding] = reviewed(changed, PROVABLE | {"test": unit_test("pass")}, timeout=1)
+    assert "could not be run as it is" in finding["unproved"]
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new"), [("calc.py", "a + b", "b + a"), ("other.py", "1", "2"), ("other.py", "one", "two")]
+)
+def test_an_edit_made_during_the_review_is_not_taken_for_the_change(changed, file, old, new):
+    (changed / "other.py").write_text("size = 1\n# café one\n")
+    commit(changed)
+
+    def edit(step):
+        (changed / file).write_text((changed / file).read_text().replace(old, new))
+
+    model = reviewers(correctness=[found(PROVABLE)])
+    [finding] = review(changed, model, base="HEAD~2", panel=ONE, test=UNITTEST, on_step=edit).findings
+    assert finding["unproved"].endswith(f"leaves it, in {file}")
+
+
 def test_a_file_with_crlf_and_a_bom(changed):
     source = changed / "calc.py"
     source.write_bytes(b"\xef\xbb\xbf" + source.read_bytes().replace(b"\n", b"\r\n"))

@@ -145,23 +145,23 @@ class PanelRun:
         waiting = sorted(claims, key=lambda at: SEVERITIES.index(claims[at].candidate["severity"]))
         if not waiting:
             return
-        reason = f"only {_MOST_PROOFS} proofs are tried in one review"
+        reason = "the review was stopped"
         try:
             setting.budget.deadline.check()
-            with prover(setting.workspace, setting.options, setting.budget.deadline) as proving:
+            with prover(setting.workspace, self._tree, setting.options, setting.budget.deadline) as proving:
                 for at in waiting[:_MOST_PROOFS]:
                     self._proofs[at] = self._try_proof(proving.prove, claims[at])
+            reason = f"only {_MOST_PROOFS} proofs are tried in one review"
         except (RunEnded, ShellError, OSError, ValueError) as error:
             reason = error.summary if isinstance(error, RunEnded) else f"the fork failed: {error}"
-            self._proof_notes.append(f"Some proofs were not tried: {reason}")
-        for at in waiting:
-            self._proofs.setdefault(at, {"unproved": reason})
+        finally:
+            if untried := [at for at in waiting if at not in self._proofs]:
+                self._proofs |= {at: {"unproved": reason} for at in untried}
+                self._proof_notes.append(f"Some proofs were not tried: {reason.rstrip('.')}.")
 
     def _try_proof(self, prove: Callable[[Claim], Json], claim: Claim) -> Json:
         place = f"{claim.candidate['file']}:{claim.candidate['line']}"
         try:
-            if claim.candidate["file"] in self._tree.differing:
-                raise NotProved("the workspace's file is not as the change leaves it")
             gained = prove(claim)
         except NotProved as why:
             self._setting.say(f"Not proved, at {place}: {why}.")

@@ -15,8 +15,9 @@ from ..client.options import Options
 from ..client.shell import Shell
 from ..values import Event, Json, abridged
 from .claims import Claim
+from .notes import named
 from .suggestion import suggestion
-from .tree import read_whole
+from .tree import Tree, read_whole
 
 _NAMES_SHOWN = 3
 
@@ -26,20 +27,21 @@ class NotProved(Exception):
 
 
 @contextmanager
-def prover(workspace: Path, options: Options, deadline: Deadline) -> Iterator[Prover]:
+def prover(workspace: Path, tree: Tree, options: Options, deadline: Deadline) -> Iterator[Prover]:
     with (
         tempfile.TemporaryDirectory(prefix="action-shell-proof-", ignore_cleanup_errors=True) as folder,
         working_copy(workspace, Path(folder, workspace.name), options) as copy,
     ):
-        yield Prover(workspace, copy, options, deadline)
+        yield Prover(workspace, copy, tree, options, deadline)
 
 
 class Prover:
-    def __init__(self, workspace: Path, copy: Path, options: Options, deadline: Deadline) -> None:
+    def __init__(self, workspace: Path, copy: Path, tree: Tree, options: Options, deadline: Deadline) -> None:
         self._workspace = workspace
         self._copy = copy
+        self._tree = tree
         # These bound what a model does to the user's tree, and would only keep the test from being written.
-        self._options: Options = {**options, "read_only": False, "write": None, "limit": None, "repeats": None}
+        self._options: Options = {**options, "read_only": False, "write": "**", "limit": None, "repeats": None}
         self._deadline = deadline
         self._baseline: Event | None = None
 
@@ -56,8 +58,15 @@ class Prover:
         options = self._options
         fork(self._workspace, self._copy, True, state_dir=options.get("state_dir"), binary=options.get("binary"))
         with Shell(self._copy, **options) as shell:
+            # Asked of each fork, since the user may go on working during a review.
+            if files := named(self._tree.differing(shell)):
+                raise NotProved(f"the workspace is not as the change leaves it, in {files}")
             if self._baseline is None:
                 self._baseline = shell.host("test", stop=self._deadline.expired)
+                self._deadline.check()
+            # Without it, a test that fails already would count as new. A project's first test has no such run.
+            if not self._baseline.ok and self._baseline.code != "no_command":
+                raise NotProved(f"the suite could not be run as it is: {_headline(self._baseline)}")
             return _Trial(shell, self._deadline, self._baseline).run(claim.candidate, test, fix)
 
 
@@ -115,11 +124,15 @@ class _Trial:
     def _new_failures(self, event: Event) -> list[str]:
         known = _names(self._baseline)
         new = [failure for failure in event.data.get("failures", ()) if failure["name"] not in known]
+        if not new and _did_not_load(self._baseline):
+            raise NotProved(f"the test was not seen to fail, and the suite has errors already ({_headline(event)})")
         if any(failure.get("suite") for failure in new) or (event.data.get("errors") and not new):
             raise NotProved("the test did not load or compile")
         if not (new or event.data.get("runners")):
             raise NotProved(f"the test command named no tests ({_headline(event)}); check it with --test")
-        if not new:
+        # Where the list of failures was cut short, a name that it lacks may be an old failure.
+        failed = _count(self._baseline, "failed")
+        if not new or (len(known) < failed and _count(event, "failed") <= failed):
             raise NotProved(f"the test was not seen to fail ({_headline(event)})")
         return list(dict.fromkeys(failure["name"] for failure in new))
 
@@ -129,9 +142,11 @@ class _Trial:
         was_failing = self._baseline.data.get("status") == "failed"
         if not (passed(fixed) or was_failing) or _count(fixed, "failed") > _count(self._baseline, "failed"):
             raise NotProved(f"the suite does not pass after the fix ({_headline(fixed)})")
-        if _count(fixed, "skipped") > _count(failing, "skipped"):
+        # A fault that crashes the runner, as a panic does in Go, also keeps it from reaching the suite's usual skips.
+        ran = _count(fixed, "passed", "failed")
+        if _count(fixed, "skipped") > _count(failing, "skipped") and ran < _count(failing, "passed", "failed"):
             raise NotProved("more tests are skipped after the fix")
-        if _count(fixed, "passed", "failed") <= _count(self._baseline, "passed", "failed"):
+        if ran <= _count(self._baseline, "passed", "failed"):
             raise NotProved("no more tests run with the test and the fix than without them")
 
 
@@ -148,6 +163,10 @@ def _strings(value: object, what: str, keys: tuple[str, str]) -> Json:
 
 def _names(event: Event) -> set[str]:
     return {failure["name"] for failure in event.data.get("failures", ())}
+
+
+def _did_not_load(event: Event) -> bool:
+    return bool(event.data.get("errors")) or any(failure.get("suite") for failure in event.data.get("failures", ()))
 
 
 def _count(event: Event, *outcomes: str) -> int:

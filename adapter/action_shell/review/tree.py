@@ -18,7 +18,10 @@ _GUIDE_START = re.compile(r"^# (Instructions|Memory)$", re.MULTILINE)
 # The form of the binary's parts.
 _FILE_START = re.compile(r"^(?=File: )", re.MULTILINE)
 _OLD_NAME = re.compile(r"File: .* \(was (.*)\)\n")
-_ADDED_LINE = re.compile(r"^ *(\d+) \+(.*)$", re.MULTILINE)
+_NEW_LINE = re.compile(r"^ *(\d+) [+ ](.*)$", re.MULTILINE)
+# What is masked, clipped or in another encoding cannot be compared.
+_NOT_VERBATIM = re.compile(r"\[redacted\]|[^\x00-\x7f]+")
+_LFS_POINTER = "version https://git-lfs."
 
 
 def read_only_options(options: Options) -> Options:
@@ -42,15 +45,18 @@ class Tree:
     def __init__(self, workspace: Path, options: Options, parts: Sequence[Json]) -> None:
         self.notes: list[str] = []
         self.hidden: list[str] = []
-        self.differing: list[str] = []
-        """The files that are not as the change leaves them."""
+        self._sections: list[tuple[str, str]] = []
+        """Each file, with its lines in one part."""
         own: Options = {**read_only_options(options), "enable": ["brief", "memory"], "max_output": _PAGE_BYTES}
         with Shell(workspace, **own) as shell:
             self.guide = self._read_guide(shell)
             self.parts = [shown for part in parts if (shown := self._inspect(shell, part))["files"]]
-        if self.differing:
-            files = named(self.differing)
-            self.notes.append(f"The workspace does not hold the change, so reviewers saw other code in: {files}.")
+            if files := named(self.differing(shell)):
+                self.notes.append(f"The workspace does not hold the change, so reviewers saw other code in: {files}.")
+
+    def differing(self, shell: Shell) -> list[str]:
+        """The files that, in this shell's workspace, are not as the change leaves them."""
+        return [file for file, section in self._sections if not _holds(shell, file, section)]
 
     def _read_guide(self, shell: Shell) -> str:
         brief = read_whole(shell, "brief", {})
@@ -72,19 +78,22 @@ class Tree:
                 self.hidden.append(file)
                 continue
             shown[file] = section
-            if not _holds(shell, file, section):
-                self.differing.append(file)
+        self._sections += shown.items()
         return {"files": list(shown), "text": "".join(shown.values())}
 
 
 def _holds(shell: Shell, file: str, section: str) -> bool:
-    # A line that is masked, clipped or in another encoding cannot be compared.
-    added = [(int(number), text) for number, text in _ADDED_LINE.findall(section) if _is_verbatim(text)]
-    if not added or os.path.islink(shell.workspace / file):
+    rows = [(int(number), text) for number, text in _NEW_LINE.findall(section)]
+    # The diff of a symlink, or of a file in Git LFS, does not show what reading it gives.
+    if not rows or os.path.islink(shell.workspace / file) or rows[0][1].startswith(_LFS_POINTER):
         return True
-    lines = (read_whole(shell, "read", {"path": file}) or "").split("\n")
-    return all(number <= len(lines) and lines[number - 1].rstrip() == text.rstrip() for number, text in added)
+    text = read_whole(shell, "read", {"path": file})
+    if text is None:  # it may only be too large to read
+        return os.path.isfile(shell.workspace / file)
+    lines = text.split("\n")
+    return all(number <= len(lines) and _is_same(shown, lines[number - 1]) for number, shown in rows)
 
 
-def _is_verbatim(text: str) -> bool:
-    return text.isascii() and "[redacted]" not in text
+def _is_same(shown: str, line: str) -> bool:
+    pieces = _NOT_VERBATIM.split(shown.rstrip())
+    return pieces == [line.rstrip()] if len(pieces) == 1 else all(piece in line for piece in pieces)
