@@ -3,6 +3,8 @@
 import json
 import pickle
 
+import pytest
+
 from action_shell import Caps, Panel, run
 from action_shell.agent.spec import ModelWork
 from reviewing import ADDED, FINDING, PROVABLE, found, last_told, reviewers
@@ -52,6 +54,29 @@ def test_a_review_that_fails_is_not_called_clean(shell):
     assert "The review is incomplete" in result.summary
     assert "no high finding" not in result.summary
     assert not result.review["complete"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "state"),
+    [(RuntimeError("no credit"), "failed"), (found(PROVABLE), "failed"), (found(FINDING), "completed")],
+)
+def test_a_strict_run_needs_a_whole_review_and_no_proved_fault(shell, reply, state):
+    model = reviewers(author=[*WORK, Say("It is meant to.")], correctness=[reply])
+    assert run(shell, "Add double.", model, review=ONE, strict=True).state == state
+
+
+def test_the_runs_hooks_see_its_reviewers_turns(shell):
+    seen = []
+
+    class Meter:
+        def before_turn(self, number):
+            seen.append(number)
+
+        def after_turn(self, number, usage):
+            seen.append(-usage.turns)
+
+    run(shell, "Add double.", reviewers(author=WORK), review=ONE, hooks=Meter())
+    assert seen == [1, -1, 2, 3, -3, -3]
 
 
 def test_the_review_counts_against_the_runs_caps(shell):

@@ -47,7 +47,16 @@ def run(
     """
     coding = CodingTask(task, Verifier(verify, strict))
     return run_task(
-        shell, coding, model, format=format, caps=caps, review=review, hooks=hooks, on_step=on_step, out=out
+        shell,
+        coding,
+        model,
+        format=format,
+        caps=caps,
+        review=review,
+        strict_review=strict,
+        hooks=hooks,
+        on_step=on_step,
+        out=out,
     )
 
 
@@ -59,6 +68,7 @@ def run_task(
     format: Format | None = None,
     caps: Caps | None = None,
     review: bool | Panel = False,
+    strict_review: bool = False,
     hooks: object = None,
     on_step: StepHook | None = None,
     out: StrPath | None = None,
@@ -68,5 +78,5 @@ def run_task(
     attempt = Attempt(shell, on_step, caps.seconds, hooks)
     models = routes(model, format, caps)
     if review:
-        task = ReviewedTask(task, review if isinstance(review, Panel) else Panel(), models, caps)
+        task = ReviewedTask(task, review if isinstance(review, Panel) else Panel(), models, caps, strict_review)
     return attempt.run(AgentLoop(attempt, task, models, caps).run, out)

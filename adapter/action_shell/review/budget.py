@@ -59,6 +59,10 @@ class Share:
     def before_turn(self, number: int) -> None:
         if len(self.warned_turns) >= _MOST_WARNINGS:
             raise RunEnded("failed", "The model used its share of the caps, and gave no answer.")
+        self._hooks.call("before_turn", number)
+
+    def after_turn(self, number: int, usage: Usage) -> None:
+        self._hooks.call("after_turn", number, usage)
 
     def before_action(self, call: ToolCall) -> object:
         if self._is_spent():

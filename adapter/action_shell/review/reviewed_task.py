@@ -28,11 +28,12 @@ Fix each that is real, then reply again. If none is, change nothing and say why.
 
 
 class ReviewedTask:
-    def __init__(self, task: Task, panel: Panel, routes: Sequence[Route], caps: Caps) -> None:
+    def __init__(self, task: Task, panel: Panel, routes: Sequence[Route], caps: Caps, strict: bool) -> None:
         self._task = task
         self._panel = panel
         self._routes = routes
         self._caps = caps
+        self._strict = strict
         self._returns = 0
         self._last: tuple[str, Review] | None = None
         """The last diff that was reviewed, and its review."""
@@ -47,17 +48,16 @@ class ReviewedTask:
         diff, _ = session_diff(attempt.shell)
         if self._last and self._last[0] == diff:  # the model stands by its work
             attempt.result.review = self._last[1].to_dict()
-            return Done(f"{verdict.summary} {review_outcome(self._last[1])}")
+            return self._end(verdict, self._last[1])
         try:
             review, reached_cap = self._review(attempt, diff)
         except (ValueError, OSError) as error:
             raise RunEnded("failed", f"{verdict.summary} The change could not be reviewed: {error}") from error
         self._last, attempt.result.review = (diff, review), review.to_dict()
-        summary = f"{verdict.summary} {review_outcome(review)}"
         if reached_cap:
-            raise RunEnded("budget_exhausted", summary)
+            raise RunEnded("budget_exhausted", f"{verdict.summary} {review_outcome(review)}")
         if not _high(review) or self._returns >= _MOST_RETURNS:
-            return Done(summary)
+            return self._end(verdict, review)
         self._returns += 1
         attempt.note(f"{review_outcome(review)} They go back to the model.")
         findings = "\n\n".join(map(_described, _high(review)[:_FINDINGS_SHOWN]))
@@ -65,6 +65,12 @@ class ReviewedTask:
 
     def on_budget_exhausted(self, attempt: Attempt) -> None:
         self._task.on_budget_exhausted(attempt)
+
+    def _end(self, verdict: Done, review: Review) -> Done:
+        summary = f"{verdict.summary} {review_outcome(review)}"
+        if self._strict and (not review.complete or any(finding.get("proved") for finding in _high(review))):
+            raise RunEnded("failed", f"A strict run needs a complete review with no proved high finding. {summary}")
+        return Done(summary)
 
     def _review(self, attempt: Attempt, diff: str) -> tuple[Review, bool]:
         shell = attempt.shell
