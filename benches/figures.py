@@ -25,6 +25,11 @@ class Target:
         ratio = peer / ours
         return Target(work, span(ours), f"{peer_name}: {span(peer)}", factor(ratio), factor(times), ratio >= times)
 
+    @staticmethod
+    def within(work: str, ours: float, peer_name: str, peer: float, share: float) -> "Target":
+        ratio, goal = f"{ours / peer:.2f} of its time", f"at most {share}"
+        return Target(work, span(ours), f"{peer_name}: {span(peer)}", ratio, goal, ours / peer <= share)
+
     def row(self) -> Sequence[str]:
         return (self.work, self.ours, self.peer, self.ratio, self.goal, "yes" if self.met else "**no**")
 

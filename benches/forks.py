@@ -22,7 +22,7 @@ def measure(binary: Path, targets: list[Target]) -> None:
         root = Path(name)
         project, ours, theirs = root / "project", root / "fork", root / "copy"
         progress("Making a project with 100,000 ignored files")
-        _make_project(project)
+        make_project(project)
         fork = [binary, "fork", project, ours, "--state-dir", root / "state"]
         copy = ["cp", "-a", project, theirs]
 
@@ -45,7 +45,7 @@ def measure(binary: Path, targets: list[Target]) -> None:
     targets.append(Target.faster("`fork --reset`", median(resets), "`rm -rf` and `cp -a`", median(renewals), 10))
 
 
-def _make_project(project: Path) -> None:
+def make_project(project: Path) -> None:
     sizes = random.Random(0)
     folders = [f"node_modules/p{package}/d{folder}" for package in range(PACKAGES) for folder in range(FOLDERS)]
     for folder in folders + [f"src/m{module}" for module in range(SOURCES // FILES)]:

@@ -2,11 +2,12 @@
 """Measures action-shell against its peers, and prints the tables of docs/performance.md.
 
 The first run installs the peers and the Linux source in benches/.work. That needs apt-get, npm and micromamba (or
-cargo, to build ripgrep), and 2 GB of disk.
+cargo, to build ripgrep), and 2 GB of disk. The part `commands` needs bubblewrap.
 """
 
 import argparse
 
+import commands
 import costs
 import forks
 import growth
@@ -15,7 +16,7 @@ import searching
 import serving
 from figures import Target, machine, table
 
-PARTS = ("search", "serving", "growth", "costs", "fork")
+PARTS = ("search", "serving", "commands", "growth", "costs", "fork")
 
 
 def main() -> None:
@@ -34,6 +35,8 @@ def main() -> None:
         searching.measure(binary, options.rounds, targets, sections)
     if "serving" in parts:
         serving.measure(binary, targets)
+    if "commands" in parts:
+        commands.measure(binary, targets)
     if "fork" in parts:
         forks.measure(binary, targets)
     if "growth" in parts:
