@@ -1,6 +1,7 @@
 //! Has the linker put the functions that every start runs side by side. The kernel maps code in large pieces, so
 //! scattered functions would cost most of the binary's size in resident memory.
-#![allow(clippy::disallowed_methods, reason = "the rules on files and processes bind the product, not its build")]
+// The rules on files and processes bind the product, not its build.
+#![allow(clippy::disallowed_methods, clippy::disallowed_types)]
 
 use std::env;
 use std::path::Path;
