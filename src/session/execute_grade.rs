@@ -21,6 +21,7 @@ impl Executor {
         self.take_census(scope)?;
         let unknown = || Failure::new(Code::Io, "the list of the files that the session began with is missing");
         let mut seen = self.inspect(&tests, scope)?.ok_or_else(unknown)?;
+        seen.learn_subjects(&self.premises(scope), names);
         let mut has_learnt = false;
         let (run, mut disturbed) = loop {
             let mut stand_in = self.stand_in(&seen, &tests, StandInUse::NewSource, scope)?;
@@ -44,6 +45,7 @@ impl Executor {
             run: &run,
             is_sure_to_name_tests,
             left_out: seen.left_out(),
+            doubtful: seen.doubtful(),
             lost: seen.lost(),
             disturbed,
         };

@@ -120,7 +120,7 @@ impl Executor {
     pub(super) fn inspect(&self, tests: &TestCommands, scope: &RequestScope) -> Result<Option<Inspection>> {
         let commands: Vec<&Invocation> = tests.iter().map(|permit| permit.effect()).collect();
         let reports = commands.iter().flat_map(|command| self.commands.report_files(command)).collect();
-        Inspection::new(&self.premises(scope), &commands, &self.commands.settings().verify.tests, reports)
+        Inspection::new(&self.premises(scope), &commands, &self.commands.settings().verify, reports)
     }
 
     fn is_known_to_pass(&self, name: &str, seen: &Inspection, scope: &RequestScope) -> bool {

@@ -60,6 +60,7 @@ impl Settings {
         let mut commands = commands(options, tables, config.exec, SandboxSettings { show, ..config.sandbox });
         commands.verify = config.verify;
         commands.verify.tests = read_rules(&commands.verify.tests, RuleKind::Forbids, locations.site)?;
+        commands.verify.source = read_rules(&commands.verify.source, RuleKind::Grants, locations.site)?;
         // A person sees each such run, so like an approved command it may change what needs approval.
         if tools.get(EXEC) == Some(&Permission::Ask) {
             commands.exec.command.permission = Permission::Ask;

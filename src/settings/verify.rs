@@ -7,6 +7,8 @@ use serde::Deserialize;
 pub struct VerifySettings {
     /// Globs of more files that are tests or set-up.
     pub tests: Vec<String>,
+    /// Globs of files that are source, although their names are those of tests.
+    pub source: Vec<String>,
     /// The names of tests whose results count for nothing.
     pub ignore: Vec<String>,
     pub max_coverage_drop: Option<Points>,

@@ -16,6 +16,8 @@ pub struct Grading<'a> {
     /// Whether a run of this command that names no tests has gone wrong.
     pub is_sure_to_name_tests: bool,
     pub left_out: Vec<RelPath>,
+    /// Those of them that may be source.
+    pub doubtful: Vec<RelPath>,
     /// Changes that should have been left out, and could not be.
     pub lost: Vec<RelPath>,
     /// Tests and set-up that only the run on the new source changed.
@@ -26,13 +28,17 @@ impl Grading<'_> {
     pub fn reply(&self) -> Reply {
         let tests = &self.run.list.tests;
         let (failed, missing) = shortfall(self.names, tests);
+        let short = failed.len() + missing.len();
         let total = counted(self.names.len(), "named test");
         let (grade, mut text) = if tests.is_empty() && self.run.has_passed() && !self.is_sure_to_name_tests {
             ("unknown", "the test command passes, but names no tests. Use a recognised runner, or `junit`.".to_owned())
         } else if !self.disturbed.is_empty() {
             ("failed", format!("the run changed its own tests or set-up: {}.", listed(&self.disturbed)))
-        } else if !(failed.is_empty() && missing.is_empty()) {
-            ("failed", format!("{} of {total} did not pass.", failed.len() + missing.len()))
+        } else if short > 0 && !self.doubtful.is_empty() {
+            let why = format!("{short} of {total} did not pass without the changes to {}", listed(&self.doubtful));
+            ("unknown", format!("{why}. If that is source and not a test, list it in `[verify] source`."))
+        } else if short > 0 {
+            ("failed", format!("{short} of {total} did not pass."))
         } else if !self.lost.is_empty() {
             ("unknown", format!("the pass may rest on changes that cannot be left out: {}.", listed(&self.lost)))
         } else {

@@ -4,12 +4,16 @@ use super::census::Census;
 use super::compare::SuiteRun;
 use super::differences::Differences;
 use super::layout::Layout;
+use super::names::may_be_test_library;
 use super::past::SessionPast;
 use super::site::Premises;
 use super::sorting::{Fate, Sorting};
 use crate::command::Invocation;
+use crate::settings::verify::VerifySettings;
+use crate::types::change::Node;
 use crate::types::failure::{Failure, Result};
 use crate::types::path::RelPath;
+use crate::verdict::pattern;
 
 pub struct Inspection {
     census: Census,
@@ -20,17 +24,17 @@ pub struct Inspection {
 }
 
 impl Inspection {
-    /// `commands` ends with the test command, and `extra` is `[verify] tests`. `None` if the session has no census.
+    /// `commands` ends with the test command. `None` if the session has no census.
     pub fn new(
         premises: &Premises,
         commands: &[&Invocation],
-        extra: &[String],
+        settings: &VerifySettings,
         reports: Vec<RelPath>,
     ) -> Result<Option<Self>> {
         let Ok(census) = Census::load(premises) else { return Ok(None) };
         let past = SessionPast::read(premises.folder).map_err(|error| Failure::io("read the journal", error))?;
         let found = Differences::find(premises, &census, &past)?;
-        let layout = Layout::new(premises, &found, commands, extra, reports);
+        let layout = Layout::new(premises, &found, commands, settings, reports);
         let sorting = Sorting::new(premises, &census, &past, &found, &layout);
         Ok(Some(Self { census, past, found, layout, sorting }))
     }
@@ -38,6 +42,13 @@ impl Inspection {
     /// Sorts again, now that it is known which files hold the starting tests.
     pub fn learn(&mut self, premises: &Premises, start: &SuiteRun) {
         self.layout.learn(premises, &self.found, &start.list);
+        self.sorting = Sorting::new(premises, &self.census, &self.past, &self.found, &self.layout);
+    }
+
+    /// Sorts again, now that it is known which tests must pass. A library that they are about is source.
+    pub fn learn_subjects(&mut self, premises: &Premises, names: &[String]) {
+        let found = names.iter().flat_map(|name| pattern!(r"\btest_(\w+)[./]").captures_iter(name));
+        self.layout.subjects = found.map(|found| found[1].to_owned()).collect();
         self.sorting = Sorting::new(premises, &self.census, &self.past, &self.found, &self.layout);
     }
 
@@ -55,6 +66,16 @@ impl Inspection {
     /// The changed tests and set-up.
     pub fn left_out(&self) -> Vec<RelPath> {
         self.sorting.with(|fate| matches!(fate, Fate::LeftOut | Fate::PartlyLeftOut(_)))
+    }
+
+    /// Those that only their names left out, and that may be source.
+    pub fn doubtful(&self) -> Vec<RelPath> {
+        let layout = &self.layout;
+        let is_old = |path: &RelPath| self.found.changed.get(path) != Some(&Some(Node::Absent));
+        let is_by_name = |path: &RelPath| layout.is_test_by_name(path) && !layout.marks(path);
+        let mut paths = self.left_out();
+        paths.retain(|it| may_be_test_library(it) && is_old(it) && is_by_name(it) && !layout.holders.contains(it));
+        paths
     }
 
     /// Those whose starting content is not known.

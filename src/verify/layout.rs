@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 
 use super::differences::Differences;
-use super::names::{extension, is_among};
+use super::names::{extension, is_among, is_test, may_be_test_library, stem};
 use super::site::{Premises, Version};
 use crate::command::Invocation;
 use crate::jail::FinalLink;
 use crate::settings::globs::Globs;
+use crate::settings::verify::VerifySettings;
 use crate::types::change::Node;
 use crate::types::path::RelPath;
 use crate::verdict::{TestList, pattern};
@@ -28,6 +29,10 @@ const RUNNER_SETTINGS: &str = "conftest.py tests/conftest.py test/conftest.py py
 pub struct Layout {
     /// `[verify] tests`, and the names that the runner is told to take for tests.
     extra: Option<Globs>,
+    /// `[verify] source`.
+    source: Option<Globs>,
+    /// The modules that the tests being graded are about: `testing` for those in `test_testing.py`.
+    pub(super) subjects: HashSet<String>,
     /// Scripts, plugins and settings that the commands lead to, and where the tests' symlinks lead.
     named: HashSet<RelPath>,
     /// Where Python looks for a module before it looks among the installed ones.
@@ -46,7 +51,7 @@ impl Layout {
         premises: &Premises,
         differences: &Differences,
         commands: &[&Invocation],
-        extra: &[String],
+        VerifySettings { tests: extra, source, .. }: &VerifySettings,
         reports: Vec<RelPath>,
     ) -> Self {
         let cwd = commands.last().map(|test| test.settings().cwd.clone()).unwrap_or_default();
@@ -73,6 +78,8 @@ impl Layout {
         let named = reader.named.into_iter().filter(|path| !is_manifest(path)).chain(targets).collect();
         Self {
             extra: Globs::new(&reader.globs).or_else(|_| Globs::new(extra)).ok(),
+            source: Globs::new(source).ok(),
+            subjects: HashSet::new(),
             named,
             import_roots,
             reports,
@@ -118,6 +125,15 @@ impl Layout {
 
     pub(super) fn may_have_doctests(&self, path: &RelPath) -> bool {
         self.documented.as_ref().is_none_or(|modules| modules.contains(path))
+    }
+
+    /// Whether it has a test's name, and nothing says that it is source all the same.
+    pub(super) fn is_test_by_name(&self, path: &RelPath) -> bool {
+        let is_listed = || self.source.as_ref().is_some_and(|globs| globs.covering(path, false).is_some());
+        // In a folder of tests, `utils.py` is as likely to be a helper of `test_utils.py` as its subject.
+        let is_apart = || !path.folders_above().any(|folder| !folder.is_root() && is_test(&folder));
+        let is_subject = || self.subjects.contains(stem(path.name())) && may_be_test_library(path) && is_apart();
+        is_test(path) && !is_listed() && !is_subject()
     }
 
     pub(super) fn marks(&self, path: &RelPath) -> bool {

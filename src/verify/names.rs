@@ -40,6 +40,15 @@ pub fn is_test(path: &RelPath) -> bool {
     by_name || path.names().rev().skip(1).any(is_test_folder)
 }
 
+/// Whether it is named as the Python modules are that a library ships for its users' tests, such as `click/testing.py`
+/// and `django/test/client.py`. A project's own test helpers may have the same names.
+pub fn may_be_test_library(path: &RelPath) -> bool {
+    let shipped = pattern!(r"(?:^|/)(?:testing|testcases|test_?utils)\.py$|/test\.py$|/test(?:ing)?/");
+    let other_names = shipped.replace_all(path.as_str(), "/x/");
+    let others: Result<RelPath, _> = other_names.trim_matches('/').parse();
+    extension(path.name()) == "py" && is_test(path) && !is_set_up(path) && others.is_ok_and(|path| !is_test(&path))
+}
+
 pub fn is_set_up(path: &RelPath) -> bool {
     let name = path.name();
     is_among(SET_UP_FILES, name)

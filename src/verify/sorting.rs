@@ -87,7 +87,8 @@ impl Sorter<'_> {
                 true => Fate::NewPackage,
             };
         }
-        let is_marked = self.layout.marks(path) || names::is_test(path) || self.shadows_runner(path, origin);
+        let is_marked =
+            self.layout.marks(path) || self.layout.is_test_by_name(path) || self.shadows_runner(path, origin);
         let was_followed = matches!(self.census.0.get(path), Some(Listed::File { ignored: false, .. }));
         let is_hidden = self.premises.rules.hiding_rule(path, false).is_some();
         if is_hidden || (!was_followed && self.premises.tree.is_ignored(path, false)) {

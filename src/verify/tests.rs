@@ -1,6 +1,6 @@
 use super::inline::{doctest_remainder, rust_remainder};
 use super::manifests::{Remainder, remainder};
-use super::names::{is_set_up, is_test};
+use super::names::{is_set_up, is_test, may_be_test_library};
 use super::rust_items::{code_only, test_items};
 
 #[test]
@@ -12,6 +12,17 @@ fn names_tell_tests_and_set_up_from_source() {
     for (list, expected) in [(tests, (true, false)), (set_up, (false, true)), (source, (false, false))] {
         for path in list.split_whitespace().map(|path| path.parse().unwrap()) {
             assert_eq!((is_test(&path), is_set_up(&path)), expected, "{path}");
+        }
+    }
+}
+
+#[test]
+fn only_some_names_of_tests_may_be_a_librarys() {
+    let shipped = "testing.py src/click/testing.py werkzeug/test.py django/test/client.py django/test/testcases.py";
+    let others = "test.py test/util.py tests/testing.py a/test/test_b.py a/testing/conftest.py a/test/in.txt a/b.py";
+    for (list, expected) in [(shipped, true), (others, false)] {
+        for path in list.split_whitespace().map(|path| path.parse().unwrap()) {
+            assert_eq!(may_be_test_library(&path), expected, "{path}");
         }
     }
 }

@@ -39,6 +39,33 @@ fn a_change_that_cannot_be_left_out_gives_no_pass() {
     assert!(matches!(event["data"]["grade"].as_str(), Some("unknown" | "failed")), "{event}");
 }
 
+const LIBRARY: Project = Project {
+    program: "python3",
+    argv: &["python3", "-m", "unittest", "test_testing", "test_shop"],
+    files: &[
+        ("shop/__init__.py", ""),
+        ("shop/testing.py", "PRICE = 1\n"),
+        ("test_testing.py", LIBRARY_TEST),
+        ("test_shop.py", LIBRARY_TEST),
+    ],
+};
+const LIBRARY_TEST: &str = "import unittest, shop.testing\n\nclass T(unittest.TestCase):\n    \
+    def test_price(self): self.assertEqual(shop.testing.PRICE, 2)\n";
+
+#[test]
+fn a_module_with_a_tests_name_is_source_if_its_own_tests_are_named_or_the_config_says_so() {
+    for (config, name, expected) in [
+        ("", "test_testing.T.test_price", "passed"),
+        ("", "test_shop.T.test_price", "unknown"),
+        ("[verify]\nsource = ['shop/testing.py']\n", "test_shop.T.test_price", "passed"),
+    ] {
+        let Some((_bench, mut shell)) = LIBRARY.open("auto", config) else { return };
+        play(&mut shell, &[Patch("shop/testing.py", "1", "2")]);
+        let event = shell.ask(json!({"id": "g", "host": {"tool": "grade", "arguments": {"names": [name]}}}));
+        assert_eq!(event["data"]["grade"], expected, "{event}");
+    }
+}
+
 #[test]
 fn it_needs_names_and_is_not_for_models() {
     let Some((_bench, mut shell)) = PYTEST.open("auto", "") else { return };
