@@ -15,10 +15,13 @@ from pathlib import Path
 import pytest
 
 from action_shell import Caps
+from action_shell.agent.deadline import Deadline
 from action_shell.batch.outcome import Outcome
 from action_shell.batch.settings import TaskSettings
 from action_shell.batch.solve import solve
+from action_shell.batch.solving import steps
 from action_shell.batch.solving.cache import Cache
+from action_shell.batch.solving.git import Git
 from action_shell.batch.task import BatchTask
 from scripted import Say, call, playing
 from support import BUGGY, CHECKOUT, FIX, FIXED, SLOW, TEST_FILE, UNITTEST, cli, command, python, wait_for
@@ -102,6 +105,11 @@ def test_recipes_that_are_proved_need_no_model_and_leave_the_original_alone(atte
         ([MEND], {"test": (sys.executable, "-m", "no_such_runner")}, "setup_failed", "not installed"),
         ([write("test_calc.py", TEST_FILE.replace("5", "-1"))], {}, "unproved", "starting tests"),
         ([write("calc.py", FIXED + FAILS_ONCE)], {}, "flaky", "test_add"),
+        ([("sh", "-c", "exit 2")], {}, "setup_failed", "Recipe 1 exited with status 2"),
+        ([MEND, ("sh", "-c", "exit 2")], {}, "unproved", "recipe 2 broke off"),
+        ([MEND, tuple(python("1 / 0"))], {}, "unproved", "recipe 2 broke off"),
+        ([MEND, ("false",)], {}, "solved", "Recipe 2 exited with status 1"),
+        ([MEND], {**GRADED, "test": (sys.executable, "-m", "no_such_runner")}, "setup_failed", "not installed"),
         ([("no-such-program",)], {}, "setup_failed", "Recipe 1"),
         ([MEND], {"test": ("no-such-program",)}, "setup_failed", "no-such-program"),
         ([MEND], {"test": (*UNITTEST, "-k", "nothing")}, "setup_failed", "finds no tests"),
@@ -177,6 +185,58 @@ def test_the_cap_on_time_stops_a_recipe(attempt, settings, time_runs_out_when):
     time_runs_out_when(lambda: list(Cache(settings.cache, "").root.glob("slots/*/session/*/started")))
     outcome = classed(attempt(MEND, tuple(SLOW), using={"caps": Caps(seconds=90)}), "budget_exhausted")
     assert "a + b" in outcome.patch
+
+
+def test_one_cap_on_time_covers_the_work_and_its_grading(attempt, monkeypatch):
+    clocks = []
+    monkeypatch.setattr(Deadline, "start", lambda deadline: clocks.append(deadline))
+    classed(attempt(MEND, **GRADED, using={"caps": Caps(seconds=900)}), "solved")
+    assert len(clocks) == 1
+
+
+@pytest.mark.parametrize(
+    ("test", "phrase"),
+    [
+        ((sys.executable, "-B", "-m", "no_such_runner"), "not installed"),
+        (("sh", "-c", "no-such-runner"), "not installed"),
+        (("no-such-program",), "no-such-program"),
+        ((*UNITTEST, "-k", "nothing"), "finds no tests"),
+    ],
+)
+def test_no_model_is_paid_for_a_task_whose_tests_cannot_run(attempt, monkeypatch, test, phrase):
+    monkeypatch.setattr(steps, "_TRIAL_SECONDS", 900)
+    model = playing()
+    assert phrase in classed(attempt(test=test, using={"model": model}), "setup_failed").reason
+    assert model.seen == []
+
+
+def test_a_test_to_keep_that_failed_before_is_not_the_works_fault(attempt, workspace):
+    (workspace / "test_old.py").write_text(TEST_FILE.replace("add(2, 3)", "None"))
+    graded = {**GRADED, "must_keep": ("test_old.AddTest.test_add",)}
+    assert "without the patch too" in classed(attempt(MEND, **graded), "setup_failed").reason
+    assert "1 of the 1 in `must_keep`" in classed(attempt(SPECIAL_CASE, **graded), "tests_failed").reason
+
+
+def test_a_commit_comes_with_the_submodules_and_lfs_files_that_are_at_hand(attempt, workspace):
+    (workspace / "part").mkdir()
+    (workspace / "part/fixed.txt").write_text(FIXED)
+    commit(workspace / "part")
+    oid = "ab" * 32
+    (workspace / ".gitattributes").write_text("*.bin filter=lfs\n")
+    (workspace / "a.bin").write_text(f"version https://git-lfs.github.com/spec/v1\noid sha256:{oid}\nsize 5\n")
+    commit(workspace)
+    (workspace / ".git/lfs/objects/ab/ab").mkdir(parents=True)
+    (workspace / ".git/lfs/objects/ab/ab" / oid).write_text("large")
+    (workspace / "part/fixed.txt").write_text("a later commit")
+    commit(workspace / "part")
+    copy = ("sh", "-c", "grep -q large a.bin && cp part/fixed.txt calc.py")
+    classed(attempt(copy, base="HEAD"), "solved")
+    assert "LFS files: a.bin, part." in classed(attempt(copy, repo=workspace.as_uri()), "no_change").reason
+
+
+def test_a_hook_that_gits_config_names_is_turned_off(workspace, task):
+    git(workspace, "config", "hook.a=b.event", "post-checkout")
+    assert Git(60).run(workspace, "config", "hook.a=b.enabled") == b"false\n"
 
 
 def test_hidden_tests_decide_and_are_never_seen(attempt):
@@ -385,7 +445,7 @@ def test_the_patch_applies_however_a_file_is_saved(attempt, workspace, content):
 def test_set_up_has_the_network_and_a_recipe_has_none(attempt):
     with socket.create_server(("127.0.0.1", 0)) as server:
         connect = tuple(python(f"import socket; socket.create_connection({server.getsockname()})"))
-        assert "Recipe 1 exited" in classed(attempt(connect, MEND, setup=connect), "solved").reason
+        assert "Recipe 1 exited" in classed(attempt(connect, MEND, setup=connect), "unproved").reason
 
 
 @pytest.mark.parametrize("by_model", [False, True])

@@ -21,8 +21,8 @@ class Job:
 
     @property
     def hang_seconds(self) -> float:
-        """Past all of the attempt's own limits, two for setting up and two for the work, it has hung."""
-        work = 2 * self.settings.caps.seconds if self.settings.caps.seconds else _UNCAPPED_SECONDS
+        """Past all of the attempt's own limits, two for setting up and one for the work, it has hung."""
+        work = self.settings.caps.seconds or _UNCAPPED_SECONDS
         return 2 * self.settings.setup_seconds + work + _GRACE_SECONDS
 
     def lost(self, reason: str, evidence: str = "") -> Outcome:

@@ -14,7 +14,7 @@ from .job import Job
 from .outcome import Outcome
 from .solve import TASK_FILE
 from .solving.cache import Cache, locked, remove
-from .solving.source import Git
+from .solving.git import Git
 from .solving.verdict import TaskEnded
 
 _MOST_MIB = 256

@@ -20,7 +20,7 @@ class TaskSettings:
     format: Format | None = None
     """For callables that do not name their own."""
     caps: Caps = field(default_factory=Caps)
-    """For one attempt at one task. `seconds` covers its recipes, the model and the proof, and then its grading anew."""
+    """For one attempt at one task. `seconds` covers all of it but the set-up, which tasks share."""
     review: bool | Panel = False
     setup_seconds: float = 1800
     """The time limit for fetching a repository, and for its set-up command unless `caps.seconds` is less."""

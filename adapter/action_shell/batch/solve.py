@@ -16,7 +16,7 @@ from .settings import TaskSettings
 from .solving.cache import Cache
 from .solving.redaction import redact, without_credentials
 from .solving.session_files import journal_and_logs, report
-from .solving.set_up import set_up_tree
+from .solving.set_up import set_up_tree, what_it_lacks
 from .solving.slot import Slot, free_slot
 from .solving.source import find_revision
 from .solving.steps import Steps
@@ -27,7 +27,7 @@ TASK_FILE = "task.json"
 _REPRODUCE = "python -m action_shell.batch.reproduce"
 _UNCOMMITTED = "The folder had uncommitted changes. They were tested along with the patch, but are not in it."
 _FULL_DISK_BYTES = 1 << 20
-_REASON_CHARACTERS = 400
+_REASON_CHARACTERS = 600
 _EVIDENCE_CHARACTERS = 64_000
 _SHORTEST_KEY_IN_A_PATCH = 16  # hiding a shorter value would more likely spoil a patch than keep a secret
 
@@ -56,18 +56,21 @@ def solve(task: BatchTask, settings: TaskSettings, attempt: int = 1, *, patch: s
 def _attempt(task: BatchTask, settings: TaskSettings, outcome: Outcome, patch: str | None) -> Verdict:
     cache = Cache(settings.cache, settings.run)
     with free_slot(cache, settings.options.get("binary")) as slot:
-        steps = None
+        steps, lacks = None, ""
         try:
             options = _options(task, settings, slot)
             revision = find_revision(task, cache, settings.private, settings.setup_seconds)
             outcome.base_commit = revision.commit
             with set_up_tree(task, revision, settings, options, cache) as tree:
-                steps = Steps(task, settings, options, tree, slot, outcome)
-                verdict = steps.run(patch)
+                steps, lacks = Steps(task, settings, options, tree, slot, outcome), what_it_lacks(tree)
+                verdict = steps.run(cache, patch)
             if revision.has_uncommitted:
                 verdict = replace(verdict, evidence=f"{verdict.evidence}\n\n{_UNCOMMITTED}")
         except Exception as error:
             verdict = _verdict_on(error)
+        if lacks:
+            reason = verdict.reason if verdict.class_ == "solved" else f"{verdict.reason} {lacks}"
+            verdict = replace(verdict, reason=reason, evidence=f"{verdict.evidence}\n\n{lacks}")
         if verdict.class_ != "solved" and shutil.disk_usage(slot.folder).free < _FULL_DISK_BYTES:
             verdict = Verdict("infrastructure", f"The disk of {cache.root} is full.", verdict.evidence)
         for use, shell in steps.shells.items() if steps else ():

@@ -1,29 +1,18 @@
-"""Runs git and gh so that nothing that a checkout configures is run, and nobody is prompted."""
+"""git and gh, as publishing uses them: a failure says why a task was not published."""
 
 from __future__ import annotations
 
 import os
 import re
-import signal
 import subprocess
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from ..git_runner import LIST_HOOKS, git_argv, run_unattended
+
 _SECONDS = 600
 _MESSAGE_CHARACTERS = 600
-_SETTINGS = (
-    "core.hooksPath=/dev/null",
-    "core.fsmonitor=false",
-    "gc.auto=0",
-    "maintenance.auto=false",
-    "protocol.ext.allow=never",
-    "push.followTags=false",
-)
-# The rest, such as GIT_DIR and GIT_INDEX_FILE inside a hook, would point git at the checkout.
-_INHERITED = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_CONFIG_", "GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_EXEC_PATH")
-_QUIET = {"GIT_TERMINAL_PROMPT": "0", "GIT_NO_LAZY_FETCH": "1", "GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1"}
 _NO_USER_CONFIG = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
@@ -40,19 +29,15 @@ class PublishError(Exception):
 class Git:
     folder: Path
     environment: Mapping[str, str] = field(default_factory=dict)
-    hooks: tuple[str, ...] = ()
-    """Those that are named in a config file, which `core.hooksPath` does not turn off."""
+    hooks: str = ""
 
     def __call__(self, *words: str, input: bytes = b"") -> str:
-        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
-        settings += [f"--config-env={hook}.enabled=ACTION_SHELL_FALSE" for hook in self.hooks]  # a name may hold `=`
-        environment = {**self.environment, "ACTION_SHELL_FALSE": "false"}
-        return run(f"git {words[0]}", ["git", *settings, *words], self.folder, environment, input).removesuffix("\n")
+        argv = git_argv(words, self.hooks)
+        return run(f"git {words[0]}", argv, self.folder, self.environment, input).removesuffix("\n")
 
     @classmethod
     def at(cls, folder: Path, **environment: str) -> Git:
-        keys = cls(folder, environment).ask("config", "-z", "--name-only", "--get-regexp", r"^hook\..*\.event$") or ""
-        return cls(folder, environment, tuple(key.removesuffix(".event") for key in keys.split("\0") if key))
+        return cls(folder, environment, cls(folder, environment).ask(*LIST_HOOKS) or "")
 
     def ask(self, *words: str) -> str | None:
         """For a question that git answers by failing."""
@@ -79,36 +64,18 @@ def create(folder: Path, commit: str, *, bare: bool = False) -> Git:
 
 def run(name: str, argv: list[str], folder: Path, environment: Mapping[str, str], input: bytes = b"") -> str:
     """Returns the standard output. `name` is for messages."""
-    inherited = {key: value for key, value in os.environ.items() if key[:4] != "GIT_" or key.startswith(_INHERITED)}
-    pipe = subprocess.PIPE
     try:
-        # In its own session, ssh has no terminal to prompt at, and ends with the rest.
-        process = subprocess.Popen(
-            argv,
-            stdin=pipe,
-            stdout=pipe,
-            stderr=pipe,
-            cwd=folder,
-            env={**inherited, **_QUIET, **environment},
-            start_new_session=True,
-        )
+        done = run_unattended(argv, folder, environment, input, _SECONDS)
+    except subprocess.TimeoutExpired:
+        raise PublishError(f"`{name}` did not end in {_SECONDS} s") from None
     except FileNotFoundError as error:
         if error.filename != argv[0]:
             raise
         raise PublishError(f"`{argv[0]}` is not on PATH; install it") from None
-    with process:
-        try:
-            output, errors = process.communicate(input, timeout=_SECONDS)
-        except BaseException as error:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGTERM)  # git then removes its lock files
-            if isinstance(error, subprocess.TimeoutExpired):
-                raise PublishError(f"`{name}` did not end in {_SECONDS} s") from None
-            raise
-    if process.returncode:
-        said = without_credentials(" ".join(errors.decode(errors="replace").split()))
-        raise PublishError(f"`{name}` failed: {said[:_MESSAGE_CHARACTERS] or f'exit status {process.returncode}'}")
-    return os.fsdecode(output)
+    if done.returncode:
+        said = without_credentials(" ".join(done.stderr.decode(errors="replace").split()))
+        raise PublishError(f"`{name}` failed: {said[:_MESSAGE_CHARACTERS] or f'exit status {done.returncode}'}")
+    return os.fsdecode(done.stdout)
 
 
 def without_credentials(text: str) -> str:

@@ -15,12 +15,11 @@ from ...agent.gates import passed
 from ...client.shell import Shell
 from ...values import abridged
 from ..task import BatchTask
-from .judging import ask, flaky, judge
-from .source import Git
+from .git import Git
+from .judging import NAMES_SHOWN, ask, flaky, judge
 from .verdict import TaskEnded, Verdict, first_line
 
 APPLY = ("git", "apply", "--whitespace=nowarn")
-_NAMES_SHOWN = 3
 _RENAMED = re.compile(r"^rename from (.+)$", re.MULTILINE)
 
 
@@ -67,8 +66,8 @@ def grade(task: BatchTask, shell: Shell, deadline: Deadline) -> Verdict:
     steady = [name for name in short if name in short_again]
     if again.data["grade"] == "passed" or (short and not steady):
         return flaky([*short, *short_again], first, again)
-    which = f" Among them: {abridged(steady, _NAMES_SHOWN)}." if steady else ""
-    return Verdict("tests_failed", f"In grading, {why}{which}", first.text)
+    which = f" Among them: {abridged(steady, NAMES_SHOWN)}." if steady else ""
+    return Verdict("tests_failed", f"In grading, {why}{which}", first.text, failing=tuple(steady))
 
 
 def _literal(path: str) -> str:

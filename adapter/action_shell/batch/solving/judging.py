@@ -11,7 +11,7 @@ from ...client.shell import Shell
 from ...values import Event, abridged
 from .verdict import TaskEnded, Verdict, first_line, require_ran
 
-_NAMES_SHOWN = 3
+NAMES_SHOWN = 3
 
 
 def ask(shell: Shell, deadline: Deadline, what: str, tool: str, **arguments: object) -> Event:
@@ -49,7 +49,7 @@ def proved(proof: Event) -> Verdict:
 
 
 def flaky(names: list[str], first: Event, again: Event) -> Verdict:
-    which = f": {abridged(names, _NAMES_SHOWN)}" if names else ""
+    which = f": {abridged(names, NAMES_SHOWN)}" if names else ""
     return Verdict("flaky", f"A rerun of the same code gave another result{which}.", both_runs(first, again))
 
 
@@ -70,7 +70,7 @@ def flaky_in(trace: Iterable[Step]) -> Verdict | None:
         elif step.tool == "test" and event.data.get("status") == "failed":
             failed[command] = event
         elif step.tool == "test" and passed(event) and command in failed:
-            found = flaky(_failures(failed[command]), failed[command], event)
+            found = flaky(failures(failed[command]), failed[command], event)
     return found
 
 
@@ -84,40 +84,16 @@ def _verify(shell: Shell, deadline: Deadline) -> Event:
 
 def _failed_gate(shell: Shell, deadline: Deadline, gate: str, first: Event) -> Verdict:
     again = run_gate(shell, deadline, gate)
-    steady = [name for name in _failures(again) if name not in again.data.get("broken", ())]
+    steady = [name for name in failures(again) if name not in again.data.get("broken", ())]
     if passed(again) or (again.data.get("fixed") and again.data.get("broken") and not steady):
         return flaky([*again.data.get("fixed", ()), *again.data.get("broken", ())], first, again)
     reason = (
-        f"Failing: {abridged(steady, _NAMES_SHOWN)}."
-        if steady
-        else f"The `{gate}` command: {first_line(again.output)}."
+        f"Failing: {abridged(steady, NAMES_SHOWN)}." if steady else f"The `{gate}` command: {first_line(again.output)}."
     )
     return Verdict("tests_failed", reason, both_runs(first, again), gate, tuple(steady))
 
 
-def _lacks_runner(run: Event) -> bool:
-    """Python's way to say that the program is missing."""
-    words = run.data.get("command", [])
-    return len(words) > 2 and words[1] == "-m" and f": No module named {words[2]}\n" in run.output + "\n"
-
-
-def beside_start(verdict: Verdict, start: Event) -> Verdict:
-    """Says whether the failures are the work's doing. `start` is a run of the gate without it."""
-    if _lacks_runner(start):
-        return Verdict("setup_failed", "The test runner is not installed. Install it in `setup`.", start.text)
-    if start.data.get("status") == "no_tests" and not verdict.failing:
-        return Verdict("setup_failed", "The test command finds no tests, even without the patch.", start.text)
-    if passed(start):
-        remark = "That gate passes without the patch."
-    elif verdict.failing and set(verdict.failing) <= set(_failures(start)):
-        remark = "The same tests fail without the patch."
-    else:
-        remark = "That gate does not pass without the patch either."
-    evidence = f"{verdict.evidence}\n\nWithout the patch:\n{start.text}"
-    return Verdict(verdict.class_, f"{verdict.reason} {remark}", evidence)
-
-
-def _failures(event: Event) -> list[str]:
+def failures(event: Event) -> list[str]:
     return [failure["name"] for failure in event.data.get("failures", ())]
 
 

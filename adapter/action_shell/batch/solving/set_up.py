@@ -12,6 +12,7 @@ from pathlib import Path
 from ...agent.gates import passed
 from ...agent.workspace_copy import fork
 from ...client.options import Options
+from ...values import abridged
 from ..settings import TaskSettings
 from ..task import BatchTask
 from .cache import Cache, locked, remove, write_whole
@@ -19,6 +20,9 @@ from .redaction import redact
 from .source import Revision, check_out
 from .task_shell import TaskShell
 from .verdict import TaskEnded, first_line, require_ran
+
+_ABSENT = "absent.json"
+_PATHS_SHOWN = 3
 
 
 @contextmanager
@@ -50,8 +54,14 @@ def set_up_tree(
         yield entry / ready.read_text(encoding="utf-8", errors="surrogateescape")
 
 
-def setup_seconds(settings: TaskSettings) -> float:
-    return min(settings.setup_seconds, settings.caps.seconds or settings.setup_seconds)
+def what_it_lacks(tree: Path) -> str:
+    """Sentences to add to a failure's reason, if submodules or LFS files could not be copied."""
+    record = tree.parent.parent / _ABSENT
+    if not record.exists():
+        return ""
+    paths = abridged(json.loads(record.read_bytes()), _PATHS_SHOWN)
+    advice = "If the tests need them, give a clone that has them as `repo`, with no `base`."
+    return f"The copy lacks these submodules or LFS files: {paths}. {advice}"
 
 
 def _build(
@@ -67,13 +77,15 @@ def _build(
     tree, state = folder / "tree" / (name or "repo"), folder / "state"
     try:
         if revision.commit and not revision.files:
-            check_out(task, revision.commit, cache, tree, settings.setup_seconds)
+            if absent := check_out(task, revision.commit, cache, tree, settings.setup_seconds):
+                (folder / _ABSENT).write_text(json.dumps([str(path.relative_to(tree)) for path in absent]))
         else:
             tree.parent.mkdir()
             fork(task.repo, tree, no_history=True, state_dir=state, binary=options.get("binary"))
             _leave_out((*settings.private, str(cache.root)), Path(task.repo).resolve(), tree)
         if task.setup:
-            _run_setup(task, tree, {**options, "state_dir": state}, setup_seconds(settings))
+            seconds = min(settings.setup_seconds, settings.caps.seconds or settings.setup_seconds)
+            _run_setup(task, tree, {**options, "state_dir": state}, seconds)
         remove(state)
     except BaseException:
         remove(folder)
@@ -93,4 +105,5 @@ def _run_setup(task: BatchTask, tree: Path, options: Options, seconds: float) ->
     with TaskShell(tree, **options) as shell:
         event = require_ran(shell.host("run", {"command": "setup"}), "The set-up command")
     if not passed(event):
-        raise TaskEnded("setup_failed", f"The set-up command did not succeed: {first_line(event.output)}", event.text)
+        reason = f"The set-up command did not succeed: {first_line(event.output)} {what_it_lacks(tree)}"
+        raise TaskEnded("setup_failed", reason, event.text)

@@ -6,25 +6,16 @@ import hashlib
 import json
 import os
 import re
-import signal
-import subprocess
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from ..task import BatchTask, is_url
 from .cache import Cache, locked
-from .verdict import TaskEnded
+from .commit_copy import copy_commit
+from .git import Git
+from .verdict import TaskEnded, first_line
 
 _WHOLE_HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
-_SETTINGS = (
-    "core.hooksPath=/dev/null",
-    "core.fsmonitor=false",
-    "core.autocrlf=false",
-    "gc.auto=0",
-    "maintenance.auto=0",
-)
-# A batch may be started from a hook, where these name another repository.
-_LOCATORS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
 
 
 @dataclass(frozen=True)
@@ -33,46 +24,6 @@ class Revision:
     files: str | None = None
     """A stamp of the folder's files, if it is taken as it is."""
     has_uncommitted: bool = False
-
-
-class Git:
-    def __init__(self, seconds: float, lock: int | None = None) -> None:
-        """git inherits `lock`, so that it stays held if git outlives us."""
-        self._seconds = seconds
-        self._inherited = () if lock is None else (lock,)
-
-    def ask(self, folder: Path | str, *words: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-        env = {name: value for name, value in os.environ.items() if name not in _LOCATORS}
-        env |= {"GIT_TERMINAL_PROMPT": "0", "GIT_LFS_SKIP_SMUDGE": "1"}
-        env["GIT_CEILING_DIRECTORIES"] = str(Path(folder).resolve().parent)
-        argv = ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), "-C", str(folder), *words]
-        pipe = subprocess.PIPE
-        # In a session of its own, ssh cannot ask for a password, and git's helpers can be ended with it.
-        with subprocess.Popen(
-            argv, stdin=pipe, stdout=pipe, stderr=pipe, env=env, pass_fds=self._inherited, start_new_session=True
-        ) as child:
-            try:
-                output, errors = child.communicate(stdin, self._seconds)
-            except BaseException as error:
-                os.killpg(child.pid, signal.SIGKILL)
-                if isinstance(error, subprocess.TimeoutExpired):
-                    raise TaskEnded("setup_failed", f"`git {words[0]}` took over {self._seconds:g} seconds.") from None
-                raise
-        return subprocess.CompletedProcess(argv, child.returncode, output, errors)
-
-    def run(self, folder: Path | str, *words: str, stdin: bytes = b"", failure: str = "") -> bytes:
-        """`failure` is the reason to give if the fault would be the task's."""
-        done = self.ask(folder, *words, stdin=stdin)
-        if done.returncode:
-            said = done.stderr.decode(errors="replace")
-            raise TaskEnded(
-                "setup_failed" if failure else "infrastructure", failure or f"`git {words[0]}` failed.", said
-            )
-        return done.stdout
-
-    def commit(self, folder: Path | str, name: str) -> str | None:
-        found = self.ask(folder, "rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
-        return None if found.returncode else found.stdout.decode().strip()
 
 
 def find_revision(task: BatchTask, cache: Cache, private: tuple[str, ...], seconds: float) -> Revision:
@@ -89,24 +40,15 @@ def find_revision(task: BatchTask, cache: Cache, private: tuple[str, ...], secon
     return Revision(**json.loads(cache.once_a_run(("revision", task.repo, task.base), find)))
 
 
-def check_out(task: BatchTask, commit: str, cache: Cache, to: Path, seconds: float) -> None:
-    """Makes a repository that holds this one commit, and does not know where it came from."""
+def check_out(task: BatchTask, commit: str, cache: Cache, to: Path, seconds: float) -> list[Path]:
+    """Returns the submodules and LFS files whose contents are absent."""
     git = Git(seconds)
     if not is_url(task.repo):
         _require_commit(task.repo, commit, git)
-        _copy_commit(task.repo, commit, to, git)
-        return
+        return copy_commit(Path(task.repo), commit, to, git)
     with cache.entry("mirrors", task.repo) as mirror:
         _fetched(mirror, task.repo, commit, seconds)
-        _copy_commit(str(mirror / "git"), commit, to, git)
-
-
-def _copy_commit(repository: str, commit: str, to: Path, git: Git) -> None:
-    to.mkdir(parents=True)
-    git.run(to, "init", "--quiet", "--template=", f"--object-format={'sha1' if len(commit) == 40 else 'sha256'}")
-    only = ("--quiet", "--depth=1", "--no-tags", "--no-write-fetch-head", "--keep")
-    git.run(to, "fetch", *only, "--", Path(repository).as_uri(), commit)
-    git.run(to, "checkout", "--quiet", "--detach", commit)
+        return copy_commit(mirror / "git", commit, to, git)
 
 
 def _in_folder(task: BatchTask, private: set[str], git: Git) -> Revision:
@@ -131,7 +73,9 @@ def _require_commit(folder: str, name: str, git: Git) -> str:
     _require_folder(folder)
     if commit := git.commit(folder, name):
         return commit
-    git.run(folder, "rev-parse", "--git-dir", failure=f"`base` needs {folder} to be the top of a git repository.")
+    if said := git.ask(folder, "rev-parse", "--git-dir").stderr.decode(errors="replace"):
+        reason = f"`base` needs {folder} to be the top of a repository that git can open: {first_line(said)}"
+        raise TaskEnded("setup_failed", reason, said)
     raise TaskEnded("setup_failed", f"{folder} has no revision {name}.")
 
 

@@ -2,31 +2,36 @@
 
 from __future__ import annotations
 
+import json
 import shlex
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from ...agent.changes import is_cache, session_diff
 from ...agent.deadline import Deadline
-from ...agent.gates import passed
 from ...agent.result import RunEnded
 from ...client.options import Options
 from ...values import ShellError
-from ..outcome import Outcome, OutcomeClass
+from ..outcome import Outcome
 from ..settings import TaskSettings
 from ..task import BatchTask
 from .asking import ask_model, cut_short, with_review
+from .cache import Cache
+from .git import Git
 from .grading import APPLY, add_hidden_tests, apply_patch, grade
-from .judging import ask, beside_start, flaky_in, judge, proved, run_gate
+from .judging import ask, flaky_in, judge, proved, run_gate
+from .recipes import follow_recipes
+from .redaction import redact
 from .slot import Slot
-from .source import Git
+from .starting_run import beside_graded_start, beside_start, missing_runner, missing_tests
 from .task_shell import TaskShell
-from .verdict import TaskEnded, Verdict, first_line
+from .verdict import TaskEnded, Verdict
 
 _AFTER_RECIPES = "These commands have already run, and their changes are in the files, but they were not enough:"
 _NO_TESTS = "There is no test command, and none was detected. Give the task a `test`."
+_TRIAL_SECONDS = 1  # a command that lacks its runner fails at once
 
 
 class Steps:
@@ -37,31 +42,40 @@ class Steps:
         self._tree, self._slot, self._outcome = tree, slot, outcome
         self._git = Git(settings.setup_seconds)
         self._has_names = bool(task.must_pass or task.must_keep)
+        self._may_ask_model = bool(settings.model and task.task.strip())
         self._has_side_effects = False
         self.shells: dict[str, TaskShell] = {}
         """The last one for each fork."""
-        self.asked_model = False
 
-    def run(self, given_patch: str | None = None) -> Verdict:
+    def run(self, cache: Cache, given_patch: str | None = None) -> Verdict:
         """`given_patch` stands in for the recipes and the model."""
-        # Before anything is spent on a task that could never be graded.
+        # Before anything is spent on a task that could never be judged.
         add_hidden_tests(self._task, self._tree, self._git, only_check=True)
-        try:
-            with _running(Deadline(self._settings.caps.seconds)) as deadline:
+        if self._may_ask_model:
+            self._require_runner(cache)
+        with _running(Deadline(self._settings.caps.seconds)) as deadline:
+            try:
                 verdict = self._work(self._slot.fork(self._tree, "session"), deadline, given_patch)
-        except RunEnded as end:
-            verdict = Verdict("budget_exhausted", end.summary)
-        if not self._outcome.patch:
-            return verdict
+            except RunEnded as end:
+                verdict = Verdict("budget_exhausted", end.summary)
+            return self._conclude(verdict, cache, deadline) if self._outcome.patch else verdict
+
+    def _conclude(self, verdict: Verdict, cache: Cache, deadline: Deadline) -> Verdict:
         if verdict.gate and not self._has_names:
-            return self._beside_start(verdict, verdict.gate)
+            with suppress(RunEnded, TaskEnded), self._at_start(with_hidden_tests=False) as shell:
+                return beside_start(verdict, run_gate(shell, deadline, verdict.gate))
+            return verdict
         # The proof is of the fork, which a side effect that the patch lacks may have helped.
         is_due = verdict.class_ == "solved" and (self._task.is_graded or self._has_side_effects)
         if not (is_due or self._has_names):
             return verdict
-        graded = self._grade()
-        if graded.class_ != "solved" and verdict.class_ in ("budget_exhausted", "model_error"):
-            return replace(verdict, evidence=f"{verdict.evidence}\n\nThe work so far, in grading:\n{graded.evidence}")
+        graded = self._grade(deadline)
+        if graded.class_ == "tests_failed" and self._has_names:
+            self._require_runner(cache)
+            graded = self._beside_kept_tests(graded, deadline)
+        if graded.class_ not in ("solved", "setup_failed") and verdict.class_ in ("budget_exhausted", "model_error"):
+            so_far = graded.evidence or graded.reason
+            return replace(verdict, evidence=f"{verdict.evidence}\n\nThe work so far, in grading:\n{so_far}")
         return replace(graded, evidence=f"{graded.evidence}\n\nBefore grading:\n{verdict.evidence or verdict.reason}")
 
     def _work(self, fork: Path, deadline: Deadline, given_patch: str | None) -> Verdict:
@@ -70,36 +84,20 @@ class Steps:
         verdict = Verdict("no_change", "The task has no recipes, and no model was asked.")
         if recipes:
             with self._session(fork, {**options, "exec": sorted({recipe[0] for recipe in recipes})}) as shell:
-                verdict = self._follow(shell, deadline, recipes, given_patch or "")
+                self._outcome.solved_by = "recipes"
+                verdict = follow_recipes(shell, deadline, recipes, given_patch or "")
             ran = "".join(f"\n{shlex.join(recipe)}" for recipe in recipes)
             request += f"\n\n{_AFTER_RECIPES}{ran}\n{verdict.reason}"
             # The model gets a shell of its own on the same session, so that it may not run the recipes' programs.
             options = {**options, "session": shell.session}
-        if verdict.class_ in ("solved", "flaky") or not (self._settings.model and task.task.strip()):
+        if verdict.class_ in ("solved", "flaky") or not self._may_ask_model:
             return verdict
         with self._session(fork, options) as shell:
             return self._ask(shell, deadline, request)
 
-    def _follow(
-        self, shell: TaskShell, deadline: Deadline, recipes: tuple[tuple[str, ...], ...], stdin: str
-    ) -> Verdict:
-        self._outcome.solved_by = "recipes"
-        remarks, outputs = "", ""
-        for number, recipe in enumerate(recipes, 1):
-            event = ask(shell, deadline, f"Recipe {number}", "exec", argv=list(recipe), stdin=stdin)
-            outputs += f"\n\nRecipe {number}, {shlex.join(recipe)}:\n{event.text}"
-            if not event.ok:
-                class_: OutcomeClass = "setup_failed" if event.code == "sandbox_violation" else "budget_exhausted"
-                return Verdict(class_, f"Recipe {number} was stopped: {first_line(event.output)}", outputs.strip())
-            if not passed(event):  # a fixer's way to say that it left something unfixed
-                remarks += f" Recipe {number} exited with status {event.data.get('exit_code')}."
-        is_changed = bool(session_diff(shell)[0])
-        verdict = judge(shell, deadline) if is_changed else Verdict("no_change", "The recipes changed nothing.")
-        return replace(verdict, reason=verdict.reason + remarks, evidence=(verdict.evidence + outputs).strip())
-
     def _ask(self, shell: TaskShell, deadline: Deadline, request: str) -> Verdict:
         deadline.check()
-        self.asked_model, self._outcome.solved_by, self._outcome.proof = True, "model", None
+        self._outcome.solved_by, self._outcome.proof = "model", None
         cap = self._settings.caps.seconds
         left = cap and max(round(cap - deadline.elapsed(), 1), 0.1)
         result = ask_model(shell, request, self._settings, left, self._outcome)
@@ -118,25 +116,51 @@ class Steps:
             )
         return verdict
 
-    def _beside_start(self, verdict: Verdict, gate: str) -> Verdict:
-        fork, clock = self._slot.fork(self._tree, "grading"), Deadline(self._settings.caps.seconds)
-        with suppress(RunEnded, TaskEnded), self._open("start", fork, self._options) as shell, _running(clock):
-            return beside_start(verdict, run_gate(shell, clock, gate))
+    def _require_runner(self, cache: Cache) -> None:
+        """Starts the tests for a moment, once for all the tasks that would run the same ones."""
+
+        def trial() -> str:
+            with (
+                suppress(RunEnded),
+                self._at_start(with_hidden_tests=True) as shell,
+                _running(Deadline(_TRIAL_SECONDS)) as moment,
+            ):
+                if not shell.gates:
+                    raise TaskEnded("setup_failed", _NO_TESTS)
+                if "test" in shell.gates:
+                    start = run_gate(shell, moment, "test")
+                    if unfit := missing_runner(start) or (None if self._has_names else missing_tests(start)):
+                        return json.dumps([unfit.reason, redact(unfit.evidence)])
+            return ""
+
+        key = ("runner", self._tree, self._task.test, self._task.config, self._task.test_patch, self._has_names)
+        if fault := cache.once_a_run(key, trial):
+            raise TaskEnded("setup_failed", *json.loads(fault))
+
+    def _beside_kept_tests(self, verdict: Verdict, deadline: Deadline) -> Verdict:
+        if names := [name for name in verdict.failing if name in self._task.must_keep]:
+            with suppress(RunEnded, TaskEnded), self._at_start(with_hidden_tests=True) as shell:
+                start = ask(shell, deadline, "The hidden tests", "grade", names=names)
+                return beside_graded_start(verdict, start, self._task.must_keep)
         return verdict
 
-    def _grade(self) -> Verdict:
-        fork = self._slot.fork(self._tree, "grading")
-        hidden = add_hidden_tests(self._task, fork, self._git)
-        options: Options = {**self._options, "exec": ["git"]}
+    def _grade(self, deadline: Deadline) -> Verdict:
         try:
-            with (
-                self._open("grading", fork, options) as shell,
-                _running(Deadline(self._settings.caps.seconds)) as clock,
-            ):
-                apply_patch(shell, clock, self._outcome.patch, hidden)
-                return grade(self._task, shell, clock)
+            deadline.check()
+            fork = self._slot.fork(self._tree, "grading")
+            hidden = add_hidden_tests(self._task, fork, self._git)
+            with self._open("grading", fork, {**self._options, "exec": ["git"]}) as shell:
+                apply_patch(shell, deadline, self._outcome.patch, hidden)
+                return grade(self._task, shell, deadline)
         except RunEnded as end:
             return Verdict("budget_exhausted", f"Grading did not finish. {end.summary}")
+
+    def _at_start(self, *, with_hidden_tests: bool) -> AbstractContextManager[TaskShell]:
+        """A shell on a fork without the patch."""
+        fork = self._slot.fork(self._tree, "grading")
+        if with_hidden_tests:
+            add_hidden_tests(self._task, fork, self._git)
+        return self._open("start", fork, self._options)
 
     @contextmanager
     def _open(self, use: str, fork: Path, options: Options) -> Iterator[TaskShell]:
