@@ -61,6 +61,15 @@ def test_a_task_that_was_edited_is_not_published_with_its_old_patch(forge):
     assert (edited.returncode, forge.branches()) == (1, ["main"])
     assert "edited after it was solved" in edited.stderr
     assert (batch("--pr", one=FIXED).returncode, len(forge.requests)) == (0, 1)
+    assert "uncommitted" not in forge.requests[0]["body"]
+
+
+def test_a_branch_that_lacks_tested_files_says_so(workspace, forge):
+    (workspace / "helper.py").touch()
+    done = batch("--pr", one=FIXED)
+    message = git(workspace, "log", "-1", "--format=%b", "action-shell/one")
+    for said in (done.stderr, message, forge.requests[0]["body"]):
+        assert "uncommitted files that this branch lacks" in said
 
 
 def test_the_limit_is_no_failure_and_can_be_raised(forge):

@@ -41,6 +41,8 @@ class Outcome:
     """For `git apply`, on `base_commit`. Write it with `errors="surrogateescape"`, since files need not be UTF-8."""
     base_commit: str | None = None
     """None if the folder is not a git repository."""
+    has_uncommitted: bool = False
+    """The folder had changes that were tested along with the patch, but are in neither it nor `base_commit`."""
     solved_by: Literal["recipes", "model"] | None = None
     cost: float | None = None
     turns: int = 0

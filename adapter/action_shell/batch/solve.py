@@ -60,7 +60,7 @@ def _attempt(task: BatchTask, settings: TaskSettings, outcome: Outcome, patch: s
         try:
             options = _options(task, settings, slot)
             revision = find_revision(task, cache, settings.private, settings.setup_seconds)
-            outcome.base_commit = revision.commit
+            outcome.base_commit, outcome.has_uncommitted = revision.commit, revision.has_uncommitted
             with set_up_tree(task, revision, settings, options, cache) as tree:
                 steps, lacks = Steps(task, settings, options, tree, slot, outcome), what_it_lacks(tree)
                 verdict = steps.run(cache, patch)

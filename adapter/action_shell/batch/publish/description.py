@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 
 from ..outcome import Outcome
-from ..task import BatchTask, is_url
+from ..task import BatchTask
 
 _TITLE_CHARACTERS = 72
 _QUOTE_CHARACTERS = 8000
-_UNCOMMITTED = ", and with any uncommitted files that the checkout had, which are not in this branch"
+UNCOMMITTED = "The tests ran with uncommitted files that this branch lacks, so it may fail them."
 # A title cannot be fenced, and becomes a commit's subject. A space breaks mentions and "Fixes #1".
 _ACTIVE = re.compile(r"(@(?=\w)|#(?=\d)|\bGH-(?=\d)|/(?:issues|pull)/(?=\d))", re.IGNORECASE)
 _NO_DIRECTIVES = str.maketrans("[]", "()")  # such as [skip ci]
@@ -27,12 +27,11 @@ def commit_message(task: BatchTask, outcome: Outcome) -> str:
 
 
 def body(task: BatchTask, outcome: Outcome) -> str:
-    is_as_it_was = not task.base and not is_url(task.repo)
     parts = [
         f"{_origin(outcome)} A proof shows that tests passed, not that the code is right, so read the diff.",
         "## Proof",
         _fenced(outcome.evidence or outcome.reason),
-        f"The tests ran on {outcome.base_commit} with this change{_UNCOMMITTED if is_as_it_was else ''}.",
+        f"The tests ran on {outcome.base_commit} with this change.",
         "## Task",
         _fenced(f"{task.id}\n\n{task.task}"),
     ]
@@ -40,7 +39,8 @@ def body(task: BatchTask, outcome: Outcome) -> str:
 
 
 def _origin(outcome: Outcome) -> str:
-    return f"Made by action-shell, with {'a model' if outcome.solved_by == 'model' else 'recipes'}."
+    origin = f"Made by action-shell, with {'a model' if outcome.solved_by == 'model' else 'recipes'}."
+    return f"{origin} {UNCOMMITTED}" if outcome.has_uncommitted else origin
 
 
 def _fenced(text: str) -> str:

@@ -10,6 +10,7 @@ from ...values import Json
 from ..progress import plain
 from ..store import Store
 from ..task_list import Entry
+from .description import UNCOMMITTED
 from .publisher import Publication, Publisher
 
 _EDITED = "the task was edited after it was solved; undo the edit, or remove the task's folder to run it again"
@@ -33,6 +34,8 @@ def publish_solved(
         store.annotate(id, {"publication": asdict(done)})
         if not done.error:
             show(f"{id}: {done.pull_request or f'branch {done.branch} in {done.repository}'}")
+            if result.get("has_uncommitted"):
+                _log.warning("%s: %s", id, UNCOMMITTED)
         elif done.over_limit:
             waiting += 1
             if waiting == 1:
