@@ -10,6 +10,7 @@ use super::grammar_faults::{grammar_faults, is_another_language};
 use super::language::Language;
 use super::mentions::{Mention, mentions};
 use super::python_layout::layout_faults;
+use super::recent_trees::RecentTrees;
 use super::tree::parse;
 use super::{c, markdown, tree_definitions};
 
@@ -29,7 +30,7 @@ pub struct Analysis {
     pub mentions: Vec<Mention>,
 }
 
-pub fn analyse(language: Language, question: &SourceQuestion, text: &str) -> Analysis {
+pub fn analyse(language: Language, question: &SourceQuestion, text: &str, recent: &mut RecentTrees) -> Analysis {
     let mut lines = SourceLines::new(language, text);
     let mut found = Analysis::default();
     let is_c = language.family() == Language::C;
@@ -46,7 +47,10 @@ pub fn analyse(language: Language, question: &SourceQuestion, text: &str) -> Ana
         found.faults = c::faults(&lines);
         return found;
     }
-    let Some(tree) = parse(language, text) else { return found };
+    let is_of_edit = *question == SourceQuestion::SymbolsAndFaults;
+    let Some(tree) = (if is_of_edit { recent.parse(language, text) } else { parse(language, text) }) else {
+        return found;
+    };
     let root = tree.root_node();
     if !is_c {
         found.symbols = tree_definitions::definitions(language, root, &mut lines);

@@ -17,6 +17,7 @@ mod markdown;
 mod mentions;
 mod parser;
 mod python_layout;
+mod recent_trees;
 #[cfg(test)]
 mod tests;
 mod tree;

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::analyse::{Analysis, SourceQuestion, analyse};
 use super::language::Language;
+use super::recent_trees::RecentTrees;
 use crate::host::worker::WorkerProcess;
 use crate::types::cancel::{Cancel, cancelled};
 use crate::types::digest::Digest;
@@ -81,7 +82,8 @@ struct ParserState {
 impl SourceParser {
     /// Gives an exit status if this process was started as the worker.
     pub fn enter() -> Option<u8> {
-        WorkerProcess::serve(WORKER, answer)
+        let mut recent = RecentTrees::default();
+        WorkerProcess::serve(WORKER, |request| answer(request, &mut recent))
     }
 
     pub fn symbols(&self, language: Language, text: &str, stop: &dyn Cancel) -> Parsed {
@@ -127,7 +129,7 @@ impl ParserState {
     fn exchange(&mut self, request: &[u8], stop: &dyn Cancel) -> Result<Vec<u8>, Unparsed> {
         // There, the running binary is a test harness and cannot be the worker.
         if cfg!(any(test, fuzzing)) {
-            return answer(request).ok_or(Unparsed::Crashed);
+            return answer(request, &mut RecentTrees::default()).ok_or(Unparsed::Crashed);
         }
         if stop.requested() {
             return Err(Unparsed::Stopped);
@@ -145,8 +147,8 @@ impl ParserState {
     }
 }
 
-fn answer(request: &[u8]) -> Option<Vec<u8>> {
+fn answer(request: &[u8], recent: &mut RecentTrees) -> Option<Vec<u8>> {
     let (head, text) = str::from_utf8(request).ok()?.split_once('\n')?;
     let (language, question) = serde_json::from_str(head).ok()?;
-    serde_json::to_vec(&analyse(language, &question, text)).ok()
+    serde_json::to_vec(&analyse(language, &question, text, recent)).ok()
 }

@@ -4,7 +4,9 @@ use tree_sitter::Node;
 
 use super::extent::SourceLines;
 use super::fault::SyntaxFault;
-use super::tree::walk;
+use super::tree::{holds_python_statements, walk};
+
+const CLAUSES: [&str; 4] = ["elif", "else", "except", "finally"];
 
 pub fn layout_faults(root: Node, lines: &SourceLines) -> Vec<SyntaxFault> {
     let mut layout = Indentation { levels: vec![(0, 0)], ..Indentation::default() };
@@ -14,8 +16,10 @@ pub fn layout_faults(root: Node, lines: &SourceLines) -> Vec<SyntaxFault> {
             let line = node.start_position().row + 1;
             misplaced.extend(misplacement(node, ancestors, lines).map(|message| SyntaxFault::cause(line, message)));
         }
-        let is_token = node.child_count() == 0 || node.kind() == "string";
-        if is_token && !node.byte_range().is_empty() && !matches!(node.kind(), "comment" | "module") {
+        let kind = node.kind();
+        let is_token =
+            node.child_count() == 0 || kind == "string" || !root.has_error() && is_like_a_token(node, kind, lines);
+        if is_token && !node.byte_range().is_empty() && !matches!(kind, "comment" | "module") {
             layout.take(node, lines);
         }
         !is_token
@@ -23,6 +27,12 @@ pub fn layout_faults(root: Node, lines: &SourceLines) -> Vec<SyntaxFault> {
     layout.faults.extend(layout.header.map(expected_block));
     layout.faults.extend(misplaced);
     layout.faults
+}
+
+/// Its brackets pair, it opens no block, and nothing inside it can start a line or be misplaced.
+fn is_like_a_token(node: Node, kind: &str, lines: &SourceLines) -> bool {
+    let text = || lines.slice(node.byte_range());
+    !holds_python_statements(kind) && !text().contains('\n') && !CLAUSES.iter().any(|word| text().contains(word))
 }
 
 fn misplacement(node: Node, ancestors: &[Node], lines: &SourceLines) -> Option<&'static str> {
@@ -36,7 +46,7 @@ fn misplacement(node: Node, ancestors: &[Node], lines: &SourceLines) -> Option<&
         "break_statement" | "continue_statement" if !within(&["for_statement", "while_statement"]) => {
             Some("`break` or `continue` is outside a loop")
         }
-        "identifier" if matches!(lines.slice(node.byte_range()), "elif" | "else" | "except" | "finally") => {
+        "identifier" if CLAUSES.contains(&lines.slice(node.byte_range())) => {
             Some("this clause follows no statement that can take it")
         }
         "try_statement" => {
@@ -68,20 +78,21 @@ impl Indentation {
         let line = token.start_position().row + 1;
         let above = || lines.line(line - 1).trim_end();
         let continues = || line > 1 && above().ends_with('\\') && !above().contains('#');
-        if token.kind() == "line_continuation" {
+        let kind = token.kind();
+        if kind == "line_continuation" {
             self.line = line + 1;
             return;
         }
         if line > self.line && self.open_brackets == 0 && !continues() {
             self.start_statement(line, lines.before(token.start_byte()));
         }
-        match token.kind() {
+        match kind {
             "(" | "[" | "{" => self.open_brackets += 1,
             ")" | "]" | "}" => self.open_brackets = self.open_brackets.saturating_sub(1),
             _ => {}
         }
         self.line = token.end_position().row + 1;
-        self.header = (token.kind() == ":" && self.open_brackets == 0).then_some(line);
+        self.header = (kind == ":" && self.open_brackets == 0).then_some(line);
     }
 
     fn start_statement(&mut self, line: usize, indent: &str) {

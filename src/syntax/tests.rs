@@ -1,8 +1,14 @@
 use proptest::prelude::*;
 
-use super::analyse::{SourceQuestion, analyse};
+use super::analyse::{Analysis, SourceQuestion};
 use super::language::Language::{self, *};
+use super::recent_trees::RecentTrees;
+use super::tree::{parse, walk};
 use super::{added_faults, choose_symbol};
+
+fn analyse(language: Language, question: &SourceQuestion, text: &str) -> Analysis {
+    super::analyse::analyse(language, question, text, &mut RecentTrees::default())
+}
 
 /// Each definition as `name first-last`.
 fn outline(language: Language, text: &str) -> String {
@@ -169,4 +175,30 @@ proptest! {
             prop_assert!(analysis.faults.iter().all(|fault| fault.line >= 1));
         }
     }
+
+    #[test]
+    fn an_updated_tree_is_the_same_as_a_new_one(edits in prop::collection::vec((0..99usize, 0..99usize, 0..3usize), 1..6)) {
+        let python = "class A:\n    # é\n    def f(self):\n        if x:\n            y = \"\"\"\n  a\n\"\"\"\n        else:\n            return (1,\n  2)\n\n    @g\n    def h(): pass\nz = 1\n# end\n";
+        let braces = "class A {\n  // é\n  f() {\n    let a = 1\n    /* b\n    c */\n    g(`\n${a}`)\n  }\n}\nlet z = 1\n";
+        let rust = "/// é\nfn f() {\n    let a = r#\"\n\"#;\n    /* b\n    c */\n    g(1);\n}\n#[a]\nstruct A;\n";
+        for (language, text) in [(Python, python), (TypeScript, braces), (JavaScript, braces), (Rust, rust)] {
+            let (mut recent, whole) = (RecentTrees::default(), Vec::from_iter(text.split_inclusive('\n')));
+            for &(from, to, removed) in &edits {
+                let (mut lines, to) = (whole.clone(), to % whole.len());
+                lines.splice(to..whole.len().min(to + removed), [whole[from % whole.len()]]);
+                for text in [text, &lines.concat()] {
+                    prop_assert_eq!(nodes(recent.parse(language, text)), nodes(parse(language, text)), "{}", text);
+                }
+            }
+        }
+    }
+}
+
+fn nodes(tree: Option<tree_sitter::Tree>) -> Vec<(&'static str, usize, tree_sitter::Range)> {
+    let (tree, mut nodes) = (tree.unwrap(), Vec::new());
+    walk(tree.root_node(), |node, ancestors| {
+        nodes.push((node.kind(), ancestors.len(), node.range()));
+        true
+    });
+    nodes
 }

@@ -2,11 +2,26 @@
 
 use std::borrow::Cow;
 
-use tree_sitter::{Node, Parser};
+use tree_sitter::{Node, Parser, Tree};
 
 use super::language::Language;
 
-pub fn parse(language: Language, text: &str) -> Option<tree_sitter::Tree> {
+pub fn parse(language: Language, text: &str) -> Option<Tree> {
+    // Some grammars need the last line to be ended.
+    let text = if text.ends_with('\n') { Cow::from(text) } else { format!("{text}\n").into() };
+    parse_again(language, &text, parse_with(language, &text, None)?)
+}
+
+/// Gives `tree` back, unless its error may come from a gap in the grammar that can be bridged.
+pub fn parse_again(language: Language, text: &str, tree: Tree) -> Option<Tree> {
+    match (language == Language::TypeScript && tree.root_node().has_error()).then(|| with_separators(text)) {
+        Some(separated) if separated != text => parse_with(language, &separated, None),
+        _ => Some(tree),
+    }
+}
+
+/// `old` is the tree of an earlier version, which has been told of the edit.
+pub fn parse_with(language: Language, text: &str, old: Option<&Tree>) -> Option<Tree> {
     let grammar = match language {
         Language::Python => tree_sitter_python::LANGUAGE,
         Language::Rust => tree_sitter_rust::LANGUAGE,
@@ -21,13 +36,7 @@ pub fn parse(language: Language, text: &str) -> Option<tree_sitter::Tree> {
     };
     let mut parser = Parser::new();
     parser.set_language(&grammar.into()).ok()?;
-    // Some grammars need the last line to be ended.
-    let text = if text.ends_with('\n') { Cow::from(text) } else { format!("{text}\n").into() };
-    let tree = parser.parse(&*text, None)?;
-    match (language == Language::TypeScript && tree.root_node().has_error()).then(|| with_separators(&text)) {
-        Some(separated) if separated != text => parser.parse(separated, None),
-        _ => Some(tree),
-    }
+    parser.parse(text, old)
 }
 
 /// The grammar needs a `;` before an overload that starts with `<T>`. It takes a space's place, so no offset moves.
@@ -69,6 +78,15 @@ pub fn walk<'t>(root: Node<'t>, mut visit: impl FnMut(Node<'t>, &[Node<'t>]) -> 
 /// The kind of the ancestor that is `levels` up.
 pub fn kind_above(ancestors: &[Node], levels: usize) -> &'static str {
     ancestors.len().checked_sub(levels).map_or("", |index| ancestors[index].kind())
+}
+
+/// Whether a kind of Python node can have a statement inside it. Most of a tree lies in those that cannot.
+pub fn holds_python_statements(kind: &str) -> bool {
+    let is_compound = |word| matches!(word, "if" | "for" | "while" | "try" | "with" | "match");
+    matches!(kind, "module" | "block")
+        || kind.ends_with("_definition")
+        || kind.ends_with("_clause")
+        || kind.strip_suffix("_statement").is_some_and(is_compound)
 }
 
 pub fn is_comment(node: Node) -> bool {

@@ -8,7 +8,7 @@ use super::declarations::DeclarationSite;
 use super::definition::{MAX_DEPTH, Symbol, SymbolKind, joined};
 use super::extent::SourceLines;
 use super::language::Language;
-use super::tree::{is_comment, walk};
+use super::tree::{holds_python_statements, is_comment, walk};
 
 /// Statements that are part of the one definition that they hold.
 const WRAPPERS: [&str; 11] = [
@@ -58,6 +58,9 @@ pub fn definitions(language: Language, root: Node, lines: &mut SourceLines) -> V
         }
         while scopes.pop_if(|scope| scope.end <= node.start_byte()).is_some() {}
         let Some(outer) = scopes.last().filter(|scope| scope.depth < MAX_DEPTH) else { return false };
+        if language == Language::Python && !node.has_error() && !may_define_in_python(node.kind(), outer.is_function) {
+            return false;
+        }
         let site = DeclarationSite { node, ancestors, is_in_function: outer.is_function, text: lines.text };
         let mut inner = None;
         for declared in site.declared(language) {
@@ -89,6 +92,11 @@ pub fn definitions(language: Language, root: Node, lines: &mut SourceLines) -> V
         true
     });
     symbols
+}
+
+fn may_define_in_python(kind: &str, is_in_function: bool) -> bool {
+    holds_python_statements(kind)
+        || !is_in_function && matches!(kind, "expression_statement" | "assignment" | "type_alias_statement")
 }
 
 /// Where `node` starts, counting the decorators if only white space parts them from it.
