@@ -75,7 +75,9 @@ impl Committer {
         let intent = Intent { version: FORMAT_VERSION, session: self.session.clone(), journal_length, entry: &*entry };
         lock.declare(&serde_json::to_vec(&intent).map_err(|error| unrecorded(error.into()))?).map_err(unrecorded)?;
 
-        let modes = transaction.stage_all(&self.removed)?;
+        let (mut staged, modes) = transaction.stage_all(&self.removed)?;
+        self.store.sync().map_err(|error| Failure::io("sync the state folder", error))?;
+        staged.sync()?;
         for (step, mode) in entry.commit.iter_mut().flat_map(|commit| &mut commit.steps).zip(modes) {
             if let (Node::File(file), Some(mode)) = (&mut step.after, mode) {
                 file.mode = mode;
@@ -93,7 +95,7 @@ impl Committer {
         Ok(())
     }
 
-    /// Makes both sides of every step durable: the old for undo and roll-back, the new for staging and `diff`.
+    /// Stores both sides of every step: the old for undo and roll-back, the new for staging and `diff`.
     fn store_contents(&mut self, commit: &Commit, contents: &HashMap<Digest, Vec<u8>>) -> Result<()> {
         let old = commit.steps.iter().filter_map(|step| Some((&step.path, step.before.file()?)));
         let new = commit.steps.iter().filter_map(|step| Some((&step.path, step.after.file()?)));
@@ -109,7 +111,8 @@ impl Committer {
                 return Err(changed_meanwhile(path));
             }
         }
-        self.store.sync().map_err(|error| Failure::io("sync the state folder", error))
+        self.store.start_sync();
+        Ok(())
     }
 
     fn note_removals(&mut self, commit: &Commit) {
@@ -128,8 +131,7 @@ impl From<StepError> for Failure {
 }
 
 fn finish(transaction: &Transaction, journal: &mut Journal, entry: &Entry) -> Result<()> {
-    transaction.swap_in()?;
-    journal.append_durably(entry).map_err(unrecorded)
+    transaction.swap_in(|| journal.append_durably(entry).map_err(unrecorded))
 }
 
 fn unrecorded(error: std::io::Error) -> Failure {

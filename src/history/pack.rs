@@ -10,6 +10,7 @@ use std::io::{self, Read, Write};
 use cap_std::fs::{File, FileExt};
 use fastcdc::v2020::StreamCDC;
 
+use crate::sandbox::start_writeback;
 use crate::types::change::FileNode;
 use crate::types::digest::Digest;
 
@@ -88,6 +89,10 @@ impl Pack {
             self.end = start;
         }
         added
+    }
+
+    pub fn start_sync(&self) {
+        start_writeback(&self.file);
     }
 
     pub fn sync(&self) -> io::Result<()> {

@@ -3,23 +3,50 @@
 use std::collections::HashMap;
 use std::io;
 
+use cap_std::fs::File;
+
 use super::transaction::{Direction, StepResult, Transaction, at};
 use crate::jail::{Stat, write};
+use crate::sandbox::start_writeback;
 use crate::types::change::{FileNode, Node, STAGING_PREFIX, Step, step_at};
 use crate::types::path::RelPath;
 
 /// The second in which each path that this session removed was last modified.
 pub type RemovedAt = HashMap<RelPath, i64>;
 
+const MAX_UNSYNCED: usize = 16;
+
+/// Staged files that the disk is writing side by side.
+#[derive(Default)]
+#[must_use]
+pub struct Unsynced<'a>(Vec<(&'a Step, File)>);
+
+impl Unsynced<'_> {
+    pub fn sync(&mut self) -> StepResult<()> {
+        self.0.drain(..).try_for_each(|(step, file)| file.sync_all().map_err(at(step)))
+    }
+}
+
 impl Transaction<'_> {
-    /// Returns the modes that the staged files really got, which some file systems choose themselves.
-    pub fn stage_all(&self, removed: &RemovedAt) -> StepResult<Vec<Option<u32>>> {
-        let stage =
-            |step: &Step| self.stage(step, removed.get(&step.path).copied(), Direction::Forward).map_err(at(step));
-        self.commit.steps.iter().map(stage).collect()
+    /// Also gives the modes that the staged files really got, which some file systems choose themselves.
+    pub fn stage_all(&self, removed: &RemovedAt) -> StepResult<(Unsynced<'_>, Vec<Option<u32>>)> {
+        let (mut unsynced, mut modes) = (Unsynced::default(), Vec::new());
+        for step in &self.commit.steps {
+            let staged = self.stage(step, removed.get(&step.path).copied(), Direction::Forward).map_err(at(step))?;
+            modes.push(staged.as_ref().map(|(_, mode)| *mode));
+            unsynced.0.extend(staged.map(|(file, _)| (step, file)));
+            if unsynced.0.len() == MAX_UNSYNCED {
+                unsynced.sync()?;
+            }
+        }
+        Ok((unsynced, modes))
     }
 
-    pub(super) fn stage(&self, step: &Step, removed_at: Option<i64>, direction: Direction) -> io::Result<Option<u32>> {
+    pub(super) fn stage_back(&self, step: &Step) -> io::Result<()> {
+        self.stage(step, None, Direction::Back)?.map_or(Ok(()), |(file, _)| file.sync_all())
+    }
+
+    fn stage(&self, step: &Step, removed_at: Option<i64>, direction: Direction) -> io::Result<Option<(File, u32)>> {
         if !step.after.has_content() {
             return Ok(None);
         }
@@ -49,7 +76,7 @@ impl Transaction<'_> {
         staged: &RelPath,
         removed_at: Option<i64>,
         direction: Direction,
-    ) -> io::Result<u32> {
+    ) -> io::Result<(File, u32)> {
         let mut file = self.jail.create(staged)?;
         self.store.copy(content, &mut file)?;
         let replaced = self.jail.file(&step.path).ok();
@@ -72,8 +99,8 @@ impl Transaction<'_> {
         {
             write::set_modified(&file, old.saturating_add(1))?;
         }
-        file.sync_all()?;
-        Ok(stat.mode)
+        start_writeback(&file);
+        Ok((file, stat.mode))
     }
 
     /// All that there is to take back of a commit that had not begun to swap.

@@ -1,6 +1,6 @@
 //! The contents that a session's changes replaced or made.
 
-use std::cell::{RefCell, RefMut};
+use std::cell::{Cell, RefCell, RefMut};
 use std::io::{self, Read, Write};
 
 use super::pack::Pack;
@@ -11,12 +11,12 @@ pub struct Store {
     folder: SessionFolder,
     /// Opened at first use: most sessions only read.
     pack: RefCell<Option<Pack>>,
-    folder_is_durable: bool,
+    folder_is_durable: Cell<bool>,
 }
 
 impl Store {
     pub fn new(folder: SessionFolder) -> Self {
-        Self { folder, pack: RefCell::new(None), folder_is_durable: false }
+        Self { folder, pack: RefCell::new(None), folder_is_durable: Cell::new(false) }
     }
 
     pub fn has(&self, content: &FileNode) -> bool {
@@ -40,11 +40,16 @@ impl Store {
         self.pack()?.add(content, from)
     }
 
-    pub fn sync(&mut self) -> io::Result<()> {
+    /// Lets the disk get on with what `sync` will wait for.
+    pub fn start_sync(&self) {
+        self.pack().iter().for_each(|pack| pack.start_sync());
+    }
+
+    pub fn sync(&self) -> io::Result<()> {
         self.pack()?.sync()?;
-        if !self.folder_is_durable {
+        if !self.folder_is_durable.get() {
             self.folder.sync()?;
-            self.folder_is_durable = true;
+            self.folder_is_durable.set(true);
         }
         Ok(())
     }

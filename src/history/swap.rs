@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, ErrorKind};
+use std::thread;
 
 use super::observe::observe;
 use super::record::Purpose;
@@ -10,6 +11,8 @@ use super::transaction::{Direction, StepError, StepResult, Transaction, at};
 use crate::jail::{is_absent, write};
 use crate::types::change::{Node, Step, step_at};
 use crate::types::path::RelPath;
+
+const MAX_HELD_OPEN: usize = 16;
 
 impl Transaction<'_> {
     /// A roll-back restores bytes and modes but not inodes, so the commonest cause of one is ruled out first.
@@ -24,8 +27,21 @@ impl Transaction<'_> {
         })
     }
 
-    pub fn swap_in(&self) -> StepResult<()> {
-        self.swap(&self.commit.steps, Direction::Forward)
+    /// `record` follows once the swap is durable.
+    pub fn swap_in<E: From<StepError>>(&self, record: impl FnOnce() -> Result<(), E>) -> Result<(), E> {
+        let steps = &self.commit.steps;
+        // Freeing a file's blocks can take as long as a sync. It happens at the last close, which a thread can do.
+        let replaced = steps.iter().filter(|step| step.before.file().is_some() && step.after.file().is_some());
+        let replaced = Vec::from_iter(replaced.take(MAX_HELD_OPEN).map(|step| self.jail.file(&step.path)));
+        self.swap(steps, Direction::Forward)?;
+        thread::scope(|scope| {
+            if !replaced.is_empty() {
+                // If none can be started, they are closed here.
+                let _ = thread::Builder::new().spawn_scoped(scope, move || drop(replaced));
+            }
+            self.settle(steps)?;
+            record()
+        })
     }
 
     /// Puts back each path that the commit reached, and returns those that someone else has changed since.
@@ -47,9 +63,10 @@ impl Transaction<'_> {
         }
         self.remove_staged()?;
         for step in &reversed {
-            check(step, Direction::Back, self.stage(step, None, Direction::Back).map(drop))?;
+            check(step, Direction::Back, self.stage_back(step))?;
         }
         self.swap(&reversed, Direction::Back)?;
+        self.settle(&reversed)?;
         self.remove_staged()?;
         Ok(foreign)
     }
@@ -102,11 +119,10 @@ impl Transaction<'_> {
         // New names come first, so that a crash leaves a moved file under both names, not neither. But a file and a
         // folder cannot share a name.
         if steps.iter().any(|step| step.has_content() && (step.before.is_folder() || step.after.is_folder())) {
-            clear().and_then(|()| fill())?;
+            clear().and_then(|()| fill())
         } else {
-            fill().and_then(|()| clear())?;
+            fill().and_then(|()| clear())
         }
-        self.settle(steps)
     }
 
     /// A folder that a command left read-only must not stop the undo of that command.

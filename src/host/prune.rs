@@ -10,6 +10,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
 
 use super::baselines::{BASELINES, paths_in};
+use super::lock::holds_intent;
 use super::state::{JOURNAL, REMOVED_PREFIX, StateFolder, private_file, try_lock_file};
 use crate::types::session_name::SessionName;
 
@@ -139,7 +140,7 @@ impl StateFolder {
             let mut text = serde_json::Deserializer::from_reader(io::BufReader::new(&file));
             if let Ok(intent) = IntentOwner::deserialize(&mut text) {
                 owners.push(intent.session);
-            } else if age(path) > Some(GRACE) && try_lock_file(&file, path)? && file.metadata()?.len() == 0 {
+            } else if age(path) > Some(GRACE) && try_lock_file(&file, path)? && !holds_intent(&file)? {
                 fs::remove_file(path)?;
             }
         }

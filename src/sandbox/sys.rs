@@ -1,6 +1,7 @@
 //! The system calls that have no safe wrapper. All of the crate's `unsafe` is here.
 
 use std::io;
+use std::os::fd::AsRawFd;
 
 use rustix::process::Pid;
 
@@ -20,6 +21,15 @@ pub fn prepare_helper_signals() {
     for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM] {
         set_ignored(signal, true);
     }
+}
+
+/// Has the disk begin on a file's new data, so that several syncs overlap. Only a sync reports an error.
+pub fn start_writeback(file: &impl AsRawFd) {
+    // SAFETY: the call takes no pointer, and `file` keeps the descriptor open.
+    #[cfg(target_os = "linux")]
+    let _ = unsafe { libc::sync_file_range(file.as_raw_fd(), 0, 0, libc::SYNC_FILE_RANGE_WRITE) };
+    #[cfg(not(target_os = "linux"))]
+    let _ = file;
 }
 
 /// Ignored signals stay ignored across `exec`.

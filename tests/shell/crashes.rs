@@ -193,3 +193,25 @@ fn a_killed_move_never_leaves_a_file_without_a_name() {
         assert_eq!(bench.tree(), old, "{call} number {nth}");
     }
 }
+
+#[test]
+fn an_intent_is_trusted_only_if_it_is_whole_or_in_the_older_form() {
+    if !has_program("strace") {
+        return;
+    }
+    let torn = |intent: &str| intent.replacen("\"token\":\"", "\"token\":\"0", 1);
+    let older = |intent: &str| format!("{}\nswapping", intent.lines().next().unwrap().trim_end());
+    for (rewrite, edited) in [(torn as fn(&str) -> String, "new\n"), (older, "old\n")] {
+        let bench = bench();
+        assert!(run_with_fault(&bench, request(), "renameat2", "signal=KILL", 4).1);
+        for entry in std::fs::read_dir(bench.state.join("workspaces")).unwrap() {
+            let path = entry.unwrap().path();
+            let intent = std::fs::read_to_string(&path).unwrap();
+            if intent.starts_with('{') {
+                std::fs::write(path, rewrite(&intent)).unwrap();
+            }
+        }
+        bench.pipe(&[], "");
+        assert_eq!(bench.text("edited"), edited);
+    }
+}
