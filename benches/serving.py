@@ -1,9 +1,11 @@
-"""Start-up, memory and a small read over MCP, against the MCP filesystem server."""
+"""Start-up, memory, a small read and a small edit over MCP, against the MCP filesystem server."""
 
 import json
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import peers
 from clients import Server, shell
@@ -12,6 +14,7 @@ from figures import Target, factor, progress, size, span
 SESSIONS = 9
 READS = 1000
 FILES = 20
+EDITS = 100
 
 
 def measure(binary: Path, targets: list[Target]) -> None:
@@ -34,7 +37,9 @@ def measure(binary: Path, targets: list[Target]) -> None:
     with Server(["cat"]) as echo:
         pipe = median(echo.exchange({"text": "x" * 4096})[0] for _ in range(READS))
 
-    targets.append(Target.faster(f"Read 4 KiB over MCP (a bare pipe: {span(pipe)})", read, name, their_read, 5))
+    targets.append(Target.faster(f"Read 4 KiB over MCP (a bare pipe: {span(pipe)})", read, name, their_read, 7))
+    edit, their_edit = _edits(binary, package)
+    targets.append(Target.within("Edit one line of a 200-line Python file", edit, "the same", their_edit, 1.0))
     targets.append(Target.faster("Start to first reply", start, "the same", their_start, 50))
     ratio, peer = their_memory / memory, f"the same: {size(their_memory)}"
     targets.append(Target("Peak memory on a small tree", size(memory), peer, factor(ratio), factor(8), ratio >= 8))
@@ -48,3 +53,40 @@ def _session(server: Server, tool: str, files: list[Path]) -> tuple[float, float
         assert result["content"][0]["text"] == text
         reads.append(seconds)
     return start, median(reads), server.peak_memory()
+
+
+def _edits(binary: Path, package: Path) -> tuple[float, float]:
+    ours, theirs = [], []
+    for _ in range(SESSIONS):
+        with tempfile.TemporaryDirectory(dir=peers.WORK) as folder, shell(binary, "mcp", folder) as server:
+            ours.append(_edit_session(server, folder, "patch", lambda old, new: {"old": old, "new": new}))
+        with (
+            tempfile.TemporaryDirectory(dir=peers.WORK) as folder,
+            Server(["node", package / "dist/index.js", folder]) as server,
+        ):
+            theirs.append(
+                _edit_session(
+                    server, folder, "edit_file", lambda old, new: {"edits": [{"oldText": old, "newText": new}]}
+                )
+            )
+    return median(ours), median(theirs)
+
+
+def _edit_session(server: Server, folder: str, tool: str, spell: Callable[[str, str], dict[str, Any]]) -> float:
+    """Each edit gives a text that the session has not met, so no remembered answer helps."""
+    function = (
+        'def count_{0}(items, limit={0}):\n    """Counts the items over a limit."""\n'
+        "    total = sum(1 for item in items if item > limit)\n    return total + offset_{0}(0)\n\n"
+    )
+    file, text = Path(folder, "counts.py"), "".join(map(function.format, range(40)))
+    file.write_text(text)
+    server.shake_hands()
+    times = []
+    for n in range(EDITS):
+        old, new = (f"return total + offset_{n * 7 % 40}({n // 40 + step})" for step in (0, 1))
+        seconds, result = server.rpc("tools/call", name=tool, arguments={"path": str(file), **spell(old, new)})
+        assert not result.get("isError"), result
+        text = text.replace(old, new)
+        times.append(seconds)
+    assert file.read_text() == text
+    return median(times)
