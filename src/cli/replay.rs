@@ -30,6 +30,8 @@ struct Replay<'a> {
     /// From each recorded cursor to the one that the same request got now.
     cursors: HashMap<String, String>,
     compared: usize,
+    /// Calls that were answered while a command ran, and that get another result without it.
+    taken_as_recorded: usize,
     /// What the recorded request in hand has changed.
     commits: Vec<Commit>,
 }
@@ -58,6 +60,7 @@ pub fn replay(name: &SessionName, options: &WorkspaceOptions) -> Result<(), Earl
         session: None,
         cursors: HashMap::new(),
         compared: 0,
+        taken_as_recorded: 0,
         commits: Vec::new(),
     };
     each_record(name, &state, |record| match record {
@@ -67,10 +70,18 @@ pub fn replay(name: &SessionName, options: &WorkspaceOptions) -> Result<(), Earl
             replay.commits.extend(ran.commits);
             Ok(())
         }
+        Record::Entry(entry) if entry.during_command => {
+            replay.step_during_command(*entry);
+            Ok(())
+        }
         Record::Entry(entry) => replay.step(*entry),
     })?;
+    let exceptions = match replay.taken_as_recorded {
+        0 => String::new(),
+        count => format!(", apart from {} that may have seen a running command's work", counted(count, "more call")),
+    };
     print(format_args!(
-        "Every result is the same ({}). The replay is session {}.",
+        "Every result is the same ({}){exceptions}. The replay is session {}.",
         counted(replay.compared, "request"),
         replay.name
     ))
@@ -101,6 +112,27 @@ impl Replay<'_> {
         Ok(())
     }
 
+    /// It is tried before the command. Another result is no fault, since the command may have been at any point.
+    fn step_during_command(&mut self, recorded: Entry) {
+        let (Some(session), Some(mut request)) = (&mut self.session, recorded.request.clone()) else { return };
+        let Body::Call(call) = &mut request.body else { return };
+        let comparison = renew_cursor(call, &self.cursors).map_or(Comparison::Outcome, |(_, comparison)| comparison);
+        let then = recorded.event.clone();
+        session.replayed = Some(FactOrigin { session: self.recorded_name.clone(), time_ms: recorded.time_ms });
+        let now = session.replay_overtaking(request, recorded).map(|event| Served { event, commits: Vec::new() });
+        match now.filter(|now| difference(&then, &[], now, comparison).is_none()) {
+            Some(now) => self.count(&then, &now.event),
+            None => self.taken_as_recorded += 1,
+        }
+    }
+
+    fn count(&mut self, then: &Event, now: &Event) {
+        self.compared += 1;
+        if let (Some(old), Some(new)) = (next_cursor(then), next_cursor(now)) {
+            self.cursors.insert(old.to_owned(), new.to_owned());
+        }
+    }
+
     fn step(&mut self, mut recorded: Entry) -> Result<(), EarlyExit> {
         let commits: Vec<Commit> = self.commits.drain(..).chain(recorded.commit.take()).collect();
         let then = &recorded.event;
@@ -125,10 +157,7 @@ impl Replay<'_> {
         };
         session.replayed = Some(FactOrigin { session: self.recorded_name.clone(), time_ms: recorded.time_ms });
         let now = session.serve(incoming, &AsRecorded(then.code == Some(Code::Cancelled)));
-        self.compared += 1;
-        if let (Some(old), Some(new)) = (next_cursor(then), next_cursor(&now.event)) {
-            self.cursors.insert(old.to_owned(), new.to_owned());
-        }
+        self.count(then, &now.event);
         let comparison = valid_call.map_or(Comparison::Outcome, |(_, comparison)| comparison);
         let Some(difference) = difference(then, &commits, &now, comparison) else { return Ok(()) };
         let id = then.request_id.as_ref().map_or("without an id".to_owned(), ToString::to_string);

@@ -90,7 +90,7 @@ impl Trace {
 
     fn add_entry(&mut self, entry: &Entry) {
         let (event, data) = (&entry.event, json!(entry.event.data));
-        self.running = None;
+        self.running.take_if(|_| !entry.during_command);
         self.now = entry.time_ms.saturating_mul(1000);
         let mut span = self.span_for(entry.request.as_ref());
         // Format 1 has the duration of commands only.

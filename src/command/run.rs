@@ -38,6 +38,8 @@ const SHORT_LOG_BYTES: usize = 900;
 pub struct RunContext<'a> {
     pub tree: &'a Tree,
     pub cancel: &'a dyn Cancel,
+    /// Called often while the command runs. Until it returns, the command is not watched.
+    pub meanwhile: &'a mut dyn FnMut(&Commands),
     /// What is left of the session's wall-clock budget, which bounds the timeout.
     pub time_left: Option<Duration>,
     pub max_output: usize,
@@ -68,7 +70,7 @@ impl Commands {
         }
         self.fit_to_stand_in(&mut invocation);
         let expected = self.expect_reports(&mut invocation);
-        let RunContext { tree, cancel, time_left, max_output, log, log_name, keep_folder } = context;
+        let RunContext { tree, cancel, meanwhile, time_left, max_output, log, log_name, keep_folder } = context;
         let (command, mode) = (&*invocation.command, self.mode()?);
         let (jail, rules) = (self.jail.clone(), self.rules.clone());
         network::check_mode(&invocation, mode)?;
@@ -105,7 +107,7 @@ impl Commands {
 
         let watch = RuleWatch::new(mode, survey, &jail);
         let time = time_left.map_or(command.timeout, |left| left.min(command.timeout));
-        let mut run = self.execute(mode, job, time, cancel, CappedLog::new(log, LOG_BYTES));
+        let mut run = self.execute(mode, job, time, cancel, meanwhile, CappedLog::new(log, LOG_BYTES));
         let restored = snapshot.map(|snapshot| snapshot.restore(keep_folder)).unwrap_or_default();
 
         let (code, mut reply) = match (wording::violation(&restored, keep_folder), run.exit()) {
@@ -191,6 +193,7 @@ impl Commands {
         job: Job,
         time: Duration,
         cancel: &dyn Cancel,
+        meanwhile: &mut dyn FnMut(&Self),
         mut log: CappedLog,
     ) -> Execution {
         let (mut cleaner, mut parser) = (Cleaner::new(), Parser::new(self.jail.location().join(&job.cwd).as_str()));
@@ -203,6 +206,9 @@ impl Commands {
         };
         let started = Instant::now();
         let outcome = self.sandbox.run(mode, job, time, cancel, &mut |bytes| {
+            if bytes.is_empty() {
+                return meanwhile(self);
+            }
             cleaner.push(bytes, &mut text);
             pass_on(&mut text);
         });

@@ -67,7 +67,11 @@ impl<T> Inbox<T> {
     }
 
     pub fn pop(&mut self) -> Option<T> {
-        let (message, bytes) = self.queue.pop_front()?;
+        self.remove(0)
+    }
+
+    pub fn remove(&mut self, place: usize) -> Option<T> {
+        let (message, bytes) = self.queue.remove(place)?;
         self.queued_bytes -= bytes;
         Some(message)
     }
@@ -78,6 +82,14 @@ impl<T> Inbox<T> {
 
     pub fn queued(&mut self) -> impl Iterator<Item = &mut T> {
         self.queue.iter_mut().map(|(message, _)| message)
+    }
+
+    pub fn at(&self, place: usize) -> Option<&T> {
+        self.queue.get(place).map(|(message, _)| message)
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.end.is_some()
     }
 
     /// The error that ended the input, if one did.

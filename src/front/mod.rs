@@ -5,6 +5,7 @@ mod inbox;
 pub mod jsonl;
 mod lines;
 pub mod mcp;
+mod outbox;
 mod poll;
 pub mod schema;
 

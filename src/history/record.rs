@@ -103,6 +103,9 @@ pub struct Entry {
     /// Hooks run next, and then the request gets its real entry.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub awaits_hooks: bool,
+    /// It changed nothing, and was answered while another request's command ran. That request's entry comes later.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub during_command: bool,
 }
 
 impl Ran {

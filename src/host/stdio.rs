@@ -26,6 +26,10 @@ pub fn write(mut bytes: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
+pub fn output_is_ready() -> bool {
+    !poll(stdout(), PollFlags::OUT, Some(&Timespec::default())).is_empty()
+}
+
 pub fn output_is_closed() -> bool {
     poll(stdout(), PollFlags::OUT, Some(&Timespec::default())).intersects(PollFlags::ERR | PollFlags::HUP)
 }

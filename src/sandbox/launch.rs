@@ -46,7 +46,8 @@ struct Helper {
     proxy: Option<Proxy>,
 }
 
-/// `spec` is a closure so that its work overlaps with the start of the helper.
+/// `spec` is a closure so that its work overlaps with the start of the helper. While the command runs, `output` is
+/// also called with no bytes before each wait, as a chance for other work.
 pub fn run(
     spec: impl FnOnce() -> RunSpec,
     time: Duration,
@@ -104,6 +105,7 @@ impl Helper {
         let mut chunk = vec![0; CHUNK];
         let mut may_print = true;
         loop {
+            output(&[]);
             self.wait(may_print);
             self.proxy.iter().for_each(Proxy::accept);
             match self.printed.read(&mut chunk) {

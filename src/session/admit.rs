@@ -69,7 +69,8 @@ pub fn admit(
         return Err(unknown_tool(&fault, &offered()));
     }
     if !by_host {
-        let identical_before = if approval.is_some() { 0 } else { ledger.identical_before(call) };
+        let is_guarded = approval.is_none() && policy.rules.limits.repeats.is_some();
+        let identical_before = if is_guarded { ledger.identical_before(call) } else { 0 };
         policy.check_call(tool.name, identical_before)?;
     }
     Ok(Admission::New(Admitted { tool, arguments: tool.normalise(&call.arguments)?, by_host, approval }))

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::decide::Permitted;
+use super::overtake::Overtaking;
 use super::recorder::{Recorder, Served};
 use crate::action::{Answer, Inquiry};
 use crate::capture::{Tracker, announce, running_beside};
@@ -12,7 +13,6 @@ use crate::command::{Commands, Hook, ImportProbe};
 use crate::history::record::{Entry, Purpose};
 use crate::history::seen::SeenPart;
 use crate::history::{Committer, recover};
-use crate::host::is_same_folder;
 use crate::host::lock::WorkspaceLock;
 use crate::host::state::{SessionFolder, StateFolder};
 use crate::jail::Jail;
@@ -22,7 +22,6 @@ use crate::types::cancel::{Cancel, Never};
 use crate::types::change::{ChangeSet, Reversal};
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::limits::DATA_ITEMS;
-use crate::types::path::RelPath;
 use crate::types::reply::Reply;
 use crate::types::request::Request;
 use crate::types::session_name::SessionName;
@@ -52,6 +51,7 @@ pub struct RequestScope<'a> {
     /// What is left of the session's time.
     pub time_left: Option<Duration>,
     pub cancel: &'a dyn Cancel,
+    pub overtaking: Option<Overtaking<'a>>,
 }
 
 /// A numbered change that is made, and whose hooks are yet to run.
@@ -112,20 +112,6 @@ impl Executor {
         let lock = self.state.lock_workspace(self.jail.location(), cancel)?;
         recover(&self.jail, &self.state, &lock)?;
         Ok(lock)
-    }
-
-    /// Edits reach the workspace through its handle, and commands by its name, so the two must be one folder.
-    pub fn check_workspace(&self) -> Result<()> {
-        let handle = self.jail.stat(&RelPath::root()).ok().flatten();
-        if handle.is_some_and(|root| is_same_folder(self.jail.location(), (root.device, root.inode))) {
-            return Ok(());
-        }
-        let message = format!(
-            "the workspace {} has been moved, removed or replaced since this shell started, so the shell cannot go on. \
-             Ask the user to put it back, or to start the shell again.",
-            self.jail.location()
-        );
-        Err(Failure::new(Code::Stale, message))
     }
 
     /// Finishes or rolls back a change that was cut short, if there is one.

@@ -7,9 +7,10 @@ use std::time::Instant;
 
 use super::command_changes::CommandChanges;
 use super::execute::{Edited, Executed, Executor, RequestScope};
+use super::planner::{check_workspace, executor_view};
 use super::recorder::Recorder;
 use crate::capture::{Capture, CapturedChanges, Workplace, announce};
-use crate::command::{Invocation, RunContext};
+use crate::command::{Commands, Invocation, RunContext};
 use crate::history::record::{Commit, Launch, Purpose, Ran, Record};
 use crate::host::lock::WorkspaceLock;
 use crate::host::state::{LOG_SCHEME, SessionFolder};
@@ -157,13 +158,20 @@ impl Executor {
         let launch = Launch { request: scope.request.clone(), command: invocation.to_string(), log: number };
         recorder.ledger.absorb_launch(&launch);
         recorder.journal.append(&Record::Launch(Box::new(launch))).map_err(unrecorded)?;
+        let (cancel, log_name) = (&Heartbeat::new(scope.cancel, &self.folder, number), format!("{LOG_SCHEME}{number}"));
+        let meanwhile = &mut |commands: &Commands| {
+            if let Some(overtaking) = &scope.overtaking {
+                overtaking.answer_some(&executor_view!(self, commands), recorder, &log_name, cancel);
+            }
+        };
         let context = RunContext {
             tree: &self.tree,
-            cancel: &Heartbeat::new(scope.cancel, &self.folder, number),
+            cancel,
+            meanwhile,
             time_left: scope.time_left,
             max_output,
             log,
-            log_name: format!("{LOG_SCHEME}{number}"),
+            log_name: log_name.clone(),
             keep_folder: &self.folder.keep_folder(number),
         };
         let finished = self.commands.run(permit, context)?;
@@ -207,7 +215,7 @@ impl Executor {
         recorder: &mut Recorder,
         changes: &mut CommandChanges,
     ) -> Result<CapturedChanges> {
-        self.check_workspace()?;
+        check_workspace(&self.jail)?;
         let captured = self.tracker.finish(capture, &workplace!(self, lock), &mut self.committer.store);
         let is_by_product = |path: &RelPath| is_cache(path) || capture.reports().contains(path);
         let is_edit = |path: &RelPath| capture.edits() && !is_by_product(path) && !captured.undated.contains(path);

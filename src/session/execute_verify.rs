@@ -210,6 +210,7 @@ impl Executor {
             let context = RunContext {
                 tree: &self.tree,
                 cancel: scope.cancel,
+                meanwhile: &mut |_| {},
                 time_left: scope.time_left,
                 max_output: recorder.max_output / 2,
                 log,

@@ -32,9 +32,9 @@ pub struct Ledger {
     offsets: Option<HashMap<u64, u64>>,
     hasher: RandomState,
     unrecorded: VecDeque<(Request, Event)>,
-    /// The last call, and how many times in a row it has come without changing a file.
+    /// The last call's identity, and how many times in a row it has come without changing a file.
     streak: Option<(Call, u64)>,
-    /// Since the last entry.
+    /// For the request in hand.
     command_made_progress: bool,
 }
 
@@ -108,10 +108,12 @@ impl Ledger {
             self.remember_id(request, event, offset);
             self.approvals.track(request, *held);
             if let Body::Call(call) = &request.body {
-                self.streak = Some((call.clone(), self.identical_before(call) + 1));
+                let call = identity(call);
+                let count = self.length_of_streak(&call) + 1;
+                self.streak = Some((call, count));
             }
         }
-        if std::mem::take(&mut self.command_made_progress) || commit.is_some() {
+        if !entry.during_command && std::mem::take(&mut self.command_made_progress) || commit.is_some() {
             self.streak = None;
         }
     }
@@ -130,8 +132,11 @@ impl Ledger {
     }
 
     pub fn identical_before(&self, call: &Call) -> u64 {
-        let same = self.streak.as_ref().filter(|(last, _)| is_same_call(last, call));
-        same.map_or(0, |(_, count)| *count)
+        self.length_of_streak(&identity(call))
+    }
+
+    fn length_of_streak(&self, identity: &Call) -> u64 {
+        self.streak.as_ref().filter(|(last, _)| last == identity).map_or(0, |(_, count)| *count)
     }
 
     fn remember_id(&mut self, request: &Request, event: &Event, offset: Option<u64>) {

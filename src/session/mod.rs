@@ -13,6 +13,8 @@ mod execute_verify;
 mod hooks;
 mod ledger;
 mod open;
+mod overtake;
+mod planner;
 mod recorder;
 mod serve;
 #[cfg(test)]
@@ -20,5 +22,6 @@ mod tests;
 mod workbench;
 
 pub use self::open::{OpenError, Setup};
+pub use self::overtake::{CallBacklog, EarlyAnswer, may_overtake};
 pub use self::recorder::Served;
 pub use self::serve::Session;

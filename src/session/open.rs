@@ -99,7 +99,9 @@ impl Past {
                 }
             }
             Record::Entry(entry) => {
-                (self.unfinished, self.unanswered) = (None, None);
+                if !entry.during_command {
+                    (self.unfinished, self.unanswered) = (None, None);
+                }
                 ledger.recall(&entry, offset);
             }
             Record::Memo(memo) => self.memos.push(memo),

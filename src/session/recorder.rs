@@ -59,6 +59,13 @@ impl Recorder {
         self.append(entry)
     }
 
+    /// It takes the number of the request in hand, which moves on to the next.
+    pub fn record_overtaking(&mut self, entry: Entry) -> Event {
+        let event = self.append(entry).event;
+        self.seq += 1;
+        event
+    }
+
     pub fn record_deferred(&mut self) {
         if let Some(entry) = self.deferred.take() {
             self.append(entry);
@@ -92,7 +99,9 @@ impl Recorder {
     /// `offset` is where the journal has the entry, if it does.
     pub fn absorb(&mut self, entry: Entry, offset: Option<u64>) -> Served {
         self.ledger.absorb(&entry, offset);
-        Served { event: entry.event, commits: self.by_commands.drain(..).chain(entry.commit).collect() }
+        let mut commits = if entry.during_command { Vec::new() } else { std::mem::take(&mut self.by_commands) };
+        commits.extend(entry.commit);
+        Served { event: entry.event, commits }
     }
 
     pub fn repeating(&self, request: Request, earlier: Event) -> Entry {
@@ -124,6 +133,7 @@ impl Recorder {
             seen: Vec::new(),
             held: None,
             awaits_hooks: false,
+            during_command: false,
         }
     }
 

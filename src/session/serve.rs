@@ -5,13 +5,14 @@ use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::admit::{Admission, Admitted, admit};
-use super::decide::{Conclusion, Decision, decide, with_next_page};
+use super::decide::{Conclusion, Decision, with_next_page};
 use super::execute::{Edited, Executed, Executor, RequestScope};
+use super::overtake::{CallBacklog, Overtaking, early_entry};
+use super::planner::{ExecutorView, Planner, check_workspace, executor_view};
 use super::recorder::{Recorder, Served};
 use super::workbench::{mark_tested, register_plan};
-use crate::action::{Context, Definition, DiffPages, View, definitions, tool_named};
+use crate::action::{Definition, DiffPages, definitions, tool_named};
 use crate::history::record::Entry;
-use crate::host::notebook::NotebookFolder;
 use crate::host::pruner::Pruner;
 use crate::policy::{Policy, ToolKind};
 use crate::syntax::SourceParser;
@@ -21,7 +22,7 @@ use crate::types::failure::{Code, Failure, Result};
 use crate::types::reply::{Reply, clipped};
 use crate::types::request::{BadLine, Incoming, Request};
 use crate::types::session_name::SessionName;
-use crate::workbench::{Desk, FactOrigin};
+use crate::workbench::FactOrigin;
 
 pub struct Session {
     pub(super) name: SessionName,
@@ -45,12 +46,34 @@ enum Handled {
     Concluded(Conclusion),
 }
 
+/// A `Planner` that borrows only the session's fields that it needs.
+macro_rules! planner {
+    ($session:ident) => {
+        Planner {
+            policy: &$session.policy,
+            diff_pages: &$session.diff_pages,
+            parser: &$session.parser,
+            replayed: $session.replayed.as_ref(),
+        }
+    };
+}
+
 impl Session {
     pub fn tools(&self) -> Vec<Definition> {
         definitions(&self.policy, self.executor.commands.settings())
     }
 
     pub fn serve(&mut self, incoming: Incoming, cancel: &dyn Cancel) -> Served {
+        self.serve_ahead_of(None, incoming, cancel)
+    }
+
+    /// If the request runs a command, calls in `backlog` that change nothing are answered meanwhile.
+    pub fn serve_ahead_of(
+        &mut self,
+        backlog: Option<&dyn CallBacklog>,
+        incoming: Incoming,
+        cancel: &dyn Cancel,
+    ) -> Served {
         self.record_deferred();
         self.recorder.seq += 1;
         self.recorder.began = std::time::Instant::now();
@@ -59,18 +82,31 @@ impl Session {
             Err(bad) => return self.refuse(bad),
         };
         // A panic ends the request, not the session.
-        let handled = catch_unwind(AssertUnwindSafe(|| self.handle(&request, cancel))).unwrap_or_else(|panic| {
-            let _ = self.executor.settle_unfinished_change();
-            Err(internal(&*panic))
-        });
+        let handled =
+            catch_unwind(AssertUnwindSafe(|| self.handle(&request, backlog, cancel))).unwrap_or_else(|panic| {
+                let _ = self.executor.settle_unfinished_change();
+                Err(internal(&*panic))
+            });
         let mut entry = match handled {
             Ok(Handled::Recorded(served)) => return *served,
             Ok(Handled::Repeat(event)) => self.recorder.repeating(request, *event),
             Ok(Handled::Concluded(conclusion)) => concluding(&self.recorder, request, conclusion),
             Err(failure) => self.recorder.entry_for(request, Err(failure)),
         };
-        register_plan(&mut entry, &self.name, &self.notebook());
+        register_plan(&mut entry, &self.name, &planner!(self).notebook(&self.executor_view()));
         self.recorder.record(entry)
+    }
+
+    /// For a replay, where no command can be brought to the same point again. The session takes in the `recorded`
+    /// entry, so that later requests meet the same budgets and the same knowledge of files. Gives the event that
+    /// `request` would get now.
+    pub fn replay_overtaking(&mut self, request: Request, recorded: Entry) -> Option<Event> {
+        let now = early_entry(request, planner!(self), &self.executor_view(), &self.recorder, &Never);
+        self.recorder.seq += 1;
+        let event = Event { seq: self.recorder.seq, ..recorded.event };
+        let Entry { time_ms, elapsed_ms, .. } = self.recorder.entry(None, Ok(Reply::default()));
+        self.recorder.record(Entry { time_ms, elapsed_ms, event, commit: None, held: None, ..recorded });
+        now.map(|entry| entry.event)
     }
 
     /// What the `brief` action gives, whether or not it is on. Nothing is recorded.
@@ -90,13 +126,13 @@ impl Session {
         self.recorder.record_deferred();
     }
 
-    fn handle(&mut self, request: &Request, cancel: &dyn Cancel) -> Result<Handled> {
+    fn handle(&mut self, request: &Request, backlog: Option<&dyn CallBacklog>, cancel: &dyn Cancel) -> Result<Handled> {
         let call = match admit(request, &self.policy, &self.recorder, || self.tools(), cancel)? {
             Admission::Repeat(event) => return Ok(Handled::Repeat(event)),
             Admission::New(call) => call,
         };
         if call.tool.kind != ToolKind::Meta {
-            self.executor.check_workspace()?;
+            check_workspace(&self.executor.jail)?;
         }
         loop {
             // A change is planned under the lock, or another shell's change could be lost.
@@ -108,7 +144,8 @@ impl Session {
             };
             let is_timed = !call.by_host && call.tool.kind == ToolKind::Runs;
             let time_left = if is_timed { self.policy.time_left(self.recorder.ledger.spent())? } else { None };
-            let scope = RequestScope { request, recorder: &mut self.recorder, lock, time_left, cancel };
+            let overtaking = backlog.map(|backlog| Overtaking::new(planner!(self), backlog));
+            let scope = RequestScope { request, recorder: &mut self.recorder, lock, time_left, cancel, overtaking };
             match self.executor.execute(permitted, scope)? {
                 Executed::Committed(served) => return Ok(Handled::Recorded(served)),
                 Executed::Edited(edited) => return Ok(self.follow_edit(edited, request, cancel)),
@@ -123,7 +160,9 @@ impl Session {
     }
 
     fn follow_edit(&mut self, edited: Edited, request: &Request, cancel: &dyn Cancel) -> Handled {
-        let mut scope = RequestScope { request, recorder: &mut self.recorder, lock: None, time_left: None, cancel };
+        // Hooks are part of a change, so nothing overtakes them.
+        let recorder = &mut self.recorder;
+        let mut scope = RequestScope { request, recorder, lock: None, time_left: None, cancel, overtaking: None };
         let (reply, seen) = self.executor.run_hooks(edited, &self.policy, &mut scope);
         self.recorder.record_memos(self.executor.commands.take_memos());
         let entry = Entry { seen, ..self.recorder.entry_for(request.clone(), Ok(reply)) };
@@ -131,33 +170,11 @@ impl Session {
     }
 
     fn decide(&self, call: &Admitted, cancel: &dyn Cancel) -> Result<Decision> {
-        let Executor { jail, tree, commands, committer, folder, .. } = &self.executor;
-        let context = Context {
-            view: View::new(jail, &self.policy.files, tree, folder),
-            policy: &self.policy,
-            session: &self.name,
-            seen: &self.recorder.ledger.seen,
-            changes: &self.recorder.ledger.changes,
-            store: &committer.store,
-            diff_pages: &self.diff_pages,
-            parser: &self.parser,
-            commands,
-            claims: &self.executor.claims,
-            desk: Desk {
-                state: &self.executor.state,
-                notebook: &self.notebook(),
-                progress: &self.recorder.ledger.progress,
-                replayed: self.replayed.as_ref(),
-            },
-            offered: &|| self.tools(),
-            cancel,
-        };
-        decide(call, &context)
+        planner!(self).decide(call, &self.executor_view(), &self.recorder.ledger, cancel)
     }
 
-    fn notebook(&self) -> NotebookFolder {
-        let Executor { jail, state, folder, .. } = &self.executor;
-        if self.replayed.is_some() { folder.scratch_notebook() } else { state.notebook(jail.location()) }
+    fn executor_view(&self) -> ExecutorView<'_> {
+        executor_view!(self.executor, &self.executor.commands)
     }
 
     fn refuse(&mut self, bad: BadLine) -> Served {

@@ -108,6 +108,7 @@ fn is_source_with_nul(head: &[u8]) -> bool {
 }
 
 /// Leaves out what logs and old sources hold: bell to shift-in, the DOS end mark, and escape.
+#[inline]
 fn is_control(byte: u8) -> bool {
     (byte < 0x20) & (byte.wrapping_sub(0x07) > 0x08) & (byte & !1 != 0x1A)
 }

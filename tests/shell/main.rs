@@ -21,6 +21,7 @@ mod journal;
 mod mcp;
 mod media;
 mod opting_in;
+mod overtaking;
 mod patch;
 mod policy;
 mod protocol;

@@ -4,6 +4,8 @@ use std::io;
 
 use serde_json::{Map, Value, json};
 
+use super::backlog::{QueuedCalls, SharedConnection};
+use super::results::{event_result, tool_result};
 use super::rpc::RpcError;
 use super::server::{Client, Question, Server};
 use super::versions::STATELESS;
@@ -11,7 +13,7 @@ use crate::action::tool_named;
 use crate::front::poll::InputPoller;
 use crate::policy::{MAX_HELD, ToolKind};
 use crate::text::visible;
-use crate::types::event::{Event, EventKind};
+use crate::types::event::Event;
 use crate::types::failure::Code;
 use crate::types::request::{Body, Call, Id, Request};
 use crate::types::token::random_token;
@@ -39,13 +41,13 @@ impl Server {
         let kept_call = may_ask_later.then(|| call.clone());
         let event = self.run(Body::Call(call));
         let (Some(Code::ApprovalRequired), Some(held)) = (event.code, event.request_id.clone()) else {
-            return Ok(Ok(event_result(&event)));
+            return Ok(Ok(event_result(event)));
         };
         let elicitation = elicitation(&event);
         Ok(Ok(match kept_call {
             Some(call) => self.ask_later(Question { state: random_token::<16>(), held, call, elicitation }),
             None if client.can_elicit => {
-                let id = self.new_id().into();
+                let id = self.ids.fresh().into();
                 let answer = self.connection.ask(id, elicitation)?;
                 self.settle(held, &answer)
             }
@@ -83,20 +85,22 @@ impl Server {
     }
 
     fn settle(&mut self, held: Id, answer: &Value) -> Value {
-        event_result(&self.run(if approves(answer) { Body::Approve(held) } else { Body::Decline(held) }))
+        event_result(self.run(if approves(answer) { Body::Approve(held) } else { Body::Decline(held) }))
     }
 
     fn run(&mut self, body: Body) -> Event {
-        let request = Request { id: Id::text(&self.new_id()), body };
-        let connection = &mut self.connection;
-        let poller =
-            InputPoller::new(connection.is_cancelled(), || connection.attend().is_err() || connection.is_cancelled());
-        self.session.serve(Ok(request), &poller).event
-    }
-
-    fn new_id(&mut self) -> String {
-        self.id_count += 1;
-        format!("{}-{}", self.id_prefix, self.id_count)
+        let request = Request { id: Id::text(&self.ids.fresh()), body };
+        let is_cancelled = self.connection.is_cancelled();
+        let connection = SharedConnection::new(&mut self.connection);
+        let poller = InputPoller::new(is_cancelled, || {
+            let mut connection = connection.lock();
+            connection.attend().is_err() || connection.is_cancelled()
+        });
+        let backlog = QueuedCalls { connection: &connection, client: self.client, ids: &self.ids };
+        let served = self.session.serve_ahead_of(Some(&backlog), Ok(request), &poller);
+        // If this fails, so does the next write.
+        let _ = connection.lock().finish_sending();
+        served.event
     }
 }
 
@@ -113,19 +117,4 @@ fn elicitation(held: &Event) -> Value {
 fn approves(answer: &Value) -> bool {
     let is_yes = |given: &Value| *given == true || *given == "true";
     answer["action"] == "accept" && answer["content"].get(ANSWER_FIELD).is_none_or(is_yes)
-}
-
-fn event_result(event: &Event) -> Value {
-    let mut result = tool_result(event.text(), event.kind != EventKind::Ok);
-    if let Some((image, content)) = event.data.image.as_ref().zip(result["content"].as_array_mut()) {
-        content.push(json!({"type": "image", "data": image.base64, "mimeType": image.media_type}));
-    }
-    result
-}
-
-/// Text alone: given `structuredContent` too, some clients would show a model only that.
-fn tool_result(text: String, is_error: bool) -> Value {
-    let mut result = json!({"content": [{"type": "text"}], "isError": is_error});
-    result["content"][0]["text"] = text.into();
-    result
 }

@@ -10,6 +10,7 @@ use super::rpc::{RpcError, RpcMessage, RpcRequest, RpcResponse, pong};
 use crate::front::decode::{too_long, too_many_values};
 use crate::front::inbox::Inbox;
 use crate::front::lines::Line;
+use crate::front::outbox::Outbox;
 use crate::front::send;
 use crate::types::request::BadLine;
 
@@ -21,16 +22,26 @@ struct QueuedLine {
     is_batch: bool,
 }
 
+impl QueuedLine {
+    fn requests(&self) -> impl Iterator<Item = &RpcRequest> {
+        self.messages.iter().flatten()
+    }
+}
+
 struct Running {
     id: Value,
     cancelled: bool,
     progress_token: Option<Value>,
     started: Instant,
     reports: u32,
+    /// How many lines at the front of the queue have had their chance to overtake it.
+    passed_over: usize,
 }
 
 pub struct Connection {
     inbox: Inbox<QueuedLine>,
+    /// What the client has not yet taken of an answer that overtook the running request.
+    outbox: Outbox,
     /// What is left of the line in hand. It stays here so that it can be cancelled.
     line: VecDeque<Result<RpcRequest, RpcResponse>>,
     running: Option<Running>,
@@ -40,7 +51,7 @@ pub struct Connection {
 
 impl Connection {
     pub fn new() -> Self {
-        Self { inbox: Inbox::new(), line: VecDeque::new(), running: None, awaited: None }
+        Self { inbox: Inbox::new(), outbox: Outbox::default(), line: VecDeque::new(), running: None, awaited: None }
     }
 
     /// Takes up the next line that has requests, and says whether it is a batch. `None` at the end of input.
@@ -75,7 +86,8 @@ impl Connection {
             .filter(|token| !token.is_null())
             .cloned();
         let (id, cancelled) = (rpc.id.clone(), rpc.cancelled);
-        self.running = Some(Running { id, cancelled, progress_token, started: Instant::now(), reports: 0 });
+        self.running =
+            Some(Running { id, cancelled, progress_token, started: Instant::now(), reports: 0, passed_over: 0 });
     }
 
     pub fn is_cancelled(&self) -> bool {
@@ -84,6 +96,7 @@ impl Connection {
 
     /// Takes in what has arrived while a request runs, and reports progress if it is due.
     pub fn attend(&mut self) -> io::Result<()> {
+        self.outbox.send_some()?;
         while let Some(line) = self.inbox.ready_line() {
             self.accept(&line)?;
         }
@@ -91,12 +104,45 @@ impl Connection {
             return Ok(());
         };
         let due = (running.started.elapsed().as_millis() / PROGRESS_INTERVAL.as_millis()) as u32;
-        if due <= running.reports {
+        if due <= running.reports || !self.outbox.is_empty() {
             return Ok(());
         }
         running.reports = due;
         let params = json!({"progressToken": running.progress_token, "progress": due, "message": format!("running for {due} s")});
-        send(&json!({"jsonrpc": "2.0", "method": "notifications/progress", "params": params}))
+        self.outbox.post(&json!({"jsonrpc": "2.0", "method": "notifications/progress", "params": params}))
+    }
+
+    /// The next queued request, with its place, if neither it nor any before it changes anything. Each is given once.
+    pub fn next_to_overtake(&mut self, changes_nothing: fn(&RpcRequest) -> bool) -> Option<(usize, RpcRequest)> {
+        // Input that has ended is a script, which counts on its order.
+        if !self.line.is_empty() || !self.outbox.is_empty() || self.inbox.has_ended() {
+            return None;
+        }
+        let running = self.running.as_mut().filter(|running| !running.cancelled)?;
+        loop {
+            let place = running.passed_over;
+            let queued = self.inbox.at(place).filter(|queued| queued.requests().all(changes_nothing))?;
+            running.passed_over += 1;
+            if let Some(rpc) = queued.requests().find(|rpc| !queued.is_batch && !rpc.cancelled) {
+                return Some((place, rpc.clone()));
+            }
+        }
+    }
+
+    pub fn is_cancelled_at(&self, place: usize) -> bool {
+        self.inbox.at(place).is_some_and(|queued| queued.requests().any(|rpc| rpc.cancelled))
+    }
+
+    /// `place` is the last that `next_to_overtake` gave.
+    pub fn answer_queued(&mut self, place: usize, answer: &RpcResponse) {
+        self.inbox.remove(place);
+        self.running.iter_mut().for_each(|running| running.passed_over = place);
+        // If this fails, so does the next `attend`.
+        let _ = self.outbox.post(answer);
+    }
+
+    pub fn finish_sending(&mut self) -> io::Result<()> {
+        self.outbox.send_all()
     }
 
     /// Sends a request and waits for its result. Null if the client fails it, cancels the running call, or leaves.
@@ -121,6 +167,7 @@ impl Connection {
         for message in messages {
             match message {
                 RpcMessage::Request(rpc) if rpc.method == "ping" && self.running.is_some() && !is_batch => {
+                    self.finish_sending()?;
                     send(&RpcResponse::new(Some(rpc.id), Ok(pong(&rpc.params))))?;
                 }
                 RpcMessage::Request(rpc) => queued.push(Ok(rpc)),

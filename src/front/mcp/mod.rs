@@ -1,8 +1,11 @@
 //! The Model Context Protocol on stdio, in both of its eras: with a handshake (2024-11-05 to 2025-11-25), and with
 //! the version and capabilities in every request (2026-07-28).
 
+mod backlog;
 mod calls;
 mod connection;
+mod encode;
+mod results;
 mod rpc;
 mod server;
 mod versions;
@@ -14,25 +17,23 @@ use serde_json::{Map, Value, json};
 
 use self::connection::Connection;
 use self::rpc::{RpcError, RpcRequest, RpcResponse};
-use self::server::{Client, Server};
-use self::versions::{CAPABILITIES_KEY, STATELESS, VERSION_KEY, WITH_BATCHES, WITH_HANDSHAKE};
+use self::server::{Client, RequestIds, Server, can_elicit};
+use self::versions::{STATELESS, WITH_BATCHES, WITH_HANDSHAKE, versions};
 use crate::action::Definition;
+use crate::host::stdio;
 use crate::policy::ToolKind;
 use crate::session::Session;
-use crate::types::token::random_token;
 
 const INSTRUCTIONS: &str = "These tools work on one repository. Paths are relative to its root. There is no shell: \
                             find with search and list, read, change with patch, and check with test.";
 const BRIEF_FIRST: &str = " Call brief first: it has the project's instructions, memory and unfinished plans.";
 
 pub fn serve(session: Session) -> io::Result<()> {
-    let id_prefix = format!("mcp-{}", random_token::<4>());
     let mut server = Server {
         session,
         connection: Connection::new(),
         client: None,
-        id_prefix,
-        id_count: 0,
+        ids: RequestIds::new(),
         questions: VecDeque::new(),
     };
     while let Some(is_batch) = server.connection.next_line()? {
@@ -53,7 +54,7 @@ pub fn serve(session: Session) -> io::Result<()> {
         }
         match &answers[..] {
             [] => {}
-            [answer] if !is_batch => super::send(answer)?,
+            [answer] if !is_batch => stdio::write(&answer.to_line()?)?,
             batch => super::send(&batch)?,
         }
         server.session.record_deferred();
@@ -68,7 +69,7 @@ impl Server {
         let result = match rpc.method.as_str() {
             "initialize" => Ok(self.initialize(&rpc.params)),
             "ping" => Ok(rpc::pong(&rpc.params)),
-            "server/discover" | "tools/list" | "tools/call" => match self.client_of(&rpc) {
+            "server/discover" | "tools/list" | "tools/call" => match Client::of(&rpc, self.client) {
                 Ok(client) => self.in_era(client, &mut rpc)?,
                 Err(fault) => Err(fault),
             },
@@ -109,29 +110,6 @@ impl Server {
         let has_brief = self.session.tools().iter().any(|tool| tool.name == "brief");
         [INSTRUCTIONS, if has_brief { BRIEF_FIRST } else { "" }].concat()
     }
-
-    fn client_of(&self, rpc: &RpcRequest) -> Result<Client, RpcError> {
-        let meta = rpc.params.get("_meta").unwrap_or(&Value::Null);
-        let missing =
-            |key| RpcError::invalid_params(format!("params._meta needs \"{key}\"; or begin with `initialize`"));
-        match (meta[VERSION_KEY].as_str(), self.client) {
-            (Some(STATELESS), _) if meta[CAPABILITIES_KEY].is_object() => {
-                Ok(Client { version: STATELESS, can_elicit: can_elicit(&meta[CAPABILITIES_KEY]) })
-            }
-            (Some(STATELESS), _) => Err(missing(CAPABILITIES_KEY)),
-            (None, Some(client)) => Ok(client),
-            (None, None) => Err(missing(VERSION_KEY)),
-            (Some(asked), Some(client)) if asked == client.version => Ok(client),
-            (Some(asked), _) => {
-                let message =
-                    format!("unsupported protocol version; use {STATELESS}, or `initialize` for an earlier one");
-                Err(RpcError {
-                    data: json!({"supported": versions(), "requested": asked}),
-                    ..RpcError::new(-32022, message)
-                })
-            }
-        }
-    }
 }
 
 fn describe(tool: &Definition) -> Value {
@@ -143,17 +121,6 @@ fn describe(tool: &Definition) -> Value {
         "openWorldHint": tool.reaches_network,
     });
     json!({"name": tool.name, "description": tool.description, "inputSchema": tool.parameters, "annotations": annotations})
-}
-
-/// An empty `elicitation` means forms, as it did before there were modes.
-fn can_elicit(capabilities: &Value) -> bool {
-    capabilities["elicitation"]
-        .as_object()
-        .is_some_and(|modes| modes.contains_key("form") || !modes.contains_key("url"))
-}
-
-fn versions() -> Vec<&'static str> {
-    [STATELESS].into_iter().chain(WITH_HANDSHAKE).collect()
 }
 
 fn server_info() -> Value {

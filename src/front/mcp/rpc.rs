@@ -3,9 +3,11 @@
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
+use super::encode::encode;
 use super::versions::{STATELESS, VERSION_KEY};
 
 /// A request: a message that awaits an answer.
+#[derive(Clone)]
 pub struct RpcRequest {
     pub id: Value,
     pub method: String,
@@ -82,6 +84,21 @@ impl RpcResponse {
     pub fn new(id: Option<Value>, outcome: Result<Value, RpcError>) -> Self {
         let (result, error) = outcome.map_or_else(|fault| (None, Some(Box::new(fault))), |result| (Some(result), None));
         Self { jsonrpc: "2.0", id, result, error }
+    }
+
+    pub fn to_line(&self) -> serde_json::Result<Vec<u8>> {
+        let mut line = Vec::with_capacity(8 * 1024);
+        if let (Some(id), Some(result)) = (&self.id, &self.result) {
+            line.extend(br#"{"jsonrpc":"2.0","id":"#);
+            encode(id, &mut line);
+            line.extend(br#","result":"#);
+            encode(result, &mut line);
+            line.push(b'}');
+        } else {
+            serde_json::to_writer(&mut line, self)?;
+        }
+        line.push(b'\n');
+        Ok(line)
     }
 }
 
