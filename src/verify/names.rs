@@ -43,8 +43,9 @@ pub fn is_test(path: &RelPath) -> bool {
 /// Whether it is named as the Python modules are that a library ships for its users' tests, such as `click/testing.py`
 /// and `django/test/client.py`. A project's own test helpers may have the same names.
 pub fn may_be_test_library(path: &RelPath) -> bool {
-    let shipped = pattern!(r"(?:^|/)(?:testing|testcases|test_?utils)\.py$|/test\.py$|/test(?:ing)?/");
-    let other_names = shipped.replace_all(path.as_str(), "/x/");
+    let file = pattern!(r"(?:^|/)(?:testing|testcases|test_?utils)\.py$|/test\.py$");
+    let other_folders = pattern!(r"/test(?:ing)?/").replace_all(path.as_str(), "/x/");
+    let other_names = file.replace(&other_folders, "/x");
     let others: Result<RelPath, _> = other_names.trim_matches('/').parse();
     extension(path.name()) == "py" && is_test(path) && !is_set_up(path) && others.is_ok_and(|path| !is_test(&path))
 }
