@@ -1,7 +1,7 @@
 //! `report`: a session as one HTML page. It has no script and loads nothing, and the templates escape all text.
 
 use camino::Utf8Path;
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, html};
 use serde_json::Value;
 
 use super::exit::{EarlyExit, print};
@@ -11,7 +11,7 @@ use crate::history::preview::preview;
 use crate::history::record::{Commit, Entry, Purpose, Record, Start};
 use crate::history::{ChangeLog, Store, net};
 use crate::host::state::StateFolder;
-use crate::text::visible;
+use crate::text::html_page;
 use crate::types::caches::is_cache;
 use crate::types::event::EventKind;
 use crate::types::reply::{clipped, counted};
@@ -60,7 +60,7 @@ pub fn write(name: &SessionName, state: &StateFolder, out: &Utf8Path) -> Result<
         }
         Ok(())
     })?;
-    crate::host::save(out, &visible(&report.page(name).into_string()))
+    crate::host::save(out, &report.page(name))
         .map_err(|error| EarlyExit::Failed(format!("cannot write {out}: {error}")))?;
     print(format_args!("Wrote {out} ({}).", counted(report.requests, "request")))
 }
@@ -130,7 +130,7 @@ impl Report {
         entry.commit.into_iter().for_each(|commit| self.changes.absorb(commit));
     }
 
-    fn page(&self, name: &SessionName) -> Markup {
+    fn page(&self, name: &SessionName) -> String {
         let figures = [
             (self.requests.to_string(), "requests"),
             (net(self.changes.steps(false)).len().to_string(), "files changed"),
@@ -139,29 +139,18 @@ impl Report {
             (self.last_verdict.map_or("none".to_owned(), |status| status.to_string()), "last test run"),
             (self.proof.as_ref().map_or("none", |(proof, _)| proof).to_owned(), "proof"),
         ];
-        html! {
-            (DOCTYPE)
-            html lang="en" {
-                head {
-                    meta charset="utf-8";
-                    meta name="viewport" content="width=device-width, initial-scale=1";
-                    meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
-                    title { "action-shell session " (name) }
-                    style { (PreEscaped(STYLE)) }
-                }
-                body {
-                    h1 { "Session " (name) }
-                    @if let Some(start) = &self.start {
-                        p.origin { @if let Some(workspace) = start.workspace.first() { (workspace) " · " } (timestamp(start.time_ms)) }
-                    }
-                    ul.figures { @for (figure, label) in figures { li { b { (figure) } (label) } } }
-                    @if let Some((_, answer)) = &self.proof { pre { (clipped(answer, TEXT_BYTES)) } }
-                    @for row in &self.rows { (row) }
-                    @if let Some(command) = &self.running { p.resumed { "Still running, or cut short: " (command) } }
-                    @if self.left_out > 0 { p.resumed { (self.left_out) " later reads and searches are left out; the journal has them." } }
-                }
+        let body = html! {
+            h1 { "Session " (name) }
+            @if let Some(start) = &self.start {
+                p.origin { @if let Some(workspace) = start.workspace.first() { (workspace) " · " } (timestamp(start.time_ms)) }
             }
-        }
+            ul.figures { @for (figure, label) in figures { li { b { (figure) } (label) } } }
+            @if let Some((_, answer)) = &self.proof { pre { (clipped(answer, TEXT_BYTES)) } }
+            @for row in &self.rows { (row) }
+            @if let Some(command) = &self.running { p.resumed { "Still running, or cut short: " (command) } }
+            @if self.left_out > 0 { p.resumed { (self.left_out) " later reads and searches are left out; the journal has them." } }
+        };
+        html_page(&format!("action-shell session {name}"), STYLE, &body)
     }
 }
 
