@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
-use regex::{Captures, Regex};
+use regex::Captures;
 
 use crate::text::{BOM, Document, detect};
+use crate::verdict::pattern;
 
 pub fn diff_text(bytes: &[u8]) -> String {
     let is_utf16 =
@@ -17,7 +18,18 @@ pub fn diff_text(bytes: &[u8]) -> String {
             lines.chunk_by(|_, next| !next.starts_with(b"diff ")).map(section_text).collect()
         }
     };
-    with_readable_paths(text.strip_prefix(BOM).unwrap_or(&text)).into_owned()
+    // Each of several diffs that were joined may have its own byte-order mark. No line of a hunk starts with one.
+    let text = text.strip_prefix(BOM).unwrap_or(&text).replace("\n\u{feff}", "\n");
+    with_readable_paths(&without_colours(&text)).into_owned()
+}
+
+/// Only a code before a line's sign shows that the colours are the diff's, and not a file's own.
+fn without_colours(text: &str) -> Cow<'_, str> {
+    if pattern!(r"(?m-u)^\x1b\[[0-9;]*m(?:[-+@]|diff -)").is_match(text) {
+        pattern!(r"(?-u)\x1b\[[0-9;]*m").replace_all(text, "")
+    } else {
+        text.into()
+    }
 }
 
 /// The lines that are not UTF-8 are taken to share one encoding.
@@ -38,8 +50,8 @@ fn with_readable_paths(text: &str) -> Cow<'_, str> {
     if !text.contains("\\2") && !text.contains("\\3") {
         return text.into();
     }
-    let header = Regex::new(r#"(?m)^(diff --git |--- "a/|\+\+\+ "b/|(rename|copy) (from|to) ").*"#).expect("valid");
-    let escapes = Regex::new(r"\\\\|(\\[23][0-7]{2})+").expect("valid");
+    let header = pattern!(r#"(?m)^(diff --git |--- "a/|\+\+\+ "b/|(rename|copy) (from|to) ").*"#);
+    let escapes = pattern!(r"\\\\|(\\[23][0-7]{2})+");
     let readable = |run: &Captures| {
         let bytes: Vec<u8> = run[0].split('\\').filter_map(|digits| u8::from_str_radix(digits, 8).ok()).collect();
         if str::from_utf8(&bytes).is_ok() { run[0].to_owned() } else { String::from_utf8_lossy(&bytes).into_owned() }

@@ -10,6 +10,7 @@ use super::{DiffSource, ReviewedChange};
 /// Lines that look like a diff's own, so that a parser which goes by looks is caught.
 const TEXTS: [&str; 9] = ["a", "b a", "", "é b", "-- a/f", "++ b/f", "@@ -1 +1 @@", "- ", "diff --git a/f b/f"];
 const PATHS: [&str; 2] = ["f", "my dir/g"];
+const STAT: &str = "---\n f | 1 +\n 1 file changed\n\n";
 const MAIL: &str = "From 0123456789012345678901234567890123456789 Mon Sep 17 00:00:00 2001\nSubject: x\n\n";
 
 fn read(diff: impl Into<Vec<u8>>) -> Result<ReviewedChange, String> {
@@ -148,4 +149,21 @@ fn other_encodings_are_read() {
     assert_eq!(added(latin), ["\u{fffd}:1:le café est prêt", "\u{fffd}:2:é"]);
     let wide = "\u{feff}--- old.py\r\n+++ new.py\r\n@@ -0,0 +1 @@\r\n+\u{feff}é\r\n".encode_utf16();
     assert_eq!(added(Vec::from_iter(wide.flat_map(u16::to_le_bytes))), ["new.py:1:é"]);
+}
+
+#[test]
+fn no_part_of_a_joined_diff_is_passed_over() {
+    let plain = "--- a/f\n+++ b/f\n@@ -0,0 +1 @@\n+a\n";
+    let coloured =
+        "\x1b[1m--- a/g\x1b[m\n\x1b[1m+++ b/g\x1b[m\n\x1b[36m@@ -0,0 +1 @@\x1b[m\n\x1b[32m+\x1b[m\x1b[32mb\x1b[m\n";
+    assert_eq!(added(format!("{coloured}\u{feff}{plain}")), ["f:1:a", "g:1:b"]);
+    assert_eq!(added(plain.replace("+a", "+\x1b[1ma")), ["f:1:\x1b[1ma"]);
+    for (start, fault) in [
+        ("Only in new: h\ndiff -r old/g new/g\n0a1\n> b\n".to_owned(), "not a unified diff"),
+        (MAIL.replace("Subject: x", "Content-Transfer-Encoding: base64") + "K2IK\n" + MAIL, "git am"),
+        (MAIL.replace("Subject: x", "Content-Transfer-Encoding: quoted-printable") + STAT, "git am"),
+    ] {
+        let message = read(start + plain).err().unwrap();
+        assert!(message.contains(fault), "{message}");
+    }
 }

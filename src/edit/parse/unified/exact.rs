@@ -17,6 +17,7 @@ use crate::edit::patch::LineKind;
 use crate::types::failure::{Failure, Result};
 
 const MAKE_AGAIN: &str = "The diff was cut off or edited; make it again.";
+const NOT_UNIFIED: &str = "this is not a unified diff. Make one with `git diff` or `diff -u`.";
 
 pub fn parse_exact(diff: &str) -> Result<ExactDiff> {
     let mut reader = DiffReader::new(diff);
@@ -32,6 +33,8 @@ pub fn parse_exact(diff: &str) -> Result<ExactDiff> {
             (prose.in_message, prose.follows_hunk, unfinished_mail) = (false, true, None);
         } else if line.starts_with("diff --cc ") || line.starts_with("diff --combined ") {
             return Err(at.refuse("this is a merge's combined diff. Make one against a single parent."));
+        } else if is_encoding_header(line) {
+            return Err(at.refuse("this mail is encoded. Apply it with `git am`, and review the branch with --repo."));
         } else if opens_hunk(at) {
             return Err(at.refuse(&format!("this hunk has no file. {MAKE_AGAIN}")));
         } else if !prose.in_message && names_without_content(line) {
@@ -42,6 +45,8 @@ pub fn parse_exact(diff: &str) -> Result<ExactDiff> {
             reader.at.advance();
         } else if is_preface(at) {
             reader.at.advance();
+        } else if !prose.in_message && line.starts_with("diff -") {
+            return Err(at.refuse(NOT_UNIFIED));
         } else {
             prose.skip(&mut reader).map_err(|_| at.refuse(&format!("this line is in no hunk. {MAKE_AGAIN}")))?;
             if opens_commit(line) && line.starts_with("From ") {
@@ -54,8 +59,7 @@ pub fn parse_exact(diff: &str) -> Result<ExactDiff> {
         return Err(at.refuse(&format!("this mail ends before its patch. {MAKE_AGAIN}")));
     }
     if files.is_empty() && without_content.is_empty() && !diff.trim().is_empty() {
-        let advice = if diff.contains("\x1b[") { "git diff --no-color" } else { "git diff` or `diff -u" };
-        return Err(Failure::arguments(format!("this is not a unified diff. Make one with `{advice}`.")));
+        return Err(Failure::arguments(NOT_UNIFIED));
     }
     let files = files.into_iter().map(|(file, is_relative)| relative_to(trees.as_ref().filter(|_| !is_relative), file));
     Ok(ExactDiff { files: files.collect(), without_content })
@@ -63,6 +67,12 @@ pub fn parse_exact(diff: &str) -> Result<ExactDiff> {
 
 fn opens_hunk(at: LineCursor) -> bool {
     at.starts_with("@@ -")
+}
+
+/// Under it, the patch is unreadable, or seems readable and has `=3D` for each `=`.
+fn is_encoding_header(line: &str) -> bool {
+    let headers = ["Content-Transfer-Encoding: quoted-printable", "Content-Transfer-Encoding: base64"];
+    headers.iter().any(|header| line.eq_ignore_ascii_case(header))
 }
 
 /// An editor may have taken its space. The version that follows then tells it from a removed "-".
@@ -80,7 +90,7 @@ fn names_without_content(line: &str) -> bool {
 /// Where a mail's patch starts. The message above it may quote a diff of its own.
 fn after_diffstat(mut at: LineCursor<'_>) -> Option<LineCursor<'_>> {
     loop {
-        let is_rule = at.line().filter(|line| !opens_commit(line))? == "---";
+        let is_rule = at.line().filter(|line| !opens_commit(line) && !is_encoding_header(line))? == "---";
         at.advance();
         while is_rule && at.starts_with(" ") && at.line()?.contains(" | ") {
             at.advance();
