@@ -9,6 +9,7 @@ mod detectors;
 mod file;
 mod finding;
 mod gate;
+mod moved;
 pub mod output;
 mod report;
 mod rows;

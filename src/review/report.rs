@@ -9,6 +9,7 @@ use super::change::ReviewedChange;
 use super::detectors::detect;
 use super::finding::{Finding, Severity, merged};
 use super::gate::QuoteGate;
+use super::moved::drop_moved_marks;
 use super::secrets::KnownSecrets;
 
 #[derive(Serialize)]
@@ -37,6 +38,7 @@ impl<'a> ReviewReport<'a> {
         let detector = if candidates.is_some() { "candidates" } else { "builtin" };
         if candidates.is_none() {
             findings.extend(change.for_detectors().flat_map(|file| detect(&file)));
+            drop_moved_marks(&mut findings, &change.files);
         }
         let (gate, secrets) = (QuoteGate::new(&change.files), KnownSecrets::in_files(change.files.values()));
         for mut candidate in candidates.unwrap_or_default() {

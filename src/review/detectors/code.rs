@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 
 use super::catches::EMPTY_CATCHES;
 use super::execution::{EVALS, SHELL_COMMANDS};
-use super::rules::{DYNAMIC_EVAL, EMPTY_CATCH, FOCUSED_TEST, Hit, Rule, SHELL_EXEC, SKIPPED_TEST, TLS_DISABLED};
+use super::rules::{
+    DYNAMIC_EVAL, EMPTY_CATCH, FOCUSED_TEST, Hit, Rule, SHELL_EXEC, SKIPPED_TEST, TLS_DISABLED, marks_test,
+};
 use super::sequence::{Match, Row, match_end};
 use super::skips::{FOCUSES, RemovedLines, SKIPS};
 use super::source::ChangedSource;
@@ -54,8 +56,7 @@ pub fn hits<'a>(source: &'a ChangedSource) -> Vec<Hit<'a>> {
                     continue;
                 }
                 seen.insert((hit.number, rule.name));
-                let marks_test = [SKIPPED_TEST.name, FOCUSED_TEST.name].contains(&rule.name);
-                if !marks_test
+                if !marks_test(rule.name)
                     || !removed.get_or_insert_with(|| RemovedLines::new(&source.file.removed)).accounts_for(&found)
                 {
                     hits.push(hit);

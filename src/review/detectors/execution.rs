@@ -53,7 +53,7 @@ pub const SHELL_COMMANDS: &[Row] = &[
     (JS, "shell : true", is_spawn_option),
     (RUST, "libc : : system|popen (", always),
     (GO, "C . system (", always),
-    (JAVA, "getRuntime ( ) . exec (", |it| !it.is_followed_by("new String [")),
+    (JAVA, "getRuntime ( ) . exec (", |it| !passes_array(it)),
     (C, "system|popen|_popen|_wsystem (", |it| it.calls_built_in() && !declares_parameter(it)),
     (C, "std : : system (", always),
     (PHP, "system|exec|shell_exec|passthru|popen (", |it| it.calls_built_in()),
@@ -80,6 +80,15 @@ fn runs_child_process(found: &Match) -> bool {
 
 fn is_spawn_option(found: &Match) -> bool {
     !found.is_followed_by(";") && ["spawn", "exec", "child_process"].into_iter().any(|it| found.source.mentions(it))
+}
+
+/// Java's `exec` also takes a program and its arguments, which are not split again.
+fn passes_array(found: &Match) -> bool {
+    let name = found.passage.word(found.tokens.end).to_ascii_lowercase();
+    let is_named_so = ["args", "argv", "array"].iter().any(|end| name.ends_with(end));
+    found.is_followed_by("new String [")
+        || found.is_followed_by("NAME . toArray")
+        || (is_named_so && found.is_followed_by("NAME ,|)"))
 }
 
 /// As in `FILE *popen(const char *, const char *)`.

@@ -20,7 +20,7 @@ mod tls;
 mod token;
 
 use self::rules::Hit;
-pub use self::rules::description;
+pub use self::rules::{SECRET, description, marks_test};
 pub use self::secrets::{MASK, hidden_ranges, redact};
 use self::source::ChangedSource;
 use super::file::ReviewedFile;

@@ -86,6 +86,10 @@ pub fn description(rule: &str) -> Option<&'static str> {
     ALL.iter().find(|it| it.name == rule).map(|it| it.description)
 }
 
+pub fn marks_test(rule: &str) -> bool {
+    [SKIPPED_TEST.name, FOCUSED_TEST.name].contains(&rule)
+}
+
 /// A place that a detector reports.
 pub struct Hit<'a> {
     pub rule: &'static Rule,

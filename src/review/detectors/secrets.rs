@@ -12,6 +12,7 @@ use crate::verify::is_test;
 
 /// How much of a token stays visible: enough for its issuer's prefix, and none of its secret part.
 const SHOWN_BYTES: usize = 4;
+const SUSPECT_REACH: usize = 40;
 pub const MASK: &str = "[redacted]";
 const PLACEHOLDERS: &str =
     "example xxxx your sample dummy fake placeholder changeme redacted password secret test 123456 abcdef";
@@ -24,6 +25,8 @@ enum Shape {
     Password,
     /// A line of a private key.
     KeyText,
+    /// A random-looking word soon after one such as `password`. It may as well be a hash, so it is only masked.
+    Suspect,
 }
 
 struct Secret {
@@ -63,7 +66,7 @@ pub fn hits<'a>(source: &'a ChangedSource) -> Vec<Hit<'a>> {
             let is_real = |secret: &Secret| match secret.shape {
                 Shape::Token => is_issued(&text[secret.hidden.clone()]),
                 Shape::Password => is_random(&text[secret.hidden.clone()]) && !is_made_up(),
-                Shape::KeyText => false,
+                Shape::KeyText | Shape::Suspect => false,
             };
             let found = secrets(text).into_iter().find(is_real).map(|secret| {
                 let what = if secret.shape == Shape::Token { "an access token" } else { "a password or key" };
@@ -88,7 +91,9 @@ fn secrets(line: &str) -> Vec<Secret> {
     );
     let passwords = pattern!(
         r#"(?xi-u) (?:password|passwd|secret|token|(?:api|access|secret|private)[_-]?key) ["']?\]?
-          (?: (?:\s*:\s*&?\w+)? \s*(?::=|=>|[:=])\s* ["'] ([!\#-&(-~]{8,}) ["'] | (?:=|:\ +) ([\w+/=-]{16,}) \s*$ )
+          (?: (?:\s*:\s*&?\w+|\ string)? \s*(?::=|=>|[:=])\s* [bru]? (?: "([!\#-~]{8,})" | '([!-&(-~]{8,})' )
+            | (?:=|:\ +) ([\w+/=-]{16,}) (?:\s*$|\s+\#) )
+        | \bBearer\ ([\w+/=.~-]{20,})
         | ://[\w.%-]*: ([\w.%+!~*=-]{6,}) @"#
     );
     // A key's text fills its line, or follows its header or an escaped line end.
@@ -107,13 +112,44 @@ fn secrets(line: &str) -> Vec<Secret> {
             let mut groups = captures.iter().flatten();
             let (Some(all), Some(value)) = (groups.next(), groups.next()) else { continue };
             let is_token = tokens.find(value.as_str()).is_some_and(|token| token.len() == value.len());
-            let kinds = character_kinds(value.as_str());
-            if !is_token && if shape == Shape::KeyText { kinds == 3 } else { !value.as_str().contains(['{', '<']) } {
+            let is_secret = match shape {
+                Shape::KeyText => character_kinds(value.as_str()) == 3,
+                _ => !is_template(value.as_str()),
+            };
+            if is_secret && !is_token {
                 found.push(Secret { shape, start: all.start(), hidden: value.range() });
             }
         }
     }
+    // Both lists are sorted, so one pass finds the suspects that are not known already.
+    found.sort_by_key(|secret| secret.hidden.start);
+    let mut known = Vec::from_iter(found.iter().map(|secret| secret.hidden.clone())).into_iter().peekable();
+    for hidden in suspects(line) {
+        while known.next_if(|range| range.end <= hidden.start).is_some() {}
+        if known.peek().is_none_or(|range| range.start >= hidden.end) {
+            found.push(Secret { shape: Shape::Suspect, start: hidden.start, hidden });
+        }
+    }
     found
+}
+
+fn suspects(line: &str) -> Vec<Range<usize>> {
+    let names = pattern!(r"(?i-u)pass|pwd|secret|token|credential|auth|login|(?:api|access|private)[_-]?key");
+    let name_ends = Vec::from_iter(names.find_iter(line).map(|name| name.end()));
+    if name_ends.is_empty() {
+        return Vec::new();
+    }
+    let follows_name = |at: usize| {
+        name_ends[..name_ends.partition_point(|&end| end <= at)].last().is_some_and(|end| at - end <= SUSPECT_REACH)
+    };
+    // A call's bracket is taken with its name, which is then not random.
+    let words = pattern!(r"(?-u)[\w+/~!@#$%^*-]{12,}\(?").find_iter(line);
+    words.filter(|word| follows_name(word.start()) && is_random(word.as_str())).map(|word| word.range()).collect()
+}
+
+/// As in `"${TOKEN}"` and `"<your-key>"`.
+fn is_template(value: &str) -> bool {
+    [('{', '}'), ('<', '>')].iter().any(|&(open, close)| value.contains(open) && value.contains(close))
 }
 
 /// The header of a private key on this line, if the key's text follows.

@@ -146,6 +146,7 @@ fn shell_commands_are_found() {
             "a.py def run(shell=True):\n    shell = True\n    platform.system()\n    run(x, shell=False)",
             "a.js db.exec(sql); pattern.exec(text); exec(pattern, text); execFile('ls', [x]);",
             "a.rs =|let mut c = Command::new (\"sh\");\nc.args([\n=|\"-c\",",
+            "A.java Runtime.getRuntime().exec(words.toArray(new String[0])); Runtime.getRuntime().exec(cmdArgs);",
             "a.go exec.Command(\"git\", \"-c\", setting)",
         ],
     );
@@ -174,6 +175,7 @@ fn unchecked_certificates_are_found() {
             "a.py jwt.decode(text, verify=False)\nif context.verify_mode == ssl.CERT_NONE: go()",
             "a.js if (options.rejectUnauthorized === false) go();",
             "a.go &tls.Config{InsecureSkipVerify: setting}",
+            "a.go &tls.Config{InsecureSkipVerify: true,\nVerifyConnection: pinned}",
         ],
     );
 }
@@ -250,6 +252,10 @@ fn a_secret_is_found_and_never_shown() {
         format!("# ghp_{body}"),
         format!("api_key = '{body}'"),
         format!("DB_PASSWORD={body}"),
+        format!("AWS_SECRET_ACCESS_KEY={body} # live"),
+        format!("password = b\"{body}'{{\""),
+        format!("var apiKey string = \"{body}\""),
+        format!("headers = {{'Authorization': 'Bearer {body}'}}"),
         format!("url = 'postgres://app:{body}@db/app'"),
         format!("key = '''{header}\n{}\n'''", noise(64)),
         format!("key = \"{header}\\n{}\\n\"", noise(64)),
@@ -264,6 +270,17 @@ fn a_secret_is_found_and_never_shown() {
         }
     }
     assert_eq!(redact(&format!("a = 'ghp_{body}';")), "a = 'ghp_[redacted]';");
+}
+
+#[test]
+fn what_may_be_a_secret_is_masked_though_it_is_not_reported() {
+    let lines = ["#define API_KEY \"*\"", "<password>*</password>", "get(auth=('me', '*'))", "x?token=*&a=1", "pwd: *"];
+    for line in lines {
+        assert_eq!(redact(&line.replace('*', &noise(14))), line.replace('*', MASK));
+    }
+    for line in ["token = sha256Hex2Base64(x)", "auth = OAuth2PasswordBearer", "from tokenizers import ByteLevelBPE"] {
+        assert_eq!(redact(line), line);
+    }
 }
 
 #[test]

@@ -19,7 +19,8 @@ pub const UNCHECKED_TLS: &[Row] = &[
     (RUST, "danger_accept_invalid_certs|danger_accept_invalid_hostnames ( true", always),
     (RUST, "set_verify ( .. SslVerifyMode : : NONE", always),
     (RUST, "ssl_verify_peer|ssl_verify_host ( false", always),
-    (GO, "InsecureSkipVerify :|= true", always),
+    // A config that brings its own check must turn the usual one off.
+    (GO, "InsecureSkipVerify :|= true", |it| !it.is_followed_by("... VerifyConnection|VerifyPeerCertificate")),
     (JAVA, "NoopHostnameVerifier|TrustAllStrategy|InsecureTrustManagerFactory . INSTANCE", is_not_import),
     (JAVA, "new NoopHostnameVerifier|TrustAllStrategy|AllowAllHostnameVerifier (", always),
     (JAVA, ". ALLOW_ALL_HOSTNAME_VERIFIER", is_not_import),

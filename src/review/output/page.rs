@@ -1,12 +1,13 @@
 //! A review as one HTML page. It has no script and loads nothing, and the templates escape all text.
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, html};
 use serde_json::Value;
 
+use crate::review::detectors::SECRET;
 use crate::review::finding::{Finding, Severity};
 use crate::review::report::ReviewReport;
 use crate::review::rows::DiffRow;
-use crate::text::visible;
+use crate::text::html_page;
 use crate::types::reply::{clipped, counted, prefix};
 
 const STYLE: &str = include_str!("page.css");
@@ -18,47 +19,35 @@ const TEXT_BYTES: usize = 8000;
 
 pub fn page(report: &ReviewReport) -> String {
     let title = &report.change.source.title;
-    let page = html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
-                title { "Review of " (title) }
-                style { (PreEscaped(STYLE)) }
-            }
-            body {
-                h1 { (report.summary()) }
-                p.origin {
-                    "Review of " (title) " · " (counted(report.added_lines, "added line")) " in a change to "
-                    (counted(report.change.files.len(), "file")) " · SHA-256 " (prefix(&report.diff_sha256, 12))
-                }
-                @for note in &report.notes { p.note { (note) } }
-                @if report.findings.is_empty() {
-                    p.empty { "Nothing was found on the added lines." }
-                } @else {
-                    @for severity in Severity::ALL {
-                        input #(severity.name()) type="checkbox" checked;
-                        label.(severity.name()) for=(severity.name()) { (report.count(severity)) " " (severity.name()) }
-                    }
-                }
-                main {
-                    @for finding in report.findings.iter().take(SHOWN) { (article(finding, report)) }
-                    (left_out(report.findings.len()))
-                }
-                @if !report.rejected.is_empty() {
-                    h2 { "Rejected" }
-                    p.origin { "These candidates did not pass the quote gate, and are not findings." }
-                    @for (candidate, reason) in report.rejected.iter().zip(&report.reasons).take(SHOWN) {
-                        (rejection(candidate, reason))
-                    }
-                    (left_out(report.rejected.len()))
-                }
+    let body = html! {
+        h1 { (report.summary()) }
+        p.origin {
+            "Review of " (title) " · " (counted(report.added_lines, "added line")) " in a change to "
+            (counted(report.change.files.len(), "file")) " · SHA-256 " (prefix(&report.diff_sha256, 12))
+        }
+        @for note in &report.notes { p.note { (note) } }
+        @if report.findings.is_empty() {
+            p.empty { "Nothing was found on the added lines." }
+        } @else {
+            @for severity in Severity::ALL {
+                input #(severity.name()) type="checkbox" checked;
+                label.(severity.name()) for=(severity.name()) { (report.count(severity)) " " (severity.name()) }
             }
         }
+        main {
+            @for finding in report.findings.iter().take(SHOWN) { (article(finding, report)) }
+            (left_out(report.findings.len()))
+        }
+        @if !report.rejected.is_empty() {
+            h2 { "Rejected" }
+            p.origin { "These candidates did not pass the quote gate, and are not findings." }
+            @for (candidate, reason) in report.rejected.iter().zip(&report.reasons).take(SHOWN) {
+                (rejection(candidate, reason))
+            }
+            (left_out(report.rejected.len()))
+        }
     };
-    visible(&page.into_string())
+    html_page(&format!("Review of {title}"), STYLE, &body)
 }
 
 fn left_out(count: usize) -> Markup {
@@ -66,7 +55,9 @@ fn left_out(count: usize) -> Markup {
 }
 
 fn article(finding: &Finding, report: &ReviewReport) -> Markup {
-    let rows = report.change.files.get(&finding.file).map_or(&[][..], |file| file.around(finding.line, ROWS_AROUND));
+    // The lines beside a secret often hold others, in shapes that nothing knows.
+    let reach = if finding.rule == SECRET.name { 0 } else { ROWS_AROUND };
+    let rows = report.change.files.get(&finding.file).map_or(&[][..], |file| file.around(finding.line, reach));
     html! {
         article.(finding.severity.name()) {
             h3 { (finding.file) ":" (finding.line) }
