@@ -31,6 +31,7 @@ use crate::types::reply::counted;
 use crate::types::session_name::SessionName;
 
 const STDIN: &str = "-";
+const STDOUT: [&str; 3] = ["-", "/dev/stdout", "/dev/fd/1"];
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("change").required(true).args(["diff", "repo", "session"])))]
@@ -141,7 +142,7 @@ impl ReviewArguments {
         }
         let optional = [&self.sarif, &self.github, &self.parts].into_iter().flatten();
         let all: Vec<_> = [&self.output, &self.html].into_iter().chain(optional).map(Utf8PathBuf::as_path).collect();
-        if all.iter().any(|path| *path == STDIN) {
+        if all.iter().any(|path| STDOUT.contains(&path.as_str())) {
             return Err(bad("stdout always carries the JSON, so an output must be a file; /dev/null discards it"));
         }
         outputs::check(&all, &inputs).map_err(|fault| bad(format_args!("{fault}. Name another file.")))
@@ -166,6 +167,7 @@ impl ReviewArguments {
         let mut change = source.and_then(ReviewedChange::read).map_err(bad)?;
         if self.candidates.is_none() {
             change.load_wholes(&git, &branch).map_err(bad)?;
+            change.load_text_taken_for_binary(&git, &branch).map_err(bad)?;
         }
         Ok(change)
     }

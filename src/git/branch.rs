@@ -7,7 +7,8 @@ use super::revision::{CommitId, check_spelling};
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::limits::MIB;
 
-const OPTIONS: [&str; 5] = ["--patch", "--find-renames", "--no-ext-diff", "--no-textconv", "--no-color"];
+const OPTIONS: [&str; 6] =
+    ["--patch", "--ignore-submodules=none", "--find-renames", "--no-ext-diff", "--no-textconv", "--no-color"];
 /// Together these stay within git's limit on output.
 const FILE_BYTES: usize = MIB;
 const FILES_AT_ONCE: usize = 60;
@@ -42,11 +43,11 @@ impl BranchChange {
         git.bytes(&[&["-c", &attributes, "diff"][..], &OPTIONS, &[&self.merge_base, self.head.as_str(), "--"]].concat())
     }
 
-    /// What those of `paths` that are not large hold at the head.
-    pub fn contents(&self, git: &GitProgram, paths: &[&str]) -> Result<BTreeMap<String, Vec<u8>>> {
+    /// What those of `paths` that are not large hold at `commit`.
+    pub fn contents(git: &GitProgram, commit: &str, paths: &[&str]) -> Result<BTreeMap<String, Vec<u8>>> {
         let (mut contents, mut bytes) = (BTreeMap::new(), 0);
         for paths in paths.chunks(FILES_AT_ONCE) {
-            let listed = git.text(&[&["ls-tree", "-z", "--long", self.head.as_str(), "--"], paths].concat())?;
+            let listed = git.text(&[&["ls-tree", "-z", "--long", commit, "--"], paths].concat())?;
             let blobs: Vec<_> = listed.split('\0').filter_map(small_blob).collect();
             bytes += blobs.iter().map(|(.., size)| size).sum::<usize>();
             if blobs.is_empty() || bytes > ALL_FILES_BYTES {

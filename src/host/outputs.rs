@@ -9,7 +9,7 @@ use super::spellings;
 
 /// Says why not all of `outputs` can be written without harm to each other or to `inputs`.
 pub fn check(outputs: &[&Utf8Path], inputs: &[&Utf8Path]) -> Result<(), String> {
-    let files: Vec<_> = outputs.iter().copied().filter(|path| !path.starts_with("/dev")).collect();
+    let files: Vec<_> = outputs.iter().copied().filter(|path| !is_stream(path)).collect();
     for (index, &path) in files.iter().enumerate() {
         let folder = path.parent().filter(|folder| *folder != "").unwrap_or(".".into());
         let fault = if path.is_symlink() {
@@ -31,6 +31,11 @@ pub fn check(outputs: &[&Utf8Path], inputs: &[&Utf8Path]) -> Result<(), String> 
         return Err(format!("cannot write {path}: {fault}"));
     }
     Ok(())
+}
+
+/// Such as /dev/null, or the pipe that a shell gives for `>(command)`.
+fn is_stream(path: &Utf8Path) -> bool {
+    path.parent().is_some_and(|folder| ["/dev", "/dev/fd", "/proc/self/fd"].contains(&folder.as_str())) && path.exists()
 }
 
 fn is_same_file(one: &Utf8Path, other: &Utf8Path) -> bool {

@@ -58,7 +58,7 @@ impl<'a> ReviewReport<'a> {
             schema_version: 1,
             diff_sha256: change.sha256(),
             added_lines: change.added_lines(),
-            notes: notes.iter().chain(&change.source.notes).map(|note| secrets.mask(note)).collect(),
+            notes: notes.iter().chain(&change.notes()).map(|note| secrets.mask(note)).collect(),
             findings,
             rejected,
             reasons,

@@ -117,6 +117,13 @@ fn followed_by(earlier: Vec<DiffRow>, hunks: Vec<ExactHunk>) -> Option<Vec<DiffR
     Some(rows)
 }
 
+/// The rows of a whole file's change.
+pub fn compared(old: &str, new: &str) -> Vec<DiffRow> {
+    let rows = |kind, text: &str| Vec::from_iter(text.lines().map(|it| DiffRow { kind, number: 1, text: it.into() }));
+    let all = [rows(LineKind::Removed, old), rows(LineKind::Added, new)].concat();
+    if all.is_empty() { all } else { compared_again(&all) }
+}
+
 /// A line that one patch took out and another put back is no change.
 fn compared_again(hunk: &[DiffRow]) -> Vec<DiffRow> {
     let [old, new] = [LineKind::Added, LineKind::Removed].map(|other| {

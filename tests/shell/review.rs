@@ -92,6 +92,43 @@ fn a_repository_can_neither_run_a_program_nor_hide_its_code() {
 }
 
 #[test]
+fn code_that_git_takes_for_binary_is_reviewed_but_gets_no_comment() {
+    let wide = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
+    let bench = repository(&[("keep", "")]);
+    bench.put("wide.py", wide("\u{feff}eval(old)\r\n"));
+    commit(&bench, "base");
+    git(&bench.workspace, "checkout -q -b topic");
+    bench.put("wide.py", wide("\u{feff}eval(old)\r\neval(new)\r\n"));
+    bench.put("nul.js", "eval(x) // \0\n");
+    bench.put(".gitmodules", "[submodule \"sub\"]\npath = sub\nignore = all\n");
+    let gitlink = format!("update-index --add --cacheinfo 160000,{},sub", "1".repeat(40));
+    git(&bench.workspace, &format!("add -A\n{gitlink}\ncommit -qm change"));
+    let found = places(&bench, &["--repo", ".", "--base", "main"]);
+    assert_eq!(found, ["nul.js:1:dynamic-eval", "wide.py:2:dynamic-eval"]);
+    assert_eq!(parsed(&bench, "output")["notes"], json!(["These submodules were not reviewed: sub."]));
+    assert_eq!(parsed(&bench, "github")["comments"], json!([]));
+    assert_has(&written(&bench, "github"), "in wide.py, line 2");
+}
+
+#[test]
+fn a_skip_that_moves_to_another_file_is_not_new() {
+    let skipped = |name: &str| format!("@pytest.mark.skip\ndef test_{name}():\n    go()\n");
+    let removed =
+        format!("--- a/a.py\n+++ /dev/null\n@@ -1,3 +0,0 @@\n-{}\n", skipped("a").trim().replace('\n', "\n-"));
+    let bench = Bench::with(&[("d.diff", &(removed + &new_file("b.py", &(skipped("a") + &skipped("b")))))]);
+    assert_eq!(places(&bench, &["--diff", "d.diff"]), ["b.py:4:skipped-test"]);
+}
+
+#[test]
+fn a_file_that_github_would_not_load_gets_no_comment() {
+    for text in ["x\n".repeat(3001), "x".repeat(100_000)] {
+        let review = parsed(&gated(&new_file("a.py", &text), &[candidate(1, json!({}))], &[]), "github");
+        assert_eq!(review["comments"], json!([]));
+        assert_has(review["body"].as_str().unwrap(), "in a.py, line 1");
+    }
+}
+
+#[test]
 fn a_session_is_reviewed_as_it_stands_in_any_encoding() {
     let bench = Bench::new();
     bench.put("a.py", b"# le caf\xe9 est pr\xeat\nx = 1\n");
@@ -203,6 +240,8 @@ fn bad_input_is_named_and_nothing_is_written() {
         ("--diff d.diff --sarif ./review.json", "another output"),
         ("--diff d.diff --github d.diff", "also an input"),
         ("--diff d.diff --html link.html", "symlink"),
+        ("--diff d.diff --sarif /dev/stdout", "stdout always carries"),
+        ("--diff d.diff --sarif /dev/shm/no/r.sarif", "no folder /dev/shm/no"),
         ("--diff d.diff --base main", "cannot be used with"),
         ("--repo . --base=--output=x", "names no commit"),
         ("--session nobody", "no session nobody"),

@@ -1,5 +1,7 @@
 //! The body of one pull-request review. GitHub refuses all of it for one comment outside a hunk, or one long text.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
 use super::markdown::{fenced, plain};
@@ -18,15 +20,19 @@ const LABEL_BYTES: usize = 200;
 const FIX_BYTES: usize = 6000;
 /// A review with many more comments times out. The other findings are listed in its body.
 const COMMENTS: usize = 50;
+/// GitHub refuses a comment on a file whose diff it will not load. These are the lowest limits reported of it.
+const FILES: usize = 3000;
+const FILE_ROWS: usize = 3000;
+const FILE_BYTES: usize = 100_000;
 /// The unchanged lines that GitHub shows around a change, whatever our own diff shows.
 const CONTEXT: usize = 3;
 
 pub fn github(report: &ReviewReport) -> Value {
     let (mut comments, mut others) = (Vec::new(), Vec::new());
+    let listed = report.change.files.iter().take(FILES);
+    let open: BTreeMap<_, _> = listed.filter(|(path, file)| takes_comments(path, file)).collect();
     for finding in &report.findings {
-        // A path that is not UTF-8 cannot be spelled so that GitHub knows it.
-        let file = report.change.files.get(&finding.file).filter(|_| !finding.file.contains('\u{fffd}'));
-        match file.filter(|_| comments.len() < COMMENTS) {
+        match open.get(&finding.file).filter(|_| comments.len() < COMMENTS) {
             Some(file) => comments.push(comment(finding, file)),
             None => others.push(finding),
         }
@@ -36,6 +42,12 @@ pub fn github(report: &ReviewReport) -> Value {
         review["commit_id"] = json!(head);
     }
     review
+}
+
+fn takes_comments(path: &str, file: &FileRows) -> bool {
+    let bytes: usize = file.rows.iter().map(|row| row.text.len() + "+\n".len()).sum();
+    // A path that is not UTF-8 cannot be spelled so that GitHub knows it.
+    !path.contains('\u{fffd}') && file.unshown.is_none() && file.rows.len() <= FILE_ROWS && bytes <= FILE_BYTES
 }
 
 fn body(report: &ReviewReport, others: &[&Finding]) -> String {
