@@ -90,10 +90,13 @@ def test_a_fault_that_stops_the_suite_before_its_skips(changed):
     assert reviewed(changed, PROVABLE, test=[*UNITTEST, "--failfast"])[0]["proved"]
 
 
-def test_a_fix_may_not_skip_another_test(changed):
+@pytest.mark.parametrize("flags", [[], ["--failfast"]])
+def test_a_fix_may_not_skip_another_test(changed, flags):
     fix = {"old": "a + b\n\n\ndef double(n):\n    return n * 3"}
     fix["new"] = "exec('import unittest; raise unittest.SkipTest()')\n\n\ndef double(n):\n    return n * 2"
-    assert "skipped" in reviewed(changed, PROVABLE | {"fix": fix})[0]["unproved"]
+    two = PROVABLE["test"]["content"] + "\n    def test_zero(self):\n        pass\n"
+    claim = PROVABLE | {"fix": fix, "test": PROVABLE["test"] | {"content": two}}
+    assert "skipped" in reviewed(changed, claim, test=[*UNITTEST, *flags])[0].get("unproved", "")
 
 
 def test_an_old_failure_is_no_proof_when_the_first_run_was_cut_short(changed):

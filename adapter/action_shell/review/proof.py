@@ -144,7 +144,8 @@ class _Trial:
             raise NotProved(f"the suite does not pass after the fix ({_headline(fixed)})")
         # A fault that crashes the runner, as a panic does in Go, also keeps it from reaching the suite's usual skips.
         ran = _count(fixed, "passed", "failed")
-        if _count(fixed, "skipped") > _count(failing, "skipped") and ran < _count(failing, "passed", "failed"):
+        has_more_skips = _count(fixed, "skipped") > max(_count(run, "skipped") for run in (failing, self._baseline))
+        if has_more_skips and (not was_failing or ran < _count(failing, "passed", "failed")):
             raise NotProved("more tests are skipped after the fix")
         if ran <= _count(self._baseline, "passed", "failed"):
             raise NotProved("no more tests run with the test and the fix than without them")
