@@ -37,9 +37,12 @@ class Actor:
         (self.folder / "released").touch()
 
     def __call__(self, messages, tools):
-        if any(message["role"] == "assistant" for message in messages):
-            return Say("Done.").openai()
         id, do = re.search(r"<<(\S+) (\S+)>>", json.dumps(messages)).groups()
+        if any(message["role"] == "assistant" for message in messages):
+            if do.startswith("fix,"):
+                (self.folder / "fixed").touch()
+                os.kill(os.getpid(), signal.Signals[do.removeprefix("fix,")])
+            return Say("Done.").openai()
         is_released = (self.folder / "released").exists()
         if do == "wait" and not is_released:
             daemon = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(300)"], start_new_session=True)

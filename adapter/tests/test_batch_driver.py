@@ -17,6 +17,9 @@ from action_shell.batch import durable
 from action_shell.batch.budget import Budget
 from action_shell.batch.job import Job
 from action_shell.batch.local_pool import LocalPool
+from action_shell.batch.solving.cache import Cache
+from action_shell.batch.solving.checkpoint import Checkpoint
+from action_shell.batch.solving.slot import free_slot
 from action_shell.batch.store import Store
 from action_shell.batch.worker import Workers
 from action_shell.values import ShellError
@@ -68,6 +71,26 @@ def test_a_crash_costs_one_task(actor):
     assert a != b == c
 
 
+@pytest.mark.parametrize("ending", ["SIGKILL", "SIGSTOP"])
+def test_a_lost_attempt_keeps_its_diff_session_cost_and_command(actor, monkeypatch, ending):
+    has_hung = property(lambda _: 0 if ending == "SIGSTOP" and Path("fixed").exists() else 1000)
+    monkeypatch.setattr(Job, "hang_seconds", has_hung)
+    recover = Checkpoint.recover
+
+    def as_another_attempt_starts(checkpoint):
+        with free_slot(Cache(None, ""), None):
+            return recover(checkpoint)
+
+    monkeypatch.setattr(Checkpoint, "recover", as_another_attempt_starts)
+    batch([task("a", f"fix,{ending}")], "out", model=actor, caps=Caps(prices=PRICES))
+    lost = read_json("out/a/result.json")
+    assert (lost["class"], lost["cost"]) == ("infrastructure", 1)
+    assert "+    return a + b" in Path("out/a/patch.diff").read_text()
+    assert {"report.html", "session/journal.jsonl", "task.json"} <= set(lost["files"])
+    again = subprocess.run([sys.executable, *lost["reproduce"].split()[1:], "out/a"], capture_output=True, text=True)
+    assert "\nsolved: " in again.stdout, again.stderr
+
+
 def test_a_key_that_a_crash_prints_is_hidden(actor, monkeypatch):
     monkeypatch.setenv("SOME_API_KEY", "sk-0123456789")
     batch([task("a", "exit")], "out", model=actor)
@@ -81,6 +104,20 @@ def test_a_worker_that_ends_with_the_driver_leaves_its_task_to_do(actor, monkeyp
     with pytest.raises(KeyboardInterrupt):
         batch([task("a", "crash")], "out", model=actor)
     assert (actor.started(), classes()) == (["a"], [])
+
+
+@pytest.mark.parametrize("only", [(), "no_change"])
+def test_a_paid_attempt_that_a_shutdown_ends_is_counted_and_made_again(actor, monkeypatch, only):
+    next_outcome, options = LocalPool.next_outcome, {"model": actor, "caps": Caps(prices=PRICES)}
+    answers = iter([interrupt, lambda pool: next_outcome(pool, 120), lambda _: None])
+    if only:
+        batch([task("a", "idle")], "out", model=actor)
+    with monkeypatch.context() as patched:
+        patched.setattr(LocalPool, "next_outcome", lambda pool, _: next(answers)(pool))
+        with pytest.raises(KeyboardInterrupt):
+            batch([task("a", "fix,SIGKILL")], "out", only=only, **options)
+    result = batch([task("a")], "out", only=only, **options)
+    assert (result.all_solved, result.cost) == (True, 3)
 
 
 def test_a_hang_costs_one_task(actor, monkeypatch):
@@ -176,6 +213,15 @@ def test_more_attempts_add_to_those_that_are_there(actor):
     assert actor.started() == ["a"] * 3
     assert result.pass_at == pytest.approx({1: 1 / 3, 2: 2 / 3, 3: 1})
     assert (classes(), read_json("out/a/result.json")["attempt"]) == ([("a", "solved")], 2)
+
+
+def test_pass_at_k_leaves_out_our_own_trouble():
+    result = BatchResult(3)
+    result.add({"class": "infrastructure", "attempts": ["infrastructure"] * 2})
+    assert result.pass_at == {}
+    result.add({"class": "solved", "attempts": ["solved", "infrastructure"]})
+    result.add({"class": "solved", "attempts": ["solved", "flaky"]})
+    assert (result.pass_at, result.left_out) == ({1: 3 / 4, 2: 1}, 3)
 
 
 def test_pass_at_k_is_the_mean_over_tasks():

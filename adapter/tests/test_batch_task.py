@@ -23,6 +23,7 @@ from action_shell.batch.solving import steps
 from action_shell.batch.solving.cache import Cache
 from action_shell.batch.solving.git import Git
 from action_shell.batch.task import BatchTask
+from action_shell.review.reviewed_task import ReviewedTask
 from scripted import Say, call, playing
 from support import BUGGY, CHECKOUT, FIX, FIXED, SLOW, TEST_FILE, UNITTEST, cli, command, python, wait_for
 
@@ -208,6 +209,15 @@ def test_no_model_is_paid_for_a_task_whose_tests_cannot_run(attempt, monkeypatch
     model = playing()
     assert phrase in classed(attempt(test=test, using={"model": model}), "setup_failed").reason
     assert model.seen == []
+
+
+def test_a_review_that_cannot_start_is_not_a_flaky_test(attempt, monkeypatch):
+    def fails(*_):
+        raise OSError("too many open files")
+
+    monkeypatch.setattr(ReviewedTask, "_review", fails)
+    outcome = attempt(using={"model": playing(call("patch", FIX), DONE), "review": True})
+    assert "could not be reviewed" in classed(outcome, "infrastructure").reason
 
 
 def test_a_test_to_keep_that_failed_before_is_not_the_works_fault(attempt, workspace):

@@ -95,7 +95,7 @@ class Driver:
             # What has ended is paid for. But a shutdown signals the workers too, and that is no result.
             for outcome in chain([self._unsaved], iter(partial(pool.next_outcome, 0), None)):
                 if outcome and (outcome.class_ != "infrastructure" or outcome.cost):
-                    self._keep(outcome)
+                    self._keep(outcome, is_interrupted=outcome.class_ == "infrastructure")
             raise
         if self._full_disk and self._due:
             raise ShellError(f"{self._full_disk} disk is full; make room, and the same command carries on from here")
@@ -135,10 +135,12 @@ class Driver:
         pool.submit(job)
         return True
 
-    def _keep(self, outcome: Outcome) -> None:
+    def _keep(self, outcome: Outcome, *, is_interrupted: bool = False) -> None:
         key = (outcome.id, outcome.attempt)
         task, digest = self._running[key]
         notes: Json = {"model": self._model, "digest": digest, "round": self._selection.round}
+        if is_interrupted:  # it is stored for its cost, and made again
+            notes["interrupted"] = True
         if _blames_a_disk(outcome):
             notes["disk_full"] = True
         self._full_in_a_row = self._full_in_a_row + 1 if "disk_full" in notes else 0

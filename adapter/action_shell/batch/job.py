@@ -7,6 +7,8 @@ from typing import Protocol
 
 from .outcome import Outcome
 from .settings import TaskSettings
+from .solve import conclude
+from .solving.verdict import Verdict
 from .task import BatchTask
 
 _UNCAPPED_SECONDS = 6 * 3600
@@ -25,8 +27,10 @@ class Job:
         work = self.settings.caps.seconds or _UNCAPPED_SECONDS
         return 2 * self.settings.setup_seconds + work + _GRACE_SECONDS
 
-    def lost(self, reason: str, evidence: str = "") -> Outcome:
-        return Outcome(id=self.task.id, attempt=self.attempt, class_="infrastructure", reason=reason, evidence=evidence)
+    def lost(self, reason: str, evidence: str = "", so_far: Outcome | None = None) -> Outcome:
+        outcome = so_far or Outcome(id=self.task.id, attempt=self.attempt, class_="infrastructure")
+        conclude(self.task, self.settings, outcome, Verdict("infrastructure", reason, evidence))
+        return outcome
 
 
 class Pool(Protocol):

@@ -14,7 +14,7 @@ from ..values import Json
 from .outcome import CLASSES, REPORT_FILE
 from .progress import amount, duration, plain
 from .store import PATCH, RESULT
-from .tally import BatchResult
+from .tally import BatchResult, counted_attempts
 
 _PAGE_ROWS = 100
 _TEXT_CHARACTERS = 300
@@ -58,6 +58,8 @@ def _figures(tally: BatchResult) -> str:
         figures["cost"] = amount(tally.cost)
     if len(rates := tally.pass_at) > 1:
         figures |= {f"pass@{k}": f"{rate:.1%}" for k, rate in rates.items() if k in _SHOWN_K or k == len(rates)}
+        if tally.left_out:
+            figures["left out of pass@k"] = f"{tally.left_out:,}"
     items = "".join(f"<li><b>{value}</b>{label}" for label, value in figures.items())
     return f'<ul class="figures">{items}</ul>'
 
@@ -83,7 +85,7 @@ def _controls(tally: BatchResult) -> str:
 
 
 def _row(result: Json, columns: Iterable[str]) -> str:
-    seconds, cost, attempts = result.get("seconds") or 0, result.get("cost"), result["attempts"]
+    seconds, cost, attempts = result.get("seconds") or 0, result.get("cost"), counted_attempts(result)
     solved = attempts.count("solved")
     error = result.get("publication", {}).get("error")
     unpublished = f"<strong>Not published: {_text(error)}</strong>" if error else ""
@@ -93,7 +95,7 @@ def _row(result: Json, columns: Iterable[str]) -> str:
         "Reason": f"<td>{_text(result.get('reason', ''))}{unpublished}",
         "Time": f'<td data-n="{seconds:.2f}">{duration(seconds)}',
         "Cost": "<td>" if cost is None else f'<td data-n="{cost:g}">{amount(cost)}',
-        "Solved": f'<td data-n="{solved / len(attempts):g}">{solved} of {len(attempts)}',
+        "Solved": f'<td data-n="{solved / (len(attempts) or 1):g}">{solved} of {len(attempts)}',
     }
     return f"<tr>{''.join(cells[name] for name in columns)}<td>{_links(result)}\n"
 

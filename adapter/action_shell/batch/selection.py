@@ -36,19 +36,20 @@ class Selection:
             return [number for number, record in done.items() if self._was_cut_short(record)] + missing
         was_begun = any(record.get("round") == self.round for record in done.values())
         is_named = was_begun or (self._store.result(id) or {}).get("class") in self._only
-        # Trying a solved task's failed attempts again would only raise its pass@k. Our own trouble is no attempt.
-        again = [
-            number
-            for number, record in done.items()
-            if record["class"] in self._only
-            and (record.get("round") != self.round or self._was_cut_short(record))
-            and (is_named or record["class"] == "infrastructure")
-        ]
+
+        def is_due(record: Json) -> bool:
+            if record.get("round") == self.round:
+                return self._was_cut_short(record)
+            # Trying a solved task's failed attempts again would only raise its pass@k. Our own trouble is no attempt.
+            return record["class"] in self._only and (is_named or record["class"] == "infrastructure")
+
+        again = [number for number, record in done.items() if is_due(record)]
         return again + missing if is_named else again
 
     def _was_cut_short(self, attempt: Json) -> bool:
-        """By a limit of the batch that may be gone now, so that it says nothing of the task."""
-        return bool(attempt.get("disk_full") or attempt.get("cut_short_by_total", math.inf) < self._total_cost)
+        """By a shutdown, or a limit of the batch that may be gone now, so that it says nothing of the task."""
+        has_more_money = attempt.get("cut_short_by_total", math.inf) < self._total_cost
+        return bool(attempt.get("disk_full") or attempt.get("interrupted") or has_more_money)
 
     def is_complete(self, id: str, done: dict[int, Json]) -> bool:
         """Whether a task with nothing due has a result. `only` passes over those that are half done."""

@@ -8,14 +8,15 @@ import time
 import traceback
 from contextlib import suppress
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 from ..client.options import Options
 from .outcome import Outcome
 from .settings import TaskSettings
 from .solving.cache import Cache
+from .solving.checkpoint import Checkpoint, CheckpointHook
 from .solving.redaction import redact, without_credentials
-from .solving.session_files import journal_and_logs, report
 from .solving.set_up import set_up_tree, what_it_lacks
 from .solving.slot import Slot, free_slot
 from .solving.source import find_revision
@@ -32,14 +33,28 @@ _EVIDENCE_CHARACTERS = 64_000
 _SHORTEST_KEY_IN_A_PATCH = 16  # hiding a shorter value would more likely spoil a patch than keep a secret
 
 
-def solve(task: BatchTask, settings: TaskSettings, attempt: int = 1, *, patch: str | None = None) -> Outcome:
+def solve(
+    task: BatchTask,
+    settings: TaskSettings,
+    attempt: int = 1,
+    *,
+    patch: str | None = None,
+    on_checkpoint: CheckpointHook = lambda *_: None,
+) -> Outcome:
     """Raises nothing but Ctrl-C: any trouble is the outcome's class. A `patch` is judged in place of the recipes."""
     began = time.monotonic()
     outcome = Outcome(id=task.id, attempt=attempt, class_="infrastructure")
     try:
-        verdict = _attempt(task, settings, outcome, patch)
+        verdict = _attempt(task, settings, outcome, patch, on_checkpoint)
     except Exception as error:
         verdict = _verdict_on(error)
+    conclude(task, settings, outcome, verdict)
+    outcome.seconds = round(time.monotonic() - began, 3)
+    return outcome
+
+
+def conclude(task: BatchTask, settings: TaskSettings, outcome: Outcome, verdict: Verdict) -> None:
+    """Makes the outcome fit to be stored: with its class, a way to reproduce a failure, and no key."""
     outcome.class_ = verdict.class_
     outcome.reason, outcome.evidence = verdict.reason, verdict.evidence.strip() or verdict.reason
     if verdict.class_ != "solved":
@@ -49,21 +64,23 @@ def solve(task: BatchTask, settings: TaskSettings, attempt: int = 1, *, patch: s
     _redact(outcome, task)
     outcome.reason = " ".join(outcome.reason.split())[:_REASON_CHARACTERS]
     outcome.evidence = outcome.evidence[:_EVIDENCE_CHARACTERS]
-    outcome.seconds, outcome.test_seconds = round(time.monotonic() - began, 3), round(outcome.test_seconds, 3)
-    return outcome
+    outcome.test_seconds = round(outcome.test_seconds, 3)
 
 
-def _attempt(task: BatchTask, settings: TaskSettings, outcome: Outcome, patch: str | None) -> Verdict:
+def _attempt(
+    task: BatchTask, settings: TaskSettings, outcome: Outcome, patch: str | None, on_checkpoint: CheckpointHook
+) -> Verdict:
     cache = Cache(settings.cache, settings.run)
     with free_slot(cache, settings.options.get("binary")) as slot:
-        steps, lacks = None, ""
+        checkpoint, lacks = Checkpoint(outcome), ""
+        announce = partial(on_checkpoint, checkpoint, slot.lock)
         try:
             options = _options(task, settings, slot)
             revision = find_revision(task, cache, settings.private, settings.setup_seconds)
             outcome.base_commit, outcome.has_uncommitted = revision.commit, revision.has_uncommitted
             with set_up_tree(task, revision, settings, options, cache) as tree:
-                steps, lacks = Steps(task, settings, options, tree, slot, outcome), what_it_lacks(tree)
-                verdict = steps.run(cache, patch)
+                lacks = what_it_lacks(tree)
+                verdict = Steps(task, settings, options, tree, slot, checkpoint, announce).run(cache, patch)
             if revision.has_uncommitted:
                 verdict = replace(verdict, evidence=f"{verdict.evidence}\n\n{_UNCOMMITTED}")
         except Exception as error:
@@ -73,9 +90,7 @@ def _attempt(task: BatchTask, settings: TaskSettings, outcome: Outcome, patch: s
             verdict = replace(verdict, reason=reason, evidence=f"{verdict.evidence}\n\n{lacks}")
         if verdict.class_ != "solved" and shutil.disk_usage(slot.folder).free < _FULL_DISK_BYTES:
             verdict = Verdict("infrastructure", f"The disk of {cache.root} is full.", verdict.evidence)
-        for use, shell in steps.shells.items() if steps else ():
-            outcome.files |= report(shell) if use == "session" else {}
-            outcome.files |= journal_and_logs(shell, use) if verdict.class_ != "solved" else {}
+        checkpoint.gather_files(is_solved=verdict.class_ == "solved")
     return verdict
 
 

@@ -9,13 +9,14 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from multiprocessing import Pipe
+from multiprocessing.reduction import recv_handle
 from pathlib import Path
 
 from .job import Job
 from .outcome import Outcome
-from .solving.redaction import redact
+from .solving.checkpoint import Checkpoint
 
 _POLL_SECONDS = 0.2
 _EXIT_SECONDS = 30
@@ -52,22 +53,26 @@ class Worker:
     def run(self, job: Job, is_cancelled: Callable[[], bool]) -> Outcome:
         self._output.truncate(0)
         started = time.monotonic()
-        try:
-            self._connection.send(job)
-            # Counted in polls, not by the clock, which also runs while the machine sleeps.
-            waited = 0.0
-            while not self._connection.poll(_POLL_SECONDS):
-                waited += _POLL_SECONDS
-                if is_cancelled() or waited > job.hang_seconds:
-                    what = f"gave no result in {waited:.0f} s, and was stopped"
-                    break
-            else:
-                outcome: Outcome = self._connection.recv()
-                return outcome
-        except (EOFError, OSError):
-            what = ""
-        evidence = redact(self.close(), urls=(job.task.repo, *job.task.setup))
-        outcome = job.lost(f"The task's process {what or _ending(self._process.returncode)}.", evidence)
+        checkpoint, what, waited = None, "", 0.0
+        with ExitStack() as slot_locks:
+            with suppress(EOFError, OSError):
+                self._connection.send(job)
+                while not (is_cancelled() or waited > job.hang_seconds) or self._connection.poll():
+                    if not self._connection.poll(_POLL_SECONDS):
+                        # Counted in polls, not by the clock, which also runs while the machine sleeps.
+                        waited += _POLL_SECONDS
+                        continue
+                    message: Outcome | Checkpoint = self._connection.recv()
+                    if isinstance(message, Outcome):
+                        return message
+                    checkpoint, lock = message, recv_handle(self._connection)
+                    slot_locks.close()
+                    slot_locks.callback(os.close, lock)
+                what = f"gave no result in {waited:.0f} s, and was stopped"
+            printed = self.close()
+            remark = checkpoint.recover() if checkpoint and not is_cancelled() else ""
+        reason = f"The task's process {what or _ending(self._process.returncode)}. {remark}"
+        outcome = job.lost(reason, printed, checkpoint.outcome if checkpoint else None)
         outcome.seconds = round(time.monotonic() - started, 3)
         return outcome
 

@@ -13,9 +13,11 @@ import time
 import traceback
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from multiprocessing.reduction import send_handle
 from pathlib import Path
 
 from .solve import solve
+from .solving.checkpoint import Checkpoint
 
 _POLL_MILLISECONDS = 50
 _CLEAN_UP_SECONDS = 3
@@ -40,10 +42,15 @@ def main(descriptor: int) -> None:
 
 
 def _serve(connection: Connection) -> None:
+    def send(checkpoint: Checkpoint, lock: int) -> None:
+        with suppress(OSError):  # the driver has hung up, and the watcher is about to end us
+            connection.send(checkpoint)
+            send_handle(connection, lock, os.getppid())
+
     with suppress(EOFError, ConnectionError):
         while True:
             job = connection.recv()
-            connection.send(solve(job.task, job.settings, job.attempt))
+            connection.send(solve(job.task, job.settings, job.attempt, on_checkpoint=send))
 
 
 def _watch(child: int, descriptor: int) -> int:

@@ -54,6 +54,8 @@ def _report(result: BatchResult, out: str) -> None:
     print_line(f"{result.tasks} task{'s' * (result.tasks != 1)}: {', '.join(counts)}{cost}")
     if len(result.pass_at) > 1:
         print_line(", ".join(f"pass@{k} {share:.1%}" for k, share in result.pass_at.items()))
+        if result.left_out:
+            say(f"Attempts that pass@k leaves out: {result.left_out}. `--only infrastructure` makes them again.")
     if result.stopped:
         say(f"{result.stopped} Raise --max-total-cost to carry on.")
     elif left:

@@ -19,6 +19,7 @@ from .panel_run import PanelRun, Setting, part_bytes
 from .prompt import quoted
 from .result import Review
 
+NOT_REVIEWED = "The change could not be reviewed"
 _MOST_RETURNS = 2
 _FINDINGS_SHOWN = 20
 _AUTHOR_SHARES = 3
@@ -52,7 +53,7 @@ class ReviewedTask:
         try:
             review, reached_cap = self._review(attempt, diff)
         except (ValueError, OSError) as error:
-            raise RunEnded("failed", f"{verdict.summary} The change could not be reviewed: {error}") from error
+            raise RunEnded("failed", f"{verdict.summary} {NOT_REVIEWED}: {error}") from error
         self._last, attempt.result.review = (diff, review), review.to_dict()
         if reached_cap:
             raise RunEnded("budget_exhausted", f"{verdict.summary} {review_outcome(review)}")

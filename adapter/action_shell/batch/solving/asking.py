@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from dataclasses import replace
 
 from ...agent.coding_task import CodingTask
@@ -13,7 +14,7 @@ from ...agent.spec import named_models
 from ...client.shell import Shell
 from ...providers.model import Model
 from ...review.result import Review
-from ...review.reviewed_task import review_outcome
+from ...review.reviewed_task import NOT_REVIEWED, review_outcome
 from ..outcome import Outcome
 from ..settings import TaskSettings
 from .verdict import TaskEnded, Verdict
@@ -25,19 +26,28 @@ _MODEL_ERRORS = ("The model failed", "The model or its provider refused")
 class _Spending:
     """Hooks that keep the outcome's cost current, so that it is known however the attempt ends."""
 
-    def __init__(self, outcome: Outcome) -> None:
+    def __init__(self, outcome: Outcome, announce: Callable[[], None]) -> None:
         self._outcome = outcome
+        self._announce = announce
 
     def after_turn(self, _turn: int, usage: Usage) -> None:
         self._outcome.cost, self._outcome.turns = usage.cost, usage.turns
+        self._announce()
 
     def on_failure(self, _result: Result) -> None:
         """The outcome takes the place of the loop's own bundle."""
 
 
-def ask_model(shell: Shell, request: str, settings: TaskSettings, seconds: float | None, outcome: Outcome) -> Result:
+def ask_model(
+    shell: Shell,
+    request: str,
+    settings: TaskSettings,
+    seconds: float | None,
+    outcome: Outcome,
+    announce: Callable[[], None],
+) -> Result:
     task, caps = CodingTask(request, Verifier(strict=True)), replace(settings.caps, seconds=seconds)
-    models, hooks = _models(settings), _Spending(outcome)
+    models, hooks = _models(settings), _Spending(outcome, announce)
     result = run_task(shell, task, models, format=settings.format, caps=caps, review=settings.review, hooks=hooks)
     if result.review:
         outcome.files["review.json"] = json.dumps(result.review, indent=2).encode()
@@ -62,6 +72,8 @@ def cut_short(result: Result) -> Verdict | None:
         return Verdict("model_error", last, result.summary)
     if result.state == "failed" and result.summary.startswith("The shell failed"):
         raise TaskEnded("infrastructure", result.summary, result.summary)
+    if result.state == "failed" and NOT_REVIEWED in result.summary:
+        return Verdict("infrastructure", result.summary)
     return None
 
 

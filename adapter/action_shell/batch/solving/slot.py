@@ -14,8 +14,9 @@ from .cache import Cache, locked, remove
 
 
 class Slot:
-    def __init__(self, folder: Path, binary: StrPath | None) -> None:
+    def __init__(self, folder: Path, lock: int, binary: StrPath | None) -> None:
         self.folder = folder
+        self.lock = lock
         self.state = folder / "state"
         self._binary = binary
 
@@ -39,9 +40,9 @@ def free_slot(cache: Cache, binary: StrPath | None) -> Iterator[Slot]:
     with ExitStack() as stack:
         for number in itertools.count():
             with suppress(BlockingIOError):
-                stack.enter_context(locked(slots / f"{number}.lock", fcntl.LOCK_EX | fcntl.LOCK_NB))
+                lock = stack.enter_context(locked(slots / f"{number}.lock", fcntl.LOCK_EX | fcntl.LOCK_NB))
                 break
-        slot = Slot(slots / str(number), binary)
+        slot = Slot(slots / str(number), lock, binary)
         tidy = slot.folder / "tidy"
         # After a kill, the last attempt's commands may still be ending, so its folders are not used again.
         if not tidy.exists():

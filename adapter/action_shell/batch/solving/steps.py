@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -14,16 +14,17 @@ from ...agent.deadline import Deadline
 from ...agent.result import RunEnded
 from ...client.options import Options
 from ...values import ShellError
-from ..outcome import Outcome
 from ..settings import TaskSettings
 from ..task import BatchTask
 from .asking import ask_model, cut_short, with_review
 from .cache import Cache
+from .checkpoint import Checkpoint
 from .git import Git
 from .grading import APPLY, add_hidden_tests, apply_patch, grade
 from .judging import ask, flaky_in, judge, proved, run_gate
 from .recipes import follow_recipes
 from .redaction import redact
+from .session_files import StoredSession
 from .slot import Slot
 from .starting_run import beside_graded_start, beside_start, missing_runner, missing_tests
 from .task_shell import TaskShell
@@ -36,16 +37,22 @@ _TRIAL_SECONDS = 1  # a command that lacks its runner fails at once
 
 class Steps:
     def __init__(
-        self, task: BatchTask, settings: TaskSettings, options: Options, tree: Path, slot: Slot, outcome: Outcome
+        self,
+        task: BatchTask,
+        settings: TaskSettings,
+        options: Options,
+        tree: Path,
+        slot: Slot,
+        checkpoint: Checkpoint,
+        announce: Callable[[], None],
     ) -> None:
         self._task, self._settings, self._options = task, settings, options
-        self._tree, self._slot, self._outcome = tree, slot, outcome
+        self._tree, self._slot, self._outcome = tree, slot, checkpoint.outcome
+        self._sessions, self._announce = checkpoint.sessions, announce
         self._git = Git(settings.setup_seconds)
         self._has_names = bool(task.must_pass or task.must_keep)
         self._may_ask_model = bool(settings.model and task.task.strip())
         self._has_side_effects = False
-        self.shells: dict[str, TaskShell] = {}
-        """The last one for each fork."""
 
     def run(self, cache: Cache, given_patch: str | None = None) -> Verdict:
         """`given_patch` stands in for the recipes and the model."""
@@ -100,7 +107,7 @@ class Steps:
         self._outcome.solved_by, self._outcome.proof = "model", None
         cap = self._settings.caps.seconds
         left = cap and max(round(cap - deadline.elapsed(), 1), 0.1)
-        result = ask_model(shell, request, self._settings, left, self._outcome)
+        result = ask_model(shell, request, self._settings, left, self._outcome, self._announce)
         if verdict := cut_short(result):
             return verdict
         if not result.diff and (
@@ -165,7 +172,9 @@ class Steps:
     @contextmanager
     def _open(self, use: str, fork: Path, options: Options) -> Iterator[TaskShell]:
         with TaskShell(fork, **options) as shell:
-            self.shells[use] = shell
+            self._sessions[use] = StoredSession(shell.session, fork, {**options, "session": shell.session})
+            self._outcome.session = shell.session if use == "session" else self._outcome.session
+            self._announce()
             try:
                 yield shell
             finally:
@@ -175,7 +184,6 @@ class Steps:
     def _session(self, fork: Path, options: Options) -> Iterator[TaskShell]:
         """Leaves the diff so far in the outcome, however the work ends."""
         with self._open("session", fork, options) as shell:
-            self._outcome.session = shell.session
             if not shell.gates:
                 raise TaskEnded("setup_failed", _NO_TESTS)
             try:

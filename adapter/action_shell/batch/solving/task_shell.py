@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...client.options import Options
@@ -29,14 +28,6 @@ class TaskShell(Shell):
                 raise
             reason = f"The task's options or config were refused: {first_line(error.stderr)}"
             raise TaskEnded("setup_failed", reason, error.stderr) from error
-
-    @property
-    def folder(self) -> Path | None:
-        """Where its journal and logs are."""
-        return self._launch.session_folder(self.session)
-
-    def report_argv(self, out: Path) -> list[str]:
-        return self._launch.report_argv(self.session, out)
 
     def call(self, tool: str | ToolCall, arguments: object = None, *, stop: threading.Event | None = None) -> Event:
         return self._timed(super().call(tool, arguments, stop=stop))
