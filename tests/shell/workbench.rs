@@ -197,6 +197,11 @@ fn files_that_people_wrote_are_facts_too() {
     assert_has(&recalled(&mut shell, "ruled"), "a.txt:1 (not checked)");
     shell.ok("memory", save("new", "x", &[]));
     assert!(bench.text("notes/MEMORY.md").starts_with("Our own words.\n"));
+
+    let damaged = "\0\x01\x02\0\0\0Our own words.";
+    bench.put("notes/MEMORY.md", damaged);
+    assert_has(&shell.fails("binary", "memory", save("newer", "x", &[])), "mend MEMORY.md");
+    assert_eq!(bench.text("notes/MEMORY.md"), damaged);
 }
 
 #[test]

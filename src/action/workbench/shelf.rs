@@ -72,7 +72,7 @@ impl<'a> Shelf<'a> {
         let (file_name, content) = (format!("{name}.md"), fact.as_ref().map(Fact::to_file));
         let mut facts: Vec<Fact> = self.facts.iter().filter(|old| old.name != name).cloned().chain(fact).collect();
         facts.sort_by(|a, b| a.name.cmp(&b.name));
-        let index = index_text(self.text_of(INDEX_FILE).ok().as_deref(), &facts);
+        let index = index_text(self.old_index()?.as_deref(), &facts);
         let Some(folder) = &self.folder else {
             let notebook = self.context.desk.notebook.clone();
             return Ok(Plan::Notebook(NotebookChange { notebook, file_name, content, index, reply }));
@@ -82,6 +82,13 @@ impl<'a> Shelf<'a> {
         put(&mut draft, &folder.join(INDEX_FILE), Some(index))?;
         draft.notes.extend(reply.notes);
         Ok(Plan::Change(draft.finish(reply.output)))
+    }
+
+    /// Fails if it cannot be read, since people's own words in it would be lost.
+    fn old_index(&self) -> Result<Option<String>> {
+        let exists = self.file_names()?.iter().any(|name| name == INDEX_FILE);
+        let text = exists.then(|| self.text_of(INDEX_FILE)).transpose();
+        text.map_err(|failure| failure.within(format_args!("ask the user to mend {INDEX_FILE}")))
     }
 
     fn file_names(&self) -> Result<Vec<String>> {
