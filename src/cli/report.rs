@@ -76,10 +76,13 @@ impl Report {
             self.last_verdict = status;
         }
         let proof = event.data.proof();
-        if proof.is_some() || entry.commit.is_some() || self.by_commands.iter().any(is_numbered) {
+        let (command, by_commands) = match entry.during_command {
+            true => Default::default(),
+            false => (self.running.take(), std::mem::take(&mut self.by_commands)),
+        };
+        if proof.is_some() || entry.commit.is_some() || by_commands.iter().any(is_numbered) {
             self.proof = proof.map(|proof| (proof.to_owned(), event.output.clone()));
         }
-        let (command, by_commands) = (self.running.take(), std::mem::take(&mut self.by_commands));
         let is_notable = event.kind != EventKind::Ok || status.is_some() || proof.is_some() || entry.commit.is_some();
         if !is_notable && self.rows.len() >= FULL_ROWS {
             self.left_out += 1;
