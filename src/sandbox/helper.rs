@@ -1,4 +1,6 @@
 //! The helper process: reads a `RunSpec`, sets up the sandbox for its mode, and starts the command.
+//!
+//! A *spare* helper is started before its command is known. It makes the namespaces that its argument names, and waits.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Seek, Write};
@@ -20,8 +22,8 @@ pub const NAME: &str = "action-shell-helper";
 pub fn main() -> u8 {
     sys::close_inherited_descriptors();
     sys::prepare_helper_signals();
-    let Ok((control, spec)) = receive() else { return 1 };
-    if let Err(why) = run_in_mode(spec, &control) {
+    let Ok(control) = take_control() else { return 1 };
+    if let Err(why) = run(&control) {
         HelperMessage::Ended(Ending::SetupFailed(why)).send(&control);
     }
     // Taking namespaces down is slow, and the shell need not wait for that once they are empty.
@@ -32,12 +34,20 @@ pub fn main() -> u8 {
 }
 
 /// Moves the control socket off stdin, which the command inherits, to a descriptor that it does not.
-fn receive() -> io::Result<(UnixStream, RunSpec)> {
+fn take_control() -> io::Result<UnixStream> {
     let control = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
+    Ok(control)
+}
+
+fn receive(control: &UnixStream) -> Result<RunSpec, String> {
     let mut line = String::new();
-    BufReader::new(&control).read_line(&mut line)?;
-    Ok((control, serde_json::from_str(&line)?))
+    BufReader::new(control).read_line(&mut line).step("receive the job")?;
+    let spec: RunSpec = serde_json::from_str(&line).step("read the job")?;
+    if !spec.job.stdin.is_empty() {
+        give_input(&spec).step("prepare the input")?;
+    }
+    Ok(spec)
 }
 
 /// A file with no name, in place of a pipe, so that nothing waits for a command that does not read it.
@@ -51,14 +61,17 @@ fn give_input(spec: &RunSpec) -> io::Result<()> {
     Ok(rustix::stdio::dup2_stdin(file)?)
 }
 
-fn run_in_mode(spec: RunSpec, control: &UnixStream) -> Result<(), String> {
-    if !spec.job.stdin.is_empty() {
-        give_input(&spec).step("prepare the input")?;
+fn run(control: &UnixStream) -> Result<(), String> {
+    #[cfg(target_os = "linux")]
+    if let Some(argument) = std::env::args().nth(1) {
+        let namespaces = serde_json::from_str(&argument).step("read the argument")?;
+        return super::linux::run_in_namespaces(namespaces, || receive(control), control);
     }
+    let spec = receive(control)?;
     match spec.mode {
         EffectiveMode::None => run_unconfined(spec, control),
         #[cfg(target_os = "linux")]
-        EffectiveMode::Namespaces => super::linux::run_in_namespaces(spec, control),
+        EffectiveMode::Namespaces => super::linux::run_in_namespaces(spec.namespaces(), || Ok(spec), control),
         #[cfg(target_os = "linux")]
         EffectiveMode::Landlock => super::linux::run_under_landlock(spec, control),
         #[cfg(not(target_os = "linux"))]

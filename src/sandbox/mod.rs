@@ -9,6 +9,7 @@
 mod files;
 mod grants;
 mod helper;
+mod helper_handle;
 mod job;
 mod launch;
 #[cfg(target_os = "linux")]
@@ -38,8 +39,9 @@ use std::time::Duration;
 use camino::{Utf8Path, Utf8PathBuf};
 
 pub use self::grants::{Grant, GrantTable};
+pub use self::helper_handle::JobResult;
 pub use self::job::{EffectiveMode, Ending, Job, MountRule, ResourceLimits, Work};
-pub use self::launch::JobResult;
+use self::launch::SpareHelper;
 pub use self::log::CappedLog;
 pub use self::private_folder::PrivateFolder;
 pub use self::probe::Probe;
@@ -80,11 +82,13 @@ pub struct Sandbox {
     /// From the session's start. To count, they must be set before the first command.
     pub hints: ToolchainHints,
     grants: OnceCell<GrantTable>,
+    offline_grants: OnceCell<BTreeMap<Utf8PathBuf, Grant>>,
     choice: OnceCell<ModeChoice>,
     cache: OnceCell<Option<PrivateFolder>>,
     /// For a stand-in: what is shown in the workspace's place, or else where the real workspace is.
     stand_in: Option<StandInMount>,
     original: Option<Utf8PathBuf>,
+    spare: Option<SpareHelper>,
 }
 
 /// The mode in force, if any, and why each stronger one that was tried is not.
@@ -105,11 +109,18 @@ impl Sandbox {
             hints: ToolchainHints::read(jail, &settings),
             settings,
             grants: OnceCell::new(),
+            offline_grants: OnceCell::new(),
             choice: OnceCell::new(),
             cache: OnceCell::new(),
             stand_in: None,
             original: None,
+            spare: None,
         }
+    }
+
+    /// From now on, each run starts the helper of the next.
+    pub fn keep_spare_helper(&mut self) {
+        self.spare.get_or_insert_default();
     }
 
     /// Makes this the sandbox of a tree that stands in for the workspace of `real`. Call it before any command.
@@ -165,7 +176,8 @@ impl Sandbox {
     }
 
     fn try_mode(&self, mode: EffectiveMode) -> Result<(), String> {
-        match self.run(mode, Job::new(Work::Probe(Vec::new())), PROBE_TIME, &Never, &mut |_| ()).ending {
+        let spec = self.spec(&self.workspace, mode, Job::new(Work::Probe(Vec::new())));
+        match launch::run(spec, None, PROBE_TIME, &Never, &mut |_| ()).ending {
             Ending::Exited(0) => Ok(()),
             Ending::SetupFailed(why) => Err(why),
             other => Err(format!("a trial run ended as {other:?}")),
@@ -181,14 +193,14 @@ impl Sandbox {
         cancel: &dyn Cancel,
         output: &mut dyn FnMut(&[u8]),
     ) -> JobResult {
-        launch::run(|| self.spec(&self.workspace, mode, job), time, cancel, output)
+        launch::run(self.spec(&self.workspace, mode, job), self.spare.as_ref(), time, cancel, output)
     }
 
     /// Runs `job` with the workspace of `targets` in place of the real one, and returns what it printed.
     pub fn run_probes(&self, targets: &ProbeTargets, mode: EffectiveMode, job: Job) -> String {
         let mut printed = Vec::new();
-        let spec = || self.spec(&targets.workspace(), mode, job);
-        launch::run(spec, PROBE_TIME, &Never, &mut |bytes| printed.extend(bytes));
+        let spec = self.spec(&targets.workspace(), mode, job);
+        launch::run(spec, None, PROBE_TIME, &Never, &mut |bytes| printed.extend(bytes));
         String::from_utf8_lossy(&printed).into_owned()
     }
 
@@ -196,8 +208,12 @@ impl Sandbox {
         if let Some(original) = &self.original {
             stand_in::relocate(&mut job, original, workspace);
         }
-        let mut grants =
-            if mode == EffectiveMode::None { BTreeMap::new() } else { self.grants().for_command(job.network) };
+        let mut grants = match mode {
+            EffectiveMode::None => BTreeMap::new(),
+            // The resolver's files may lead somewhere else each time.
+            _ if job.network => self.grants().for_command(true),
+            _ => self.offline_grants.get_or_init(|| self.grants().for_command(false)).clone(),
+        };
         if let Some(Some(cache)) = self.cache.get() {
             grants.insert(cache.path().to_owned(), Grant::Write);
         }

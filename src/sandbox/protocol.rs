@@ -5,6 +5,7 @@ use std::io::{self, IoSlice, IoSliceMut, Write};
 use std::mem::MaybeUninit;
 use std::net::{SocketAddr, TcpListener};
 use std::os::fd::AsFd;
+use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixStream;
 
 use camino::Utf8PathBuf;
@@ -37,7 +38,26 @@ pub struct RunSpec {
     pub limits: ResourceLimits,
 }
 
+/// The part of a `RunSpec` that decides which namespaces are made. A spare helper gets it as its argument.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct NamespaceSpec {
+    pub is_foreign_root: bool,
+    pub shares_network: bool,
+    pub listen_at: Vec<SocketAddr>,
+}
+
 impl RunSpec {
+    pub fn namespaces(&self) -> NamespaceSpec {
+        let (is_foreign_root, listen_at) = (self.is_foreign_root(), self.listen_at.clone());
+        NamespaceSpec { is_foreign_root, shares_network: self.job.network, listen_at }
+    }
+
+    /// Whether we are root in another user's workspace, as is common in containers. Only a capability lets root write
+    /// there, and inside a user namespace that would not count for the other user's files.
+    pub fn is_foreign_root(&self) -> bool {
+        rustix::process::geteuid().is_root() && self.workspace.metadata().is_ok_and(|folder| folder.uid() != 0)
+    }
+
     /// The rules were worked out for the folder that the shell holds, so they would guard nothing in another.
     pub fn check_workspace(&self, opened: rustix::io::Result<rustix::fs::Stat>) -> Result<(), String> {
         let opened = Stat::from(opened.step("look at the workspace")?);

@@ -86,11 +86,69 @@ fn the_helpers_death_ends_a_namespace() {
     }
     let (bench, mut shell) = with_daemon("namespaces", &[]);
     start(&bench, &mut shell);
-    let helper = succeed(std::process::Command::new("pgrep").args(["-P", &shell.child.id().to_string()]));
-    let helper = rustix::process::Pid::from_raw(helper.trim().parse().unwrap()).unwrap();
-    rustix::process::kill_process(helper, rustix::process::Signal::KILL).unwrap();
+    helpers(&shell).into_iter().for_each(kill);
     wait_until(|| is_gone(&bench));
     assert_eq!(shell.receive()["code"], "io");
+}
+
+/// The shell's children that have not ended.
+fn helpers(shell: &Shell) -> Vec<i32> {
+    children(shell.child.id() as i32)
+}
+
+fn children(parent: i32) -> Vec<i32> {
+    let listed = std::process::Command::new("pgrep").args(["-P", &parent.to_string()]).output().unwrap().stdout;
+    let all = String::from_utf8(listed).unwrap();
+    all.lines().map(|id| id.parse().unwrap()).filter(|&id| is_running(id)).collect()
+}
+
+fn is_running(id: i32) -> bool {
+    fs::read_to_string(format!("/proc/{id}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
+}
+
+fn kill(id: i32) {
+    rustix::process::kill_process(rustix::process::Pid::from_raw(id).unwrap(), rustix::process::Signal::KILL).ok();
+}
+
+/// The spare helper and its process 1, once the last command's helper has ended.
+fn spare(shell: &Shell) -> [i32; 2] {
+    let is_spare = |id: i32| fs::read(format!("/proc/{id}/cmdline")).is_ok_and(|words| words.contains(&b'{'));
+    wait_until(|| matches!(helpers(shell)[..], [only] if is_spare(only) && children(only).len() == 1));
+    let helper = helpers(shell)[0];
+    [helper, children(helper)[0]]
+}
+
+#[test]
+fn a_spare_helper_confines_as_a_new_one_does_and_ends_with_the_shell() {
+    if !has_mode("namespaces") {
+        return;
+    }
+    let script = "grep -E '^(Cap|Seccomp|NoNewPrivs|SigBlk|SigIgn|NSpid|[UG]id)' /proc/$$/status\n\
+        cut -d' ' -f5,6 /proc/self/mountinfo; cut -d: -f1 /proc/net/dev; ls -A /proc/self/fd /tmp /dev/shm\n\
+        cat /proc/self/uid_map; touch /tmp/left /dev/shm/left";
+    let bench = Bench::with(&[("t.sh", script)]);
+    let mut shell = bench.shell(&["--test", "sh t.sh", "--sandbox", "namespaces", "--repeats", "none"]);
+    let view = |shell: &mut Shell| {
+        let event = shell.ok("test", json!({}));
+        assert_eq!(event["data"]["exit_code"], 0, "{event}");
+        shell.output("read", json!({"path": event["data"]["log"]}))
+    };
+    let under_new = view(&mut shell);
+    assert_shows(&under_new, &["Seccomp:\t2", "/proc ro"]);
+
+    let used = spare(&shell);
+    assert_eq!(view(&mut shell), under_new);
+    wait_until(|| !used.into_iter().any(is_running));
+
+    // One that has died is passed over.
+    let dead = spare(&shell);
+    kill(dead[0]);
+    wait_until(|| !dead.into_iter().any(is_running));
+    assert_eq!(view(&mut shell), under_new);
+
+    let last = spare(&shell);
+    shell.child.kill().unwrap();
+    wait_until(|| !last.into_iter().any(is_running));
 }
 
 #[test]

@@ -10,7 +10,7 @@ mod workspace;
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, Read};
-use std::os::unix::fs::{MetadataExt, symlink};
+use std::os::unix::fs::symlink;
 use std::os::unix::net::UnixStream;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -20,7 +20,7 @@ use rustix::thread::{self, CapabilitySet, CapabilitySets, UnshareFlags};
 use self::network::PrivateNetwork;
 use super::grants::Grant;
 use super::private_folder::PrivateFolder;
-use super::protocol::{HelperMessage, RunSpec};
+use super::protocol::{HelperMessage, NamespaceSpec, RunSpec};
 use super::setup_step::SetupStep;
 use super::{spawn, sys};
 use crate::jail::{Jail, Stat};
@@ -28,18 +28,25 @@ use crate::types::limits::EDIT_FILE_BYTES;
 use crate::types::path::RelPath;
 
 /// Three processes: the helper, which stays outside; process 1, which builds the root and supervises; the command.
-pub fn run_in_namespaces(mut spec: RunSpec, control: &UnixStream) -> Result<(), String> {
-    let is_foreign_root = is_root_in_foreign_workspace(&spec.workspace);
+/// Process 1 calls `spec` once the namespaces that hold nothing of the host are made. It may wait there for long.
+pub fn run_in_namespaces(
+    NamespaceSpec { is_foreign_root, shares_network, listen_at }: NamespaceSpec,
+    spec: impl FnOnce() -> Result<RunSpec, String>,
+    control: &UnixStream,
+) -> Result<(), String> {
     enter_namespaces(is_foreign_root)?;
-    let network = (!spec.job.network).then(PrivateNetwork::new).transpose()?;
+    let network = (!shares_network).then(PrivateNetwork::new).transpose()?;
     if let Some(init) = sys::fork().step("start process 1")? {
         if let Some(network) = network {
-            network.make(&spec.listen_at, control);
+            network.make(&listen_at, control);
         }
         // It can be reaped only once every process in its namespace is gone.
         return process::waitpid(Some(init), WaitOptions::empty()).map(drop).step("wait for process 1");
     }
     process::set_parent_process_death_signal(Some(Signal::KILL)).step("tie process 1 to the helper")?;
+    let mut spec = spec()?;
+    // Only now, so that the command sees the host's mounts and files as they are when it starts.
+    sys::unshare(UnshareFlags::NEWNS).step("create namespaces")?;
     let accepts_writes = root::build_and_enter(&spec)?;
     network.map(PrivateNetwork::join).transpose()?;
     if !accepts_writes {
@@ -63,19 +70,13 @@ pub fn run_under_landlock(mut spec: RunSpec, control: &UnixStream) -> Result<(),
     if spec.job.read_only {
         spawn::redirect_build_output(&mut spec.job, private_folder.path());
     }
-    let is_foreign_root = is_root_in_foreign_workspace(&spec.workspace);
+    let is_foreign_root = spec.is_foreign_root();
     spawn::run(&spec, control, || confine(&spec, is_foreign_root))
-}
-
-/// Whether we are root in another user's workspace, as is common in containers. Only a capability lets root write
-/// there, and inside a user namespace that would not count for the other user's files.
-fn is_root_in_foreign_workspace(workspace: &Utf8Path) -> bool {
-    process::geteuid().is_root() && workspace.metadata().is_ok_and(|folder| folder.uid() != 0)
 }
 
 fn enter_namespaces(is_foreign_root: bool) -> Result<(), String> {
     let (user, group) = (process::geteuid().as_raw(), process::getegid().as_raw());
-    let mut namespaces = UnshareFlags::NEWNS | UnshareFlags::NEWPID | UnshareFlags::NEWIPC;
+    let mut namespaces = UnshareFlags::NEWPID | UnshareFlags::NEWIPC;
     namespaces.set(UnshareFlags::NEWUSER, !is_foreign_root);
     sys::unshare(namespaces).step("create namespaces")?;
     if !is_foreign_root {
