@@ -8,7 +8,7 @@ use super::detect::{Markers, Project, settle_python};
 use super::folder::words_for_command;
 use super::invocation::Invocation;
 use super::memo::Memo;
-use super::mounts::ScopeFacts;
+use super::mounts::{ScopeFacts, SurveyMarks};
 use super::probe::ImportProbe;
 use super::project_files::ProjectFiles;
 use super::seen::SeenTests;
@@ -36,6 +36,7 @@ pub struct Commands {
     pub(super) seen: SeenTests,
     pub(super) scope: ScopeFacts,
     pub(super) history: TestHistory,
+    pub(super) marks: SurveyMarks,
     /// Of the last run, if it was asked for.
     pub(super) test_list: Option<TestList>,
     pub(super) quotes_source: bool,
@@ -65,6 +66,7 @@ impl Commands {
             quotes_source: false,
             scope: ScopeFacts::default(),
             history: TestHistory::default(),
+            marks: SurveyMarks::off(),
             jail,
             rules,
             settings,
@@ -76,9 +78,17 @@ impl Commands {
         Self { quotes_source, ..self }
     }
 
+    /// For a session, which runs many commands: each does work that spares the next. With `watches` false, every
+    /// survey reads the whole tree.
+    pub fn for_many_runs(mut self, watches: bool) -> Self {
+        self.sandbox.keep_spare_helper();
+        Self { marks: if watches { SurveyMarks::for_large_trees() } else { SurveyMarks::off() }, ..self }
+    }
+
     /// For when other shells' claims have changed what is protected.
     pub fn follow_rules(&mut self, rules: Arc<FileRules>) {
         self.rules = rules;
+        self.marks.clear();
     }
 
     pub fn settings(&self) -> &CommandSettings {

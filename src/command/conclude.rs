@@ -55,7 +55,7 @@ impl Commands {
 
     /// Surveys the workspace, and learns from what it finds.
     pub(super) fn survey(&mut self, input: &SurveyInput, is_made: impl Fn(&RelPath) -> bool) -> Result<Survey> {
-        let survey = self.scope.survey(input)?;
+        let survey = self.scope.survey(input, &mut self.marks)?;
         if let Some(news) = self.scope.news(&survey, is_made) {
             self.learn(Memo::Scope(news));
         }

@@ -9,6 +9,7 @@ mod doctor;
 mod environment;
 mod exec;
 mod folder;
+mod folder_marks;
 mod hints;
 mod hooks;
 mod invocation;

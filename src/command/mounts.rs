@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::folder_marks::FolderMarks;
 use crate::jail::{FileKind, Jail};
 use crate::policy::{Access, CONFIG_FILE_RULE, FileRules, is_git};
 use crate::sandbox::MountRule;
@@ -58,7 +59,15 @@ impl<'a> SurveyInput<'a> {
     }
 }
 
-#[derive(Default)]
+/// A survey passes over a folder in which an earlier one singled out nothing, for as long as its names stay the same.
+pub type SurveyMarks = FolderMarks<Uniform>;
+
+/// All that lies in a folder has this protection, in a run that is or is not approved. Nothing else about a run
+/// matters there: ignore files, reports and `ScopeFacts` bear only on paths that are singled out either way.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Uniform(Protection, bool);
+
+#[derive(Debug, Default, PartialEq)]
 pub struct Survey {
     /// Everything that is not simply open, and the exceptions inside those.
     protections: BTreeMap<RelPath, (Protection, FileKind)>,
@@ -78,8 +87,10 @@ enum Protection {
 }
 
 impl ScopeFacts {
-    pub fn survey(&self, input: &SurveyInput) -> Result<Survey> {
+    /// The `marks` must be from the same tree and rules.
+    pub fn survey(&self, input: &SurveyInput, marks: &mut SurveyMarks) -> Result<Survey> {
         let mut survey = Survey::default();
+        let mut round = marks.begin(input.jail);
         // The folders that lead to the entry in hand, and whether each has shown an entry yet.
         let mut ancestors = vec![(RelPath::root(), Protection::Open, false)];
         let mut seemed_empty = Vec::new();
@@ -90,29 +101,52 @@ impl ScopeFacts {
             leave(ancestors.drain(entry.path.names().count().min(ancestors.len())..));
             let Some((_, above, has_entries)) = ancestors.last_mut() else { return false };
             *has_entries = true;
-            let protection = self.protection(entry, *above, input);
-            if protection != *above || protection == Protection::OutOfScope || entry.kind == FileKind::Special {
+            if !round.count_entry() {
+                return false;
+            }
+            let access = input.rules.access(&entry.path, entry.kind == FileKind::Folder);
+            let protection = self.protection(entry, access, *above, input);
+            let is_singled_out =
+                protection != *above || protection == Protection::OutOfScope || entry.kind == FileKind::Special;
+            if is_singled_out {
                 survey.protections.insert(entry.path.clone(), (protection, entry.kind));
             }
-            survey.note_trusted(entry, protection, input.rules);
+            let is_trusted = survey.note_trusted(entry, protection, input.rules);
+            // What is shown to this run may be hidden from the next.
+            if is_singled_out || is_trusted || matches!(access, Access::Hidden(_)) {
+                round.exclude_above(&entry.path);
+            }
+            let holds_state = || input.state_folder.as_ref().is_some_and(|state| state.is_within(&entry.path));
+            let mark = Uniform(protection, input.approved);
             let enter = entry.kind == FileKind::Folder
                 && protection != Protection::Hidden
                 && !is_git_data(&entry.path)
+                && (!round.is_marked(&entry.path, &mark) || holds_state())
                 && !input.cancel.requested();
+            if enter {
+                round.enter(&entry.path, mark);
+            }
             ancestors.extend(enter.then(|| (entry.path.clone(), protection, false)));
             enter
         });
         leave(ancestors.drain(..));
         input.cancel.check()?;
+        if round.must_start_again() {
+            return self.survey(input, marks);
+        }
         // A command could make a folder unreadable for one survey, and readable again to get at what it hides.
         for folder in seemed_empty {
             match input.jail.folder(&folder).and_then(|folder| folder.list()) {
                 Ok(listing) if listing.entries.is_empty() => {}
                 Err(error) if folder.is_root() => return Err(Failure::io("list the workspace", error)),
-                Ok(_) if folder.is_root() => return self.survey(input),
-                _ => drop(survey.protections.insert(folder, (Protection::Hidden, FileKind::Folder))),
+                Ok(_) if folder.is_root() => return self.survey(input, marks),
+                _ => {
+                    round.exclude(&folder);
+                    survey.protections.insert(folder, (Protection::Hidden, FileKind::Folder));
+                }
             }
         }
+        round.finish();
         survey.hide_whole_folders(input);
         Ok(survey)
     }
@@ -136,11 +170,11 @@ impl ScopeFacts {
         self.held_folders.extend(news.held_folders);
     }
 
-    fn protection(&self, entry: &SurveyEntry, above: Protection, input: &SurveyInput) -> Protection {
+    fn protection(&self, entry: &SurveyEntry, access: Access, above: Protection, input: &SurveyInput) -> Protection {
         let (path, is_folder, is_link) = (&entry.path, entry.kind == FileKind::Folder, entry.kind == FileKind::Symlink);
         let is_locked =
             |access| matches!(access, Access::Protected(_)) || (matches!(access, Access::Ask(_)) && !input.approved);
-        match input.rules.access(path, is_folder) {
+        match access {
             _ if input.state_folder.as_ref() == Some(path) => Protection::Hidden,
             Access::Hidden(_) if input.shows(path, is_folder) => Protection::Locked,
             Access::Hidden(_) => Protection::Hidden,
@@ -271,14 +305,15 @@ impl Survey {
         }
     }
 
+    /// Returns whether it added any path.
     fn note_trusted(
         &mut self,
         SurveyEntry { path, kind, .. }: &SurveyEntry,
         protection: Protection,
         rules: &FileRules,
-    ) {
+    ) -> bool {
         if !matches!(protection, Protection::Locked | Protection::Hidden) {
-            return;
+            return false;
         }
         let is_submodule =
             || path.name() == "HEAD" && path.names().any(is_git) && path.names().any(|name| name == "modules");
@@ -288,8 +323,9 @@ impl Survey {
             }
             _ if is_git(path.name()) || rules.access(path, false) == CONFIG_FILE => self.trusted.push(path.clone()),
             Some(folder) if is_submodule() => self.trusted.extend(GIT_TRUSTS.map(|name| folder.join(name))),
-            _ => {}
+            _ => return false,
         }
+        true
     }
 }
 

@@ -50,7 +50,8 @@ impl Commands {
         let (jail, hints, mode) = (self.jail.clone(), self.sandbox.hints.clone(), self.mode()?);
         let mut masks = Vec::new();
         if mode == EffectiveMode::Namespaces {
-            masks = self.scope.survey(&SurveyInput::plain(&jail, &self.rules, tree))?.mount_rules(&self.rules)?;
+            let survey = self.scope.survey(&SurveyInput::plain(&jail, &self.rules, tree), &mut self.marks)?;
+            masks = survey.mount_rules(&self.rules)?;
             // A rule that keeps a model out of git's own files does not forbid asking git.
             let is_gits =
                 |path: &RelPath| path.names().any(is_git) || matches!(path.name(), ".gitignore" | ".gitattributes");

@@ -54,6 +54,8 @@ mod inotify {
         .union(WatchFlags::CLOSE_WRITE)
         .union(WatchFlags::ATTRIB)
         .union(WatchFlags::ONLYDIR);
+    /// Leaves out writes, so that a build does not fill the queue.
+    const NAME_EVENTS: WatchFlags = EVENTS.difference(WatchFlags::MODIFY.union(WatchFlags::CLOSE_WRITE));
     /// A writer that outpaces this many reads is not waited for.
     const EVENTS_PER_DRAIN: usize = 1 << 17;
 
@@ -81,9 +83,18 @@ mod inotify {
 
         /// Gives the same id for as long as it is the same folder. `None` if the kernel refuses.
         pub fn watch(&self, folder: &Folder) -> Option<WatchId> {
+            self.watch_for(folder, EVENTS)
+        }
+
+        /// As `watch`, but only for names that come or go, and for attributes.
+        pub fn watch_names(&self, folder: &Folder) -> Option<WatchId> {
+            self.watch_for(folder, NAME_EVENTS)
+        }
+
+        fn watch_for(&self, folder: &Folder, events: WatchFlags) -> Option<WatchId> {
             // The call takes only a name. This one leads to the handle's folder, whatever has moved since.
             let name = format!("/proc/self/fd/{}", folder.dir.as_raw_fd());
-            inotify::add_watch(&self.handles.as_ref()?.0, name, EVENTS).ok().map(WatchId)
+            inotify::add_watch(&self.handles.as_ref()?.0, name, events).ok().map(WatchId)
         }
 
         pub fn unwatch(&self, watch: WatchId) {
@@ -146,6 +157,10 @@ impl NullWatcher {
     }
 
     pub fn watch(&self, _: &super::folder::Folder) -> Option<WatchId> {
+        None
+    }
+
+    pub fn watch_names(&self, _: &super::folder::Folder) -> Option<WatchId> {
         None
     }
 

@@ -54,7 +54,7 @@ impl FileRules {
 
     /// The same rules, with what other shells hold now as protected. `None` if that makes no difference.
     pub fn with_reservations(&self, others: Reservations) -> Option<Self> {
-        if others.is_empty() && self.others.is_empty() {
+        if others == self.others || (others.is_empty() && self.others.is_empty()) {
             return None;
         }
         Some(Self { others, ..Self::new(&self.settings).expect("these settings were read before") })

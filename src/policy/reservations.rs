@@ -11,7 +11,7 @@ use crate::types::path::RelPath;
 use crate::types::session_name::SessionName;
 
 /// Whose a path is.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Reservation {
     /// Such as "claimed by session api-work".
     pub rule: String,
@@ -23,7 +23,7 @@ pub struct Reservation {
 }
 
 /// One `[owners]` table, as one agent sees it.
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub struct Ownership {
     agent: Option<String>,
     own: Option<Globs>,
@@ -31,7 +31,7 @@ pub struct Ownership {
 }
 
 /// What other running shells hold. Their workspaces may lie in ours, or hold it.
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub struct Reservations {
     workspace: Utf8PathBuf,
     claims: HashMap<Utf8PathBuf, Reservation>,

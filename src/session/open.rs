@@ -119,6 +119,7 @@ impl Session {
         let mut executor = Executor {
             tree: Tree::new(jail.clone(), policy.files.clone(), index),
             commands: Commands::new(jail.clone(), policy.files.clone(), commands, state.location())
+                .for_many_runs(index)
                 .quoting_source(policy.allows_freely("read")),
             committer: Committer::new(jail.clone(), name.clone(), folder.clone()),
             claims: Claims::new(state.clone(), name.clone(), jail.location(), policy.rules.files.agent.clone()),

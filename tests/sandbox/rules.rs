@@ -190,3 +190,24 @@ fn nothing_lasts_under_read_only() {
         assert_eq!(bench.tree(), before);
     }
 }
+
+#[test]
+fn what_appears_deep_in_a_large_ignored_folder_is_covered_at_once() {
+    let attempts = [
+        ("read", "need(open('deps/p7/lib/.env').read())"),
+        ("read-moved", "need(open('deps/p8/lib/.env').read())"),
+        ("append", "open('deps/p9/lib/kept', 'r+')"),
+        ("other", "append('deps/p9/lib/f0')"),
+    ];
+    let Some(bench) = bench(&[], &attempts) else { return };
+    bench.put(".gitignore", "deps/\n");
+    (0..2500).for_each(|number| drop(bench.put(&format!("deps/p{}/lib/f{}", number / 100, number % 100), "")));
+    let mut shell = under(&bench, "write = ['src/**']\nprotect = ['kept']");
+    assert_eq!(worked(&mut shell), "other");
+    bench.put("deps/p7/lib/.env", "secret");
+    bench.put("deps/p9/lib/kept", "");
+    assert_eq!(worked(&mut shell), "other");
+    std::fs::rename(bench.path("deps/p8"), bench.path("deps/old")).unwrap();
+    std::fs::rename(bench.path("deps/p7"), bench.path("deps/p8")).unwrap();
+    assert_eq!(worked(&mut shell), "other");
+}

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::command::commands::Commands;
-use crate::command::mounts::{ScopeFacts, SurveyInput};
+use crate::command::mounts::{ScopeFacts, SurveyInput, SurveyMarks};
 use crate::jail::Jail;
 use crate::policy::FileRules;
 use crate::sandbox::{EffectiveMode, Job, MountRule, Probe, ProbeTargets, Work};
@@ -32,7 +32,8 @@ pub fn mount_rules(
     tree: &Tree,
     shown: Option<&Globs>,
 ) -> Result<Vec<(RelPath, MountRule)>, String> {
-    let survey = ScopeFacts::default().survey(&SurveyInput { shown, ..SurveyInput::plain(jail, rules, tree) });
+    let input = SurveyInput { shown, ..SurveyInput::plain(jail, rules, tree) };
+    let survey = ScopeFacts::default().survey(&input, &mut SurveyMarks::off());
     survey.and_then(|survey| survey.mount_rules(rules)).map_err(|failure| failure.to_string())
 }
 

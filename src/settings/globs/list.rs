@@ -33,6 +33,12 @@ pub enum GlobMatch<'a> {
     None,
 }
 
+impl PartialEq for Globs {
+    fn eq(&self, other: &Self) -> bool {
+        self.written() == other.written()
+    }
+}
+
 impl Globs {
     /// Takes globs as `read_rules` gives them, or as a journal stored them.
     pub fn new(written: &[String]) -> Result<Self, BadGlob> {

@@ -1,9 +1,7 @@
 //! Asks each real runner to name every test. The sandbox needs the real binary, so these start the runner themselves.
 
-#![allow(clippy::disallowed_methods, clippy::disallowed_types)]
-
 #[allow(dead_code)]
-#[path = "../../tests/commands/samples.rs"]
+#[path = "../../../tests/commands/samples.rs"]
 mod samples;
 
 use std::process::Command;
@@ -11,9 +9,9 @@ use std::process::Command;
 use camino::Utf8Path;
 
 use self::samples::Sample;
-use super::project_files::{ProjectFiles, is_on_path};
-use super::recognise::recognise;
-use super::reports::naming;
+use crate::command::project_files::{ProjectFiles, is_on_path};
+use crate::command::recognise::recognise;
+use crate::command::reports::naming;
 use crate::jail::Jail;
 use crate::types::path::RelPath;
 use crate::verdict::{Parser, RunnerKind, TestOutcome, json_report};
