@@ -7,6 +7,7 @@ use std::ops::ControlFlow;
 use cap_std::fs::File;
 use memchr::{memchr, memrchr};
 
+use super::buffer::ReadBuffer;
 use crate::text::{self, Charset};
 use crate::types::limits::MIB;
 
@@ -42,7 +43,7 @@ pub enum BinaryFiles {
 
 /// Holds the buffer that one thread uses for file after file.
 #[derive(Default)]
-pub struct ChunkReader(Vec<u8>);
+pub struct ChunkReader(ReadBuffer);
 
 impl ChunkReader {
     /// Feeds `sink` the text of `file`, which had `size` when it was opened. False if it was skipped as binary.
@@ -54,7 +55,7 @@ impl ChunkReader {
         sink: &mut impl ChunkSink,
     ) -> io::Result<bool> {
         if self.0.len() != CHUNK_BYTES {
-            self.0 = vec![0; CHUNK_BYTES];
+            self.0 = ReadBuffer::zeroed(CHUNK_BYTES);
         }
         if let Some(raw) = self.whole(&mut file, size)? {
             if sink.rules_out(raw) {
@@ -111,7 +112,7 @@ impl ChunkReader {
                 }
                 Some(end) => (Chunk::Lines { bytes: &held[..end], ends_file }, end),
                 None if filled < LINE_BYTES => {
-                    buffer.resize(LINE_BYTES.min(filled * 4), 0);
+                    buffer.grow_to(LINE_BYTES.min(filled * 4));
                     kept = filled;
                     continue;
                 }

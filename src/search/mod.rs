@@ -3,6 +3,7 @@
 //! One walk serves both. It takes each folder from a `FolderSource`: the disk, or the index's copy of the tree, which
 //! also rules out files that cannot match. Hits always come from the real files.
 
+mod buffer;
 mod chunks;
 mod cursor;
 mod disk;
