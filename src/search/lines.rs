@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::VecDeque;
-use std::ops::{ControlFlow, Range};
+use std::ops::{AddAssign, ControlFlow, Range};
 
 use memchr::{memchr, memchr_iter, memrchr};
 
@@ -69,6 +69,13 @@ pub struct LineCollector<'a> {
 impl PageUsage {
     pub fn overfills(self, query: &SearchQuery) -> bool {
         self.hits > query.max || self.bytes > query.max_bytes
+    }
+}
+
+impl AddAssign for PageUsage {
+    fn add_assign(&mut self, more: Self) {
+        self.hits += more.hits;
+        self.bytes += more.bytes;
     }
 }
 

@@ -47,6 +47,8 @@ struct ParallelScan<'a> {
     /// Files from this position on are past the page. Zero after a cancel.
     end: AtomicUsize,
     work: AtomicU64,
+    /// What all of `found` would take of a page.
+    usage: Mutex<PageUsage>,
 }
 
 pub fn run(
@@ -59,7 +61,8 @@ pub fn run(
 ) -> Result<ScanResult> {
     let walk = Mutex::new((Walk::new(source, scope, from.map(|place| &place.path), cancel), 0));
     let (jail, end) = (&*scope.disk.jail, AtomicUsize::new(usize::MAX));
-    let scan = ParallelScan { jail, query, from, cancel, walk, found: Mutex::default(), end, work: AtomicU64::new(0) };
+    let (found, work, usage) = Default::default();
+    let scan = ParallelScan { jail, query, from, cancel, walk, found, end, work, usage };
     thread::scope(|threads| {
         let mut helpers = None;
         scan.work(pattern, &mut |bytes| {
@@ -147,9 +150,14 @@ impl ParallelScan<'_> {
         usage.bytes += collector.lines.len() * (path.as_str().len() - 1);
         let mut found = locked(&self.found);
         found.insert(position, ((path, collector.lines), usage));
+        let mut all = locked(&self.usage);
+        *all += usage;
+        if !all.overfills(self.query) {
+            return;
+        }
         let (mut total, mut count) = (PageUsage::default(), 0);
         let last = found.iter().find(|(_, ((_, lines), usage))| {
-            total = PageUsage { hits: total.hits + usage.hits, bytes: total.bytes + usage.bytes };
+            total += *usage;
             count += lines.len();
             total.overfills(self.query) && count > 1
         });
