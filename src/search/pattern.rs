@@ -90,7 +90,7 @@ impl Pattern {
             finder: builder.build(source).map_err(bad_regex)?,
             exact: None,
             prefilter: None,
-            gram_query: GramQuery::of(&without_line_breaks(syntax)),
+            gram_query: GramQuery::of(&without_line_breaks(syntax)).map(GramQuery::for_one_run),
             is_ascii: false,
             is_literal: !query.regex,
             is_anchored: true,

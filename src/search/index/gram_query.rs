@@ -30,6 +30,28 @@ impl GramQuery {
     pub fn of(pattern: &Hir) -> Option<Self> {
         GramQueryBuilder::after(vec![String::new()], pattern)
     }
+
+    /// Asks for only the most telling run of known text in each alternative. A large file has many sketches, and the
+    /// runs of a match across lines need not lie in the same one.
+    pub fn for_one_run(self) -> Self {
+        match self {
+            Self::Bits(_) => self,
+            Self::All(clauses) => {
+                let best = clauses.into_iter().map(Self::for_one_run).max_by_key(Self::fewest_bits);
+                best.unwrap_or(Self::Bits(Vec::new()))
+            }
+            Self::Any(clauses) => Self::Any(clauses.into_iter().map(Self::for_one_run).collect()),
+        }
+    }
+
+    /// How many bits a sketch needs to pass.
+    fn fewest_bits(&self) -> usize {
+        match self {
+            Self::Bits(hashes) => hashes.len(),
+            Self::All(clauses) => clauses.iter().map(Self::fewest_bits).sum(),
+            Self::Any(clauses) => clauses.iter().map(Self::fewest_bits).min().unwrap_or(0),
+        }
+    }
 }
 
 impl GramQueryBuilder {

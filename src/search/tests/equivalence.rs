@@ -132,3 +132,11 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_match_across_lines_may_span_the_sketches_of_a_large_file() {
+    let text = format!("first_marker\n{}last_marker\n", "0\n".repeat(300_000));
+    let workspace = Workspace::new(&[("large", &text)]);
+    let query = SearchQuery { multiline: true, files_only: true, ..regex("(?s)first_marker.*last_marker") };
+    assert_eq!(workspace.indexed(IndexSettings::default()).found(&query).output, "large\n");
+}
