@@ -21,7 +21,7 @@ class Target:
     met: bool
 
     @staticmethod
-    def faster(work: str, ours: float, peer_name: str, peer: float, times: int) -> "Target":
+    def faster(work: str, ours: float, peer_name: str, peer: float, times: float) -> "Target":
         ratio = peer / ours
         return Target(work, span(ours), f"{peer_name}: {span(peer)}", factor(ratio), factor(times), ratio >= times)
 

@@ -50,11 +50,14 @@ def measure(binary: Path, rounds: int, targets: list[Target], sections: list[str
 
     version = " ".join(ripgrep("--version")[1].split()[:2])
     scan, ready, peak = theirs.of(FIRST), ours.of("ready"), max(ours["peak"])
-    targets.append(Target.faster("First search, with the process's start", ours.of(FIRST), version, scan, 1))
+    targets.append(Target.faster("First search, with the process's start", ours.of(FIRST), version, scan, 1.2))
     for work, queries, times in (("with", WITH_A_LITERAL, 100), ("with no", WITHOUT_A_LITERAL, 1)):
         our_mean, their_mean = (geometric_mean(map(side.of, queries)) for side in (ours, theirs))
         work = f"Later searches {work} literal text (geometric mean of {len(queries)})"
         targets.append(Target.faster(work, our_mean, version, their_mean, times))
+    slowest = max(WITH_A_LITERAL, key=lambda query: ours.of(query) / theirs.of(query))
+    work = f"The slowest later search with literal text, `{slowest.pattern}`"
+    targets.append(Target.faster(work, ours.of(slowest), version, theirs.of(slowest), 40))
     scans = f"{ready / scan:.1f} scans"
     targets.append(Target("Index ready", span(ready), f"one scan: {span(scan)}", scans, "10 scans", ready <= 10 * scan))
     targets.append(Target("Peak memory with the index", size(peak), "", "", "200 MiB", peak <= 200 * MIB))
