@@ -158,7 +158,14 @@ fn no_part_of_a_joined_diff_is_passed_over() {
         "\x1b[1m--- a/g\x1b[m\n\x1b[1m+++ b/g\x1b[m\n\x1b[36m@@ -0,0 +1 @@\x1b[m\n\x1b[32m+\x1b[m\x1b[32mb\x1b[m\n";
     assert_eq!(added(format!("{coloured}\u{feff}{plain}")), ["f:1:a", "g:1:b"]);
     assert_eq!(added(plain.replace("+a", "+\x1b[1ma")), ["f:1:\x1b[1ma"]);
+    assert_eq!(added(format!("Fix it\n\ndiff -u made this.\n\n{plain}")), ["f:1:a"]);
+    let mercurial = read(format!("diff -r 12ab img/a.png\nBinary file img/a.png has changed\n{plain}")).unwrap();
+    assert!(mercurial.notes()[0].contains("img/a.png"));
     for (start, fault) in [
+        ("1c1\n< a\n---\n> b\n".to_owned(), "not a unified diff"),
+        (format!("{MAIL}{STAT}{plain}-- \n2.47.3\n\ndiff -r old/g new/g\n0a1\n> b\n"), "not a unified diff"),
+        ("diff -re old/g new/g\n0a\nb\n.\n".to_owned(), "not a unified diff"),
+        ("* 12ab x\n| diff --git a/g b/g\n".to_owned(), "not a unified diff"),
         ("Only in new: h\ndiff -r old/g new/g\n0a1\n> b\n".to_owned(), "not a unified diff"),
         (MAIL.replace("Subject: x", "Content-Transfer-Encoding: base64") + "K2IK\n" + MAIL, "git am"),
         (MAIL.replace("Subject: x", "Content-Transfer-Encoding: quoted-printable") + STAT, "git am"),

@@ -25,7 +25,7 @@ enum Shape {
     Password,
     /// A line of a private key.
     KeyText,
-    /// A random-looking word soon after one such as `password`. It may as well be a hash, so it is only masked.
+    /// A word soon after one such as `password`. It may as well be a hash or a name, so it is only masked.
     Suspect,
 }
 
@@ -98,6 +98,8 @@ fn secrets(line: &str) -> Vec<Secret> {
     );
     // A key's text fills its line, or follows its header or an escaped line end.
     let key_text = pattern!(r#"(?-u)(?:^[\s"'+]*|\\n|KEY----- ?)([A-Za-z0-9+/]{40,}=*)"#);
+    // As in YAML or a .env file, where a password has no quotes and may be short.
+    let settings = pattern!(r"(?i-u)(?:password|passwd|pwd)(?:=|: +)([\w!@#$%^&*+-]{6,})(?:\s*$|\s+#)");
     let mut found = Vec::new();
     for token in tokens.find_iter(line) {
         found.push(Secret {
@@ -106,7 +108,7 @@ fn secrets(line: &str) -> Vec<Secret> {
             hidden: token.start() + SHOWN_BYTES..token.end(),
         });
     }
-    for (shape, regex) in [(Shape::Password, passwords), (Shape::KeyText, key_text)] {
+    for (shape, regex) in [(Shape::Password, passwords), (Shape::KeyText, key_text), (Shape::Suspect, settings)] {
         // Most lines match nothing, and to learn that needs no captures.
         for captures in regex.is_match(line).then(|| regex.captures_iter(line)).into_iter().flatten() {
             let mut groups = captures.iter().flatten();
@@ -114,6 +116,9 @@ fn secrets(line: &str) -> Vec<Secret> {
             let is_token = tokens.find(value.as_str()).is_some_and(|token| token.len() == value.len());
             let is_secret = match shape {
                 Shape::KeyText => character_kinds(value.as_str()) == 3,
+                Shape::Suspect => {
+                    !value.as_str().starts_with('$') && value.as_str().contains(|it: char| it.is_ascii_digit())
+                }
                 _ => !is_template(value.as_str()),
             };
             if is_secret && !is_token {

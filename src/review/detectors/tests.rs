@@ -157,6 +157,8 @@ fn unchecked_certificates_are_found() {
     expect(
         &["tls-disabled"],
         &[
+            "a.go &tls.Config{InsecureSkipVerify: true, VerifyConnection: nil}",
+            "a.go a := &tls.Config{InsecureSkipVerify: true}\nb := &tls.Config{VerifyConnection: pinned}",
             "a.py requests.get(\n    address,\n    verify=False,\n)",
             "a.py session.verify = False",
             "a.py context.verify_mode = ssl.CERT_NONE",
@@ -278,6 +280,8 @@ fn what_may_be_a_secret_is_masked_though_it_is_not_reported() {
     for line in lines {
         assert_eq!(redact(&line.replace('*', &noise(14))), line.replace('*', MASK));
     }
+    assert_eq!(redact("  db_password: Summer24! # live"), "  db_password: [redacted] # live");
+    assert_eq!(redact("PASSWORD=$PASS_2"), "PASSWORD=$PASS_2");
     for line in ["token = sha256Hex2Base64(x)", "auth = OAuth2PasswordBearer", "from tokenizers import ByteLevelBPE"] {
         assert_eq!(redact(line), line);
     }

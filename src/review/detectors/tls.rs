@@ -19,8 +19,7 @@ pub const UNCHECKED_TLS: &[Row] = &[
     (RUST, "danger_accept_invalid_certs|danger_accept_invalid_hostnames ( true", always),
     (RUST, "set_verify ( .. SslVerifyMode : : NONE", always),
     (RUST, "ssl_verify_peer|ssl_verify_host ( false", always),
-    // A config that brings its own check must turn the usual one off.
-    (GO, "InsecureSkipVerify :|= true", |it| !it.is_followed_by("... VerifyConnection|VerifyPeerCertificate")),
+    (GO, "InsecureSkipVerify :|= true", |it| !has_own_check(it)),
     (JAVA, "NoopHostnameVerifier|TrustAllStrategy|InsecureTrustManagerFactory . INSTANCE", is_not_import),
     (JAVA, "new NoopHostnameVerifier|TrustAllStrategy|AllowAllHostnameVerifier (", always),
     (JAVA, ". ALLOW_ALL_HOSTNAME_VERIFIER", is_not_import),
@@ -72,4 +71,11 @@ fn is_not_import(found: &Match) -> bool {
 /// In `curl URL | sort -k 2`, the option is not curl's.
 fn is_one_command(found: &Match) -> bool {
     !found.has("| ; &")
+}
+
+/// A Go config that brings its own check must turn the usual one off. The next config's check does not count.
+fn has_own_check(found: &Match) -> bool {
+    found.is_followed_by("... VerifyConnection|VerifyPeerCertificate")
+        && !found.is_followed_by("... VerifyConnection|VerifyPeerCertificate :|= nil")
+        && !found.is_followed_by("... Config { ... VerifyConnection|VerifyPeerCertificate")
 }

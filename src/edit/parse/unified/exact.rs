@@ -15,6 +15,7 @@ use crate::edit::parse::prose::{Prose, SIGNATURE, opens_commit};
 use crate::edit::parse::reader::{DiffReader, LineCursor};
 use crate::edit::patch::LineKind;
 use crate::types::failure::{Failure, Result};
+use crate::verdict::pattern;
 
 const MAKE_AGAIN: &str = "The diff was cut off or edited; make it again.";
 const NOT_UNIFIED: &str = "this is not a unified diff. Make one with `git diff` or `diff -u`.";
@@ -45,7 +46,7 @@ pub fn parse_exact(diff: &str) -> Result<ExactDiff> {
             reader.at.advance();
         } else if is_preface(at) {
             reader.at.advance();
-        } else if !prose.in_message && line.starts_with("diff -") {
+        } else if opens_normal_hunk(at) || (!prose.in_message && opens_unread_section(line)) {
             return Err(at.refuse(NOT_UNIFIED));
         } else {
             prose.skip(&mut reader).map_err(|_| at.refuse(&format!("this line is in no hunk. {MAKE_AGAIN}")))?;
@@ -69,6 +70,18 @@ fn opens_hunk(at: LineCursor) -> bool {
     at.starts_with("@@ -")
 }
 
+/// What `diff` writes with no `-u`. Nothing else need stand above it.
+fn opens_normal_hunk(at: LineCursor) -> bool {
+    let is_command = |line: &str| pattern!(r"(?-u)^\d+(,\d+)?[acd]\d+(,\d+)?$").is_match(line);
+    (at.next().starts_with("<") || at.next().starts_with(">")) && at.line().is_some_and(is_command)
+}
+
+/// From `git log --graph`, or from `diff -r` in another format, whose two paths tell it from a sentence.
+fn opens_unread_section(line: &str) -> bool {
+    (line.starts_with('|') && line.trim_start_matches(['|', ' ']).starts_with("diff --git "))
+        || (line.starts_with("diff -") && line.split(' ').filter(|word| word.contains('/')).count() >= 2)
+}
+
 /// Under it, the patch is unreadable, or seems readable and has `=3D` for each `=`.
 fn is_encoding_header(line: &str) -> bool {
     let headers = ["Content-Transfer-Encoding: quoted-printable", "Content-Transfer-Encoding: base64"];
@@ -81,10 +94,13 @@ fn is_signature(at: LineCursor) -> bool {
     at.line() == Some(SIGNATURE) || (at.line() == Some("--") && at.next().line().is_some_and(is_version))
 }
 
-/// What `diff -r` and `git diff --submodule` say in place of a section.
+/// What `diff -r`, `hg diff` and `git diff --submodule` say in place of a section.
 fn names_without_content(line: &str) -> bool {
     let differs = ["Binary files ", "Files ", "Symbolic links "].iter().any(|start| line.starts_with(start));
-    line.starts_with("Only in ") || (differs && line.ends_with(" differ")) || line.starts_with("Submodule ")
+    line.starts_with("Only in ")
+        || (differs && line.ends_with(" differ"))
+        || (line.starts_with("Binary file ") && line.ends_with(" has changed"))
+        || line.starts_with("Submodule ")
 }
 
 /// Where a mail's patch starts. The message above it may quote a diff of its own.
