@@ -60,6 +60,14 @@ impl Suggestion {
     }
 }
 
+/// The test on which a proof rests.
+pub struct ProvingTest<'a> {
+    pub path: &'a str,
+    pub content: &'a str,
+    /// Those of its cases that failed before the fix and passed after it.
+    pub names: Vec<&'a str>,
+}
+
 impl Finding {
     pub fn is_proved(&self) -> bool {
         self.extra.get("proved") == Some(&Value::Bool(true))
@@ -71,6 +79,12 @@ impl Finding {
 
     pub fn suggestion(&self) -> Option<Suggestion> {
         Suggestion::deserialize(self.extra.get("suggestion")?).ok()
+    }
+
+    pub fn proving_test(&self) -> Option<ProvingTest<'_>> {
+        let test = self.extra.get("test").filter(|_| self.is_proved())?;
+        let names = test["names"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+        Some(ProvingTest { path: test["path"].as_str()?, content: test["content"].as_str()?, names })
     }
 
     /// Who says so and how surely, as in "lens: security".

@@ -185,6 +185,41 @@ fn only_a_proved_fix_inside_one_of_githubs_hunks_is_a_suggestion() {
 }
 
 #[test]
+fn a_proof_shows_its_test_folded_masked_and_as_text() {
+    let secret = ["q7Lm2", "Xv9Rt4", "Bn8Kp3"].concat();
+    let content = format!("```\n</details><img src=x>\ntoken = '{secret}'\nassert total() == 3\u{202e}\n");
+    let test = json!({"path": "<i>_test.py", "content": content, "names": ["@all", "test_total"]});
+    let candidates = [candidate(1, json!({"proved": true, "test": test})), candidate(2, json!({"test": test}))];
+    let bench = gated(&new_file("a.py", "x\nx"), &candidates, &[]);
+
+    let comments = &parsed(&bench, "github")["comments"];
+    let folded = "<details><summary>The test behind this proof</summary>\n\n\
+        In &lt;i&gt;\\_test.py, failing before the fix and passing after it: @&#8203;all, test\\_total\n\n\
+        ````\n```\n</details><img src=x>\ntoken = '[redacted]'\nassert total() == 3\\u202e\n````\n\n</details>";
+    assert_has(comments[0]["body"].as_str().unwrap(), folded);
+    assert!(!comments[1]["body"].as_str().unwrap().contains("<details>"));
+
+    let page = written(&bench, "html");
+    assert_eq!(page.matches("<details").count(), 1);
+    assert_has(&page, "In &lt;i&gt;_test.py, failing before the fix and passing after it: @all, test_total");
+    assert_has(&page, "&lt;/details&gt;&lt;img src=x&gt;\ntoken = '[redacted]'\nassert total() == 3\\u202e");
+}
+
+#[test]
+fn a_long_test_is_clipped_to_the_room_that_its_comment_has_left() {
+    let (words, code) = ("@".repeat(9000), "`".repeat(9000));
+    let longest = json!({
+        "message": words, "rule": words, "lens": words, "confidence": words, "quote": code, "proved": true,
+        "suggestion": {"line": 1, "text": code}, "test": {"path": words, "content": code, "names": [words]},
+    });
+    let bench = gated(&new_file("a.py", &code), &[candidate(1, longest)], &[]);
+    let review = parsed(&bench, "github");
+    let body = review["comments"][0]["body"].as_str().unwrap();
+    assert!(body.len() < 65_536 && body.ends_with("`\n\nThe rest is only in the review's JSON.\n\n</details>"));
+    assert_has(&written(&bench, "html"), "The rest is only in the review's JSON.");
+}
+
+#[test]
 fn a_large_review_stays_within_githubs_limits() {
     let long = |line| candidate(line, json!({"message": "@".repeat(9000), "rule": "@".repeat(300)}));
     let bench = gated(&new_file("a.py", &"x\n".repeat(100)), &Vec::from_iter((1..=100).map(long)), &[]);

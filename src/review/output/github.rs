@@ -6,18 +6,20 @@ use serde_json::{Value, json};
 
 use super::markdown::{fenced, plain};
 use crate::edit::LineKind;
-use crate::review::finding::{Finding, Suggestion};
+use crate::review::finding::{Finding, ProvingTest, Suggestion};
 use crate::review::report::ReviewReport;
 use crate::review::rows::FileRows;
 use crate::text::visible;
 use crate::types::reply::{clipped, counted};
 
 /// GitHub takes 65,536 characters in one text. The limits below keep a comment under that however it is escaped.
+const COMMENT_BYTES: usize = 65_000;
 const BODY_BYTES: usize = 60_000;
 const MESSAGE_BYTES: usize = 4000;
 const QUOTE_BYTES: usize = 500;
 const LABEL_BYTES: usize = 200;
 const FIX_BYTES: usize = 6000;
+const TEST_BYTES: usize = 8000;
 /// A review with many more comments times out. The other findings are listed in its body.
 const COMMENTS: usize = 50;
 /// GitHub refuses a comment on a file whose diff it will not load. These are the lowest limits reported of it.
@@ -86,11 +88,26 @@ fn comment(finding: &Finding, file: &FileRows) -> Value {
         }
         None => {}
     }
+    if let Some(test) = finding.proving_test() {
+        body += &folded(&test, COMMENT_BYTES.saturating_sub(body.len()));
+    }
     let mut comment = json!({"path": finding.file, "line": last, "side": "RIGHT", "body": body});
     if first < last {
         (comment["start_line"], comment["start_side"]) = (json!(first), json!("RIGHT"));
     }
     comment
+}
+
+/// In about `room` bytes at most. The summary is fixed, since Markdown's escapes do not work there.
+fn folded(test: &ProvingTest, room: usize) -> String {
+    let mut text = format!("\n\n<details><summary>The test behind this proof</summary>\n\nIn {}", label(test.path));
+    if !test.names.is_empty() {
+        text += &format!(", failing before the fix and passing after it: {}", label(&test.names.join(", ")));
+    }
+    // Each of the two fences may be as long as the code.
+    let (code, bytes) = (visible(test.content), TEST_BYTES.min(room.saturating_sub(text.len()) / 3));
+    let rest = if code.len() > bytes { "The rest is only in the review's JSON.\n\n" } else { "" };
+    format!("{text}\n\n{}\n\n{rest}</details>", fenced("", &clipped(&code, bytes)))
 }
 
 fn heading(finding: &Finding) -> String {

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use serde_json::Value;
 
 use crate::review::detectors::SECRET;
-use crate::review::finding::{Finding, Severity};
+use crate::review::finding::{Finding, ProvingTest, Severity};
 use crate::review::report::ReviewReport;
 use crate::review::rows::DiffRow;
 use crate::text::html_page;
@@ -75,6 +75,23 @@ fn article(finding: &Finding, report: &ReviewReport) -> Markup {
                 }
             }
             div.diff { @for row in rows { (line(row, finding, report)) } }
+            @if let Some(test) = finding.proving_test() { (folded(&test)) }
+        }
+    }
+}
+
+fn folded(test: &ProvingTest) -> Markup {
+    html! {
+        details.test {
+            summary { "The test behind this proof" }
+            p.origin {
+                "In " (clipped(test.path, LINE_BYTES))
+                @if !test.names.is_empty() {
+                    ", failing before the fix and passing after it: " (clipped(&test.names.join(", "), TEXT_BYTES))
+                }
+            }
+            pre { (clipped(test.content, TEXT_BYTES)) }
+            @if test.content.len() > TEXT_BYTES { p.note { "The rest is only in the review's JSON." } }
         }
     }
 }
