@@ -4,10 +4,12 @@
 //! way there, has an event in the queue by the time the call that made it returns. A folder that cannot be watched gets
 //! no mark, and nor do those above it.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::jail::Jail;
 use crate::jail::watch::{WatchEvent, WatchId, Watcher};
+use crate::jail::watch_shares::WatchShares;
 use crate::types::path::RelPath;
 
 /// A tree with fewer entries is read in about a millisecond, and a user has only so many queues.
@@ -16,14 +18,17 @@ const LARGE_ENTRIES: usize = 2000;
 pub struct FolderMarks<M> {
     /// How many entries a walk must meet for watching to start.
     large_entries: usize,
-    /// How many folders may be watched. `None` is half as many as the index may watch.
+    /// How many folders may be watched. With `None`, the user's shells share a quarter of the user's allowance.
     limit: Option<usize>,
     watches: Option<FolderWatches<M>>,
 }
 
 struct FolderWatches<M> {
-    watcher: Watcher,
+    /// Opened for the first watch.
+    watcher: OnceCell<Watcher>,
     limit: usize,
+    /// What raises the limit, unless it is fixed.
+    shares: Option<WatchShares>,
     folders: BTreeMap<RelPath, (WatchId, Option<M>)>,
     paths: HashMap<WatchId, RelPath>,
 }
@@ -61,6 +66,7 @@ impl<M: PartialEq> FolderMarks<M> {
             self.start_watching();
         }
         if let Some(watches) = &mut self.watches {
+            watches.shares.iter_mut().for_each(WatchShares::look_again);
             watches.watch(jail, &RelPath::root());
         }
         MarkingRound { marks: self, jail, entries: 0, entered: Vec::new(), excluded: HashSet::new() }
@@ -69,17 +75,18 @@ impl<M: PartialEq> FolderMarks<M> {
     fn start_watching(&mut self) {
         // The old watches go first, since they count against the user's allowance.
         self.watches = None;
-        let limit = self.limit.unwrap_or_else(|| Watcher::fair_share() / 2);
-        let (folders, paths) = Default::default();
-        self.watches = Some(FolderWatches { watcher: Watcher::open(), limit, folders, paths });
+        let shares = self.limit.is_none().then(|| WatchShares::new("survey", Watcher::fair_share() / 2));
+        let (watcher, folders, paths) = Default::default();
+        self.watches = Some(FolderWatches { watcher, limit: self.limit.unwrap_or(0), shares, folders, paths });
     }
 }
 
 impl<M> FolderWatches<M> {
     /// False if some were lost.
     fn take_events(&mut self) -> bool {
+        let Some(watcher) = self.watcher.get() else { return true };
         let (mut changed, mut is_whole) = (Vec::new(), true);
-        self.watcher.drain(|event| match event {
+        watcher.drain(|event| match event {
             WatchEvent::Entry(watch, name, _) => changed.extend(self.paths.get(&watch).map(|path| path.join(name))),
             WatchEvent::Folder(watch) => changed.extend(self.paths.get(&watch).cloned()),
             WatchEvent::Lost => is_whole = false,
@@ -93,7 +100,7 @@ impl<M> FolderWatches<M> {
         while let Some((inside, &(watch, _))) = self.folders.range(path..).next().filter(|(it, _)| it.is_within(path)) {
             self.folders.remove(&inside.clone());
             self.paths.remove(&watch);
-            self.watcher.unwatch(watch);
+            self.watcher.get().into_iter().for_each(|watcher| watcher.unwatch(watch));
         }
         for folder in path.folders_above() {
             self.folders.entry(folder).and_modify(|(_, mark)| *mark = None);
@@ -106,17 +113,25 @@ impl<M> FolderWatches<M> {
             *mark = None;
             return true;
         }
-        if self.folders.len() >= self.limit || path.parent().is_some_and(|above| !self.folders.contains_key(&above)) {
+        if path.parent().is_some_and(|above| !self.folders.contains_key(&above)) {
             return false;
         }
-        let folder = jail.folder(path).ok().filter(Watcher::can_rely_on);
+        let folder = jail.folder(path).ok().filter(|it| Watcher::can_rely_on(it) && self.has_room());
+        let watch = folder.and_then(|it| self.watcher.get_or_init(Watcher::open).watch_names(&it));
         // A folder that is mounted in two places has one watch, which serves the first.
-        let watch = folder.and_then(|it| self.watcher.watch_names(&it)).filter(|it| !self.paths.contains_key(it));
+        let watch = watch.filter(|it| !self.paths.contains_key(it));
         if let Some(watch) = watch {
             self.paths.insert(watch, path.clone());
             self.folders.insert(path.clone(), (watch, None));
         }
         watch.is_some()
+    }
+
+    fn has_room(&mut self) -> bool {
+        if self.folders.len() >= self.limit {
+            self.limit += self.shares.as_mut().map_or(0, WatchShares::take_one);
+        }
+        self.folders.len() < self.limit
     }
 }
 

@@ -11,6 +11,7 @@ mod root;
 #[cfg(all(test, target_os = "linux"))]
 mod tests;
 pub mod watch;
+pub mod watch_shares;
 pub mod write;
 
 pub use self::folder::*;

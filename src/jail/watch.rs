@@ -54,8 +54,10 @@ mod inotify {
         .union(WatchFlags::CLOSE_WRITE)
         .union(WatchFlags::ATTRIB)
         .union(WatchFlags::ONLYDIR);
-    /// Leaves out writes, so that a build does not fill the queue.
-    const NAME_EVENTS: WatchFlags = EVENTS.difference(WatchFlags::MODIFY.union(WatchFlags::CLOSE_WRITE));
+    /// Leaves out writes, so that a build does not fill the queue. A folder reports its own move, since where letter
+    /// case is ignored, the event of the folder above may spell its name another way.
+    const NAME_EVENTS: WatchFlags =
+        EVENTS.difference(WatchFlags::MODIFY.union(WatchFlags::CLOSE_WRITE)).union(WatchFlags::MOVE_SELF);
     /// A writer that outpaces this many reads is not waited for.
     const EVENTS_PER_DRAIN: usize = 1 << 17;
 
@@ -72,8 +74,10 @@ mod inotify {
 
         /// Half of the user's allowance, so that an editor still gets its share.
         pub fn fair_share() -> usize {
-            let allowance = std::fs::read_to_string("/proc/sys/fs/inotify/max_user_watches").unwrap_or_default();
-            allowance.trim().parse().unwrap_or(8192) / 2
+            // The second is the user namespace's own, which a container may set lower.
+            let limits = ["/proc/sys/fs/inotify/max_user_watches", "/proc/sys/user/max_inotify_watches"];
+            let read = |limit| std::fs::read_to_string(limit).ok()?.trim().parse::<usize>().ok();
+            limits.into_iter().filter_map(read).min().unwrap_or(8192) / 2
         }
 
         /// Whether events and timestamps tell of every change to `folder`.

@@ -141,7 +141,7 @@ proptest! {
 fn a_change_takes_the_marks_above_it_and_lost_events_take_all() {
     let (_folder, jail, ..) = workspace(&FileSettings::default());
     let folders = Vec::from_iter(FOLDERS[1..].iter().map(|path| path.parse::<RelPath>().unwrap()));
-    let mut marks = FolderMarks::new(0, None);
+    let mut marks = FolderMarks::new(0, Some(100));
     let mut first = marks.begin(&jail);
     assert!(!first.count_entry() && first.must_start_again());
     let mut unmarked = || {
