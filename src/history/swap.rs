@@ -5,9 +5,12 @@ use std::collections::BTreeSet;
 use std::io::{self, ErrorKind};
 use std::thread;
 
+use cap_std::fs::File;
+
 use super::observe::observe;
 use super::record::Purpose;
 use super::transaction::{Direction, StepError, StepResult, Transaction, at};
+use crate::jail::watch::Watcher;
 use crate::jail::{is_absent, write};
 use crate::types::change::{Node, Step, step_at};
 use crate::types::path::RelPath;
@@ -32,7 +35,7 @@ impl Transaction<'_> {
         let steps = &self.commit.steps;
         // Freeing a file's blocks can take as long as a sync. It happens at the last close, which a thread can do.
         let replaced = steps.iter().filter(|step| step.before.file().is_some() && step.after.file().is_some());
-        let replaced = Vec::from_iter(replaced.take(MAX_HELD_OPEN).map(|step| self.jail.file(&step.path)));
+        let replaced = Vec::from_iter(replaced.take(MAX_HELD_OPEN).filter_map(|step| self.hold_open(&step.path)));
         self.swap(steps, Direction::Forward)?;
         thread::scope(|scope| {
             if !replaced.is_empty() {
@@ -42,6 +45,12 @@ impl Transaction<'_> {
             self.settle(steps)?;
             record()
         })
+    }
+
+    /// Only on a local disk. Over an open file, a network or FUSE file system may refuse a rename, or make two of it.
+    fn hold_open(&self, path: &RelPath) -> Option<File> {
+        let folder = self.jail.folder(&path.parent()?).ok().filter(Watcher::can_rely_on)?;
+        folder.file(path.name()).ok().map(|(file, _)| file)
     }
 
     /// Puts back each path that the commit reached, and returns those that someone else has changed since.
