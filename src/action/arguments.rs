@@ -6,7 +6,7 @@ use crate::types::failure::{Failure, Result};
 use crate::types::json_size::check_values;
 use crate::types::reply::clipped;
 
-/// Some clients add this to every tool, to order calls. Calls always run in order here.
+/// Some clients add this to every tool, to order calls. No action has a use for it.
 const CLIENT_ARGUMENT: &str = "wait_for_previous";
 /// For these, an empty value is an instruction, so it never gives way to another spelling's value.
 const MEANT_WHEN_EMPTY: [&str; 2] = ["new", "content"];

@@ -158,10 +158,10 @@ impl Executor {
         let launch = Launch { request: scope.request.clone(), command: invocation.to_string(), log: number };
         recorder.ledger.absorb_launch(&launch);
         recorder.journal.append(&Record::Launch(Box::new(launch))).map_err(unrecorded)?;
-        let (cancel, log_name) = (&Heartbeat::new(scope.cancel, &self.folder, number), format!("{LOG_SCHEME}{number}"));
+        let cancel = &Heartbeat::new(scope.cancel, &self.folder, number);
         let meanwhile = &mut |commands: &Commands| {
             if let Some(overtaking) = &scope.overtaking {
-                overtaking.answer_some(&executor_view!(self, commands), recorder, &log_name, cancel);
+                overtaking.answer_some(&executor_view!(self, commands), recorder, cancel);
             }
         };
         let context = RunContext {
@@ -171,7 +171,7 @@ impl Executor {
             time_left: scope.time_left,
             max_output,
             log,
-            log_name: log_name.clone(),
+            log_name: format!("{LOG_SCHEME}{number}"),
             keep_folder: &self.folder.keep_folder(number),
         };
         let finished = self.commands.run(permit, context)?;

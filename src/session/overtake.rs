@@ -12,12 +12,13 @@ use super::planner::{ExecutorView, Planner, check_workspace};
 use super::recorder::Recorder;
 use crate::action::{definitions, tool_named};
 use crate::history::record::Entry;
+use crate::host::state::LOG_SCHEME;
 use crate::policy::{Spent, ToolKind};
 use crate::syntax::Deadline;
 use crate::types::cancel::Cancel;
 use crate::types::event::Event;
 use crate::types::failure::Code;
-use crate::types::request::{Body, Request};
+use crate::types::request::{Body, Call, Request};
 
 /// Calls keep their order behind a command that ends sooner than this.
 const HEAD_START: Duration = Duration::from_millis(200);
@@ -52,15 +53,15 @@ impl<'a> Overtaking<'a> {
         Self { planner, backlog, next_round: Cell::new(None) }
     }
 
-    /// `log_name` and `cancel` are the running command's.
-    pub fn answer_some(&self, executor: &ExecutorView, recorder: &mut Recorder, log_name: &str, cancel: &dyn Cancel) {
+    /// `cancel` is the running command's.
+    pub fn answer_some(&self, executor: &ExecutorView, recorder: &mut Recorder, cancel: &dyn Cancel) {
         let started = Instant::now();
         let due = self.next_round.get().unwrap_or(started + HEAD_START);
         if started < due {
             return self.next_round.set(Some(due));
         }
         let mut answer = |request: Request, stop: &dyn Cancel| {
-            if matches!(&request.body, Body::Call(call) if needs_its_end(&call.arguments, log_name)) {
+            if matches!(&request.body, Body::Call(call) if needs_its_end(call, recorder.ledger.last_log())) {
                 return None;
             }
             let entry = early_entry(request, self.planner, executor, recorder, stop)?;
@@ -74,8 +75,14 @@ impl<'a> Overtaking<'a> {
     }
 }
 
-fn needs_its_end(arguments: &serde_json::Value, log_name: &str) -> bool {
-    arguments["wait_for_previous"] == true || ["path", "file_path"].iter().any(|key| arguments[key] == log_name)
+/// A later log counts too, since the request may have more commands to run.
+fn needs_its_end(call: &Call, running_log: u64) -> bool {
+    let log = || {
+        let arguments = tool_named(&call.tool)?.normalise(&call.arguments).ok()?;
+        arguments["path"].as_str()?.strip_prefix(LOG_SCHEME)?.parse::<u64>().ok()
+    };
+    let order = &call.arguments["wait_for_previous"];
+    *order == true || *order == "true" || log().is_some_and(|log| log >= running_log)
 }
 
 /// Records nothing. `None` if the request must wait.
@@ -88,7 +95,8 @@ pub fn early_entry(
 ) -> Option<Entry> {
     let (began, policy, spent) = (Instant::now(), planner.policy, recorder.ledger.spent());
     // The command was admitted first, but the ledger counts it only when it ends.
-    policy.check_budget(Spent { actions: spent.actions + 1, ..spent }).ok()?;
+    let output_bytes = spent.output_bytes.saturating_add(recorder.max_output as u64);
+    policy.check_budget(Spent { actions: spent.actions + 1, output_bytes, ..spent }).ok()?;
     let request = request.check_depth().ok()?;
     let decide = || match admit(&request, policy, recorder, || definitions(policy, executor.commands.settings()), stop)?
     {

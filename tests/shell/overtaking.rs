@@ -117,6 +117,34 @@ fn the_running_command_keeps_its_share_of_the_budget() {
 }
 
 #[test]
+fn the_running_command_keeps_its_share_of_the_output_budget() {
+    let bench = bench();
+    let mut shell = testing(&bench, "[limits]\noutput_bytes = 2000\ntotal_output_bytes = 2005", &[]);
+    [read(2, "g"), read(3, "f")].into_iter().for_each(|it| shell.send(it));
+    assert_eq!(answer(&mut shell, 2), "still\n");
+    let_it_end(&bench);
+    answer(&mut shell, 1);
+    assert_eq!(answer(&mut shell, 3), "whole\n");
+}
+
+#[test]
+fn an_unfinished_log_waits_however_it_is_named() {
+    let bench = bench();
+    let mut shell = testing(&bench, "", &[]);
+    shell.send(read(2, "log://01"));
+    shell.send(call(3, "read", json!(r#"{"file_path": "log://1"}"#)));
+    shell.send(read(4, "log://2"));
+    shell.send(call(5, "read", json!({"path": "f", "wait_for_previous": "true"})));
+    shell.send(read(6, "g"));
+    answer(&mut shell, 6);
+    let_it_end(&bench);
+    answer(&mut shell, 1);
+    for (id, expected) in [(2, "ended"), (3, "ended"), (4, "there is no log"), (5, "whole")] {
+        assert_has(&answer(&mut shell, id), expected);
+    }
+}
+
+#[test]
 fn a_cancelled_change_holds_nothing_up_and_the_command_can_still_be_cancelled() {
     let bench = bench();
     let mut shell = testing(&bench, "", &[]);
