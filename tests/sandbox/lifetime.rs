@@ -123,7 +123,7 @@ fn a_spare_helper_confines_as_a_new_one_does_and_ends_with_the_shell() {
     if !has_mode("namespaces") {
         return;
     }
-    let script = "grep -E '^(Cap|Seccomp|NoNewPrivs|SigBlk|SigIgn|NSpid|[UG]id)' /proc/$$/status\n\
+    let script = "grep -E '^(Cap|Seccomp|NoNewPrivs|SigBlk|SigIgn|NSpid|[UG]id)' /proc/self/status\n\
         cut -d' ' -f5,6 /proc/self/mountinfo; cut -d: -f1 /proc/net/dev; ls -A /proc/self/fd /tmp /dev/shm\n\
         cat /proc/self/uid_map; touch /tmp/left /dev/shm/left";
     let bench = Bench::with(&[("t.sh", script)]);
