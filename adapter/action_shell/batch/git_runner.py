@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import signal
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
@@ -34,8 +35,14 @@ _FALSE = "ACTION_SHELL_FALSE"
 _QUIET = {"GIT_TERMINAL_PROMPT": "0", "GIT_NO_LAZY_FETCH": "1", "GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1"}
 _ENDING_SECONDS = 5
 
+WHOLE_HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 LIST_HOOKS = ("config", "-z", "--name-only", "--get-regexp", r"^hook\..*\.event$")
 """Asks for the hooks that are named in a config file, which `core.hooksPath` does not turn off."""
+
+
+def init_words(commit: str) -> tuple[str, ...]:
+    """They make a repository with no hooks, whose ids are of the kind of `commit`."""
+    return ("init", "--quiet", "--template=", f"--object-format={'sha256' if len(commit) == 64 else 'sha1'}")
 
 
 def git_argv(words: Sequence[str], listed_hooks: str = "", settings: Iterable[str] = ()) -> list[str]:

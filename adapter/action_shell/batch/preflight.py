@@ -33,13 +33,13 @@ def absolute_options(options: Options) -> Options:
 
 def model_names(settings: TaskSettings) -> list[str]:
     return [
-        each if isinstance(each, str) else getattr(each, "__name__", type(each).__name__) for each in _models(settings)
+        each if isinstance(each, str) else getattr(each, "__name__", type(each).__name__) for each in settings.models
     ]
 
 
 def check_settings(settings: TaskSettings, *, is_local: bool) -> None:
     """A cluster's machines have their own keys, SDKs and binary, so less can be checked for them."""
-    models = _models(settings)
+    models = settings.models
     if models:
         prices_by_model(settings.caps, len(models))
     _check_sendable(models)
@@ -56,11 +56,6 @@ def check_settings(settings: TaskSettings, *, is_local: bool) -> None:
     urls = [settings.base_url] if isinstance(settings.base_url, str) else settings.base_url or []
     if any(map(has_password, urls)):
         raise ValueError("a base URL holds a password, which would go through the scheduler; set it on the workers")
-
-
-def _models(settings: TaskSettings) -> list[Any]:
-    given = settings.model
-    return [] if given is None else [given] if isinstance(given, str) or callable(given) else list(given)
 
 
 def _check_sendable(models: list[Any]) -> None:

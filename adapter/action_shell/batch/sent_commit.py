@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from .git_runner import init_words
 from .job import Job
 from .outcome import Outcome
 from .solve import TASK_FILE
@@ -65,8 +66,7 @@ def run_on(sent: SentCommit, job: Job, run: Callable[[Job], Outcome]) -> Outcome
 def _unpack(sent: SentCommit, folder: Path, git: Git) -> Path:
     remove(folder)
     folder.mkdir()
-    hashing = "sha1" if len(sent.commit) == 40 else "sha256"
-    git.run(folder, "init", "--quiet", "--bare", "--template=", f"--object-format={hashing}")
+    git.run(folder, *init_words(sent.commit), "--bare")
     (folder / "shallow").write_text(f"{sent.commit}\n")
     git.run(folder, "index-pack", "--stdin", stdin=sent.pack)
     git.run(folder, "update-ref", "HEAD", sent.commit)

@@ -34,3 +34,8 @@ class TaskSettings:
     """Absolute paths that no fork may hold, though they lie in a repository's folder: the task file and the results."""
     run: str = ""
     """Names one start of the batch. A branch, or a failed set-up, is looked at once for each name; always if empty."""
+
+    @property
+    def models(self) -> list[str | Model]:
+        given = self.model
+        return [] if given is None else [given] if isinstance(given, str) or callable(given) else list(given)

@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
+from .. import durable
 from ..task import is_url
 from .git import PublishError
 from .github import PullRequest
@@ -60,12 +61,7 @@ class DailyLog:
             )
 
     def _save(self) -> None:
-        draft = self._path.with_suffix(".new")
-        with draft.open("w") as file:
-            json.dump([asdict(each) for each in self._by_branch.values()], file)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(self._path)
+        durable.replace(self._path, json.dumps([asdict(each) for each in self._by_branch.values()]).encode())
 
 
 @contextmanager

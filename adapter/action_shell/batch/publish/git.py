@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ..git_runner import LIST_HOOKS, git_argv, run_unattended
+from ..git_runner import LIST_HOOKS, git_argv, init_words, run_unattended
 
 _SECONDS = 600
 _MESSAGE_CHARACTERS = 600
@@ -56,9 +56,8 @@ class Git:
 def create(folder: Path, commit: str, *, bare: bool = False) -> Git:
     """A repository with no hooks, whose ids are of the kind of `commit`. One that is there already is kept."""
     folder.mkdir(parents=True, exist_ok=True)
-    kind = "sha256" if len(commit) == 64 else "sha1"
     flags = ["--bare"] if bare else []
-    Git(folder).without_user_config()("init", "--quiet", "--template=", f"--object-format={kind}", *flags)
+    Git(folder).without_user_config()(*init_words(commit), *flags)
     return Git.at(folder, GIT_DIR=str(folder if bare else folder / ".git"))
 
 

@@ -8,6 +8,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..git_runner import WHOLE_HASH
 from ..outcome import Outcome
 from ..task import BatchTask, is_url
 from . import description
@@ -98,7 +99,7 @@ class Publisher:
 def _base_of(outcome: Outcome) -> str:
     if outcome.class_ != "solved":
         raise PublishError(f"only a solved task is published, and this one is `{outcome.class_}`")
-    if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", outcome.base_commit or ""):
+    if not WHOLE_HASH.fullmatch(outcome.base_commit or ""):
         raise PublishError("`repo` is not the top of a git repository with a commit; apply patch.diff yourself")
     return str(outcome.base_commit)
 

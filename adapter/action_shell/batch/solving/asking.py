@@ -78,10 +78,9 @@ def cut_short(result: Result) -> Verdict | None:
 
 
 def _models(settings: TaskSettings) -> Model | list[Model]:
-    given = settings.model
-    if callable(given):
-        return given
-    listed = [given] if isinstance(given, str) else list(given or ())
+    if callable(settings.model):
+        return settings.model
+    listed = settings.models
     names = [each for each in listed if isinstance(each, str)]
     try:
         named = iter(named_models(names, settings.base_url) if names else [])

@@ -10,6 +10,7 @@ import re
 import shutil
 from pathlib import Path
 
+from ..git_runner import init_words
 from .git import Git
 
 _SUBMODULE = re.compile(rb"(?:^|\0)160000 (\w+) \d\t([^\0]+)")
@@ -20,7 +21,7 @@ _POINTER_BYTES = 1024
 def copy_commit(repository: Path, commit: str, to: Path, git: Git) -> list[Path]:
     """Makes a repository that holds this one commit, and does not know where it came from. Returns what it lacks."""
     to.mkdir(parents=True, exist_ok=True)
-    git.run(to, "init", "--quiet", "--template=", f"--object-format={'sha1' if len(commit) == 40 else 'sha256'}")
+    git.run(to, *init_words(commit))
     only = ("--quiet", "--depth=1", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--keep")
     git.run(to, "fetch", *only, "--", repository.as_uri(), commit)
     git.run(to, "checkout", "--quiet", "--no-recurse-submodules", "--detach", commit)

@@ -9,13 +9,12 @@ import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from ..git_runner import WHOLE_HASH
 from ..task import BatchTask, is_url
 from .cache import Cache, locked
 from .commit_copy import copy_commit
 from .git import Git
 from .verdict import TaskEnded, first_line
-
-_WHOLE_HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class Revision:
 
 def find_revision(task: BatchTask, cache: Cache, private: tuple[str, ...], seconds: float) -> Revision:
     """Every task of a run gets the same answer, even if a branch moves meanwhile."""
-    if task.base and _WHOLE_HASH.fullmatch(task.base):
+    if task.base and WHOLE_HASH.fullmatch(task.base):
         return Revision(task.base)
 
     def find() -> str:
@@ -101,7 +100,7 @@ def _fetched(entry: Path, url: str, name: str, seconds: float) -> str:
     with locked(entry / "fetch.lock") as lock:
         git = Git(seconds, lock)
         mirror.mkdir(exist_ok=True)
-        if _WHOLE_HASH.fullmatch(name) and (commit := git.commit(mirror, name)):
+        if WHOLE_HASH.fullmatch(name) and (commit := git.commit(mirror, name)):
             return commit
         for left_by_a_kill in [*mirror.glob("*.lock"), *mirror.glob("refs/**/*.lock")]:
             left_by_a_kill.unlink()
