@@ -26,19 +26,71 @@ fn files_with(shell: &mut Shell, pattern: &str) -> String {
 /// How many read calls a search for nothing makes, once the background is done.
 fn reads_per_search(shell: &mut Shell) -> u64 {
     let process = format!("/proc/{}", shell.child.id());
-    let reads = || {
-        let counts = fs::read_to_string(format!("{process}/io")).unwrap();
-        counts.lines().find_map(|line| line.strip_prefix("syscr: ")?.parse::<u64>().ok()).unwrap()
-    };
     files_with(shell, "warm up");
     let start = Instant::now();
     while fs::read_dir(format!("{process}/task")).unwrap().count() > 1 {
         assert!(start.elapsed() < Duration::from_secs(180), "the index threads never ended");
         std::thread::sleep(Duration::from_millis(10));
     }
-    let before = reads();
+    let before = io_count(shell, "syscr: ");
     assert_eq!(files_with(shell, "absent text"), "");
-    reads() - before
+    io_count(shell, "syscr: ") - before
+}
+
+fn io_count(shell: &Shell, name: &str) -> u64 {
+    let counts = fs::read_to_string(format!("/proc/{}/io", shell.child.id())).unwrap();
+    counts.lines().find_map(|line| line.strip_prefix(name)?.parse().ok()).unwrap()
+}
+
+#[test]
+fn only_the_passages_that_may_match_are_read() {
+    let bench = large_tree();
+    let half = String::from_iter((0..50_000).map(|n| format!("fixme, or lock {}\n", n % 1000)));
+    bench.put("large", format!("{half}fixme:\t lock qzx\n{half}"));
+    let mut shell = bench.shell(&[]);
+    assert!(reads_per_search(&mut shell) < 50);
+    for pattern in ["qzx", r"fixme:\s+lock"] {
+        let before = io_count(&shell, "rchar: ");
+        let found = shell.output("search", json!({"pattern": pattern, "regex": true}));
+        assert_eq!(found, "large:50001:fixme:\t lock qzx\n");
+        assert!(io_count(&shell, "rchar: ") - before < 100_000, "{pattern}");
+    }
+}
+
+/// With the index, a command's record passes over each folder in which nothing has happened.
+#[test]
+fn the_index_changes_nothing_in_what_commands_are_found_to_change() {
+    let steps = [
+        ("", "true"),
+        ("", "echo more >> d1/f1; chmod 700 d2; rm d3/f3"),
+        ("echo theirs > d4/f4; rm d5/f5; chmod 750 d6", "true"),
+        ("", "echo ours > d4/f4; echo back > d5/f5; chmod 755 d6"),
+        ("mkdir -p d7/deep/er; echo x > d7/deep/er/file", "mv d7/deep d8/deep"),
+        ("", "rm -r d9; mkdir target; echo built > target/out"),
+        ("touch target/CACHEDIR.TAG", "echo again > target/out"),
+        ("rm target/CACHEDIR.TAG", "echo thrice > target/out"),
+        ("echo f10 > .gitignore", "echo unseen > d10/f10"),
+        ("", "rm .gitignore; echo seen > d10/f10"),
+    ];
+    let [with_index, without] = [&[][..], &["--no-index"]].map(|options| {
+        let bench = large_tree();
+        let config = bench.config("[exec]\nprograms = ['sh']");
+        let mut shell =
+            bench.shell(&[&["--config", &config, "--sandbox", "none", "--repeats", "none"], options].concat());
+        reads_per_search(&mut shell);
+        let results = steps.map(|(by_others, script)| {
+            assert!(
+                Command::new("sh").args(["-c", by_others]).current_dir(&bench.workspace).status().unwrap().success()
+            );
+            // A file that was written just now is looked at in any case.
+            std::thread::sleep(Duration::from_millis(60));
+            let event = shell.ok("exec", json!({"argv": ["sh", "-c", script]}));
+            (event["data"]["changed"].clone(), event["data"]["uncovered"].clone(), event["note"].clone())
+        });
+        (results, shell.output("diff", json!({})))
+    });
+    assert_eq!(with_index.0[1].0, json!(["d1/f1", "d3/f3"]));
+    assert_eq!(with_index, without);
 }
 
 #[test]

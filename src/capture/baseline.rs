@@ -10,7 +10,7 @@ use super::workplace::Workplace;
 use crate::history::Pack;
 use crate::host::baselines::BaselineFolder;
 use crate::jail::{FileKind, Jail, Stat};
-use crate::search::{Inventory, InventoryEntry, Stamp};
+use crate::search::{InventoryEntry, InventoryFolder, Stamp};
 use crate::types::caches::is_cache;
 use crate::types::cancel::Cancel;
 use crate::types::change::{FileNode, Node};
@@ -22,23 +22,23 @@ use crate::types::path::RelPath;
 const WASTE_BYTES: u64 = 64 * MIB as u64;
 const WASTE_LINES: usize = 20_000;
 
+type ToCopy<'a> = (&'a RelPath, Stat);
+
 pub struct Baseline {
     pub folder: BaselineFolder,
     pub manifest: Manifest,
     /// Opened at first use: most commands find nothing new, and change nothing.
     pack: Option<Pack>,
-    /// False after a failed write, when memory knows more than the manifest's file does.
-    pub is_saved: bool,
 }
 
 impl Baseline {
     pub fn open(folder: BaselineFolder) -> io::Result<Self> {
-        Ok(Self { manifest: Manifest::new(folder.manifest()?), folder, pack: None, is_saved: true })
+        Ok(Self { manifest: Manifest::new(folder.manifest()?), folder, pack: None })
     }
 
     pub fn is_wasteful(&self) -> bool {
-        self.folder.contents_bytes() > 2 * self.stored_bytes() + WASTE_BYTES
-            || self.manifest.dead_lines() > 2 * self.manifest.paths.len() + WASTE_LINES
+        self.folder.contents_bytes() > 2 * self.manifest.stored_bytes() + WASTE_BYTES
+            || self.manifest.dead_lines() > 2 * self.manifest.paths() + WASTE_LINES
     }
 
     pub fn read(&mut self, content: &FileNode) -> io::Result<Vec<u8>> {
@@ -49,16 +49,37 @@ impl Baseline {
 
     /// Makes the manifest describe the workspace as it is now. What cannot be kept is noted as such.
     pub fn update(&mut self, place: &Workplace, edited: &HashSet<&RelPath>, cancel: &dyn Cancel) -> Result<()> {
-        let (jail, inventory, root) = (place.jail, place.tree.inventory(), RelPath::root());
-        let mut entries = with_edited(&inventory, edited, place);
+        let (inventory, root) = (place.tree.inventory(), RelPath::root());
+        let edited_in: HashSet<RelPath> = edited.iter().filter_map(|path| path.parent()).collect();
+        let (unchanged, to_check): (Vec<_>, Vec<_>) =
+            inventory.folders().partition(|&it| self.manifest.agrees_with(it) && !edited_in.contains(it.path()));
+        let mut entries = with_edited(&to_check, edited, place);
         entries.push(InventoryEntry { path: &root, kind: FileKind::Folder, is_opaque: false, stamp: None });
-        let (mut updates, mut to_copy, mut still_there) = (Vec::new(), Vec::new(), 0);
-        let mut room = BASELINE_BYTES;
-        for entry in &entries {
+
+        self.forget_all_but(&entries, &unchanged);
+        let to_copy = self.update_all_but_contents(place.jail, entries);
+        self.copy_all(place, to_copy, cancel)?;
+        self.manifest.save();
+        to_check.into_iter().for_each(|folder| self.manifest.note_agreement(folder));
+        Ok(())
+    }
+
+    fn forget_all_but(&mut self, entries: &[InventoryEntry], unchanged: &[InventoryFolder]) {
+        let known = entries.iter().filter(|entry| self.manifest.get(entry.path).is_some()).count();
+        if known + unchanged.iter().map(|folder| folder.entries().len()).sum::<usize>() < self.manifest.paths() {
+            let present: HashSet<&str> = entries.iter().map(|entry| entry.path.as_str()).collect();
+            let skipped = unchanged.iter().map(|folder| folder.path().as_str()).collect();
+            let gone = self.manifest.entries(&skipped).map(|(path, _)| path).filter(|path| !present.contains(path));
+            Vec::from_iter(gone.map(str::to_owned)).iter().for_each(|path| self.manifest.update(path, None));
+        }
+    }
+
+    /// Gives the files and symlinks that may have changed.
+    fn update_all_but_contents<'a>(&mut self, jail: &Jail, entries: Vec<InventoryEntry<'a>>) -> Vec<ToCopy<'a>> {
+        let mut to_copy = Vec::new();
+        for entry in entries {
             let known = self.manifest.get(entry.path);
-            still_there += usize::from(known.is_some());
-            if let Some(known) = known.filter(|known| known.is_unchanged(entry.stamp)) {
-                room = room.saturating_sub(known.stored_bytes());
+            if known.is_some_and(|known| known.is_unchanged(entry.stamp)) {
                 continue;
             }
             let stat = if entry.is_opaque { None } else { jail.stat(entry.path).ok().flatten() };
@@ -71,28 +92,27 @@ impl Baseline {
                 _ => Known::Opaque,
             };
             if known != Some(&now) {
-                updates.push((entry.path.as_str().to_owned(), Some(now)));
+                self.manifest.update(entry.path.as_str(), Some(now));
             }
         }
-        if still_there < self.manifest.paths.len() {
-            let present: HashSet<&str> = entries.iter().map(|entry| entry.path.as_str()).collect();
-            let gone = self.manifest.paths.keys().filter(|path| !present.contains(path.as_str()));
-            updates.extend(gone.map(|path| (path.clone(), None)));
-        }
+        to_copy
+    }
 
+    fn copy_all(&mut self, place: &Workplace, mut to_copy: Vec<ToCopy>, cancel: &dyn Cancel) -> Result<()> {
+        let outdated = to_copy.iter().filter_map(|(path, _)| self.manifest.get(path)).map(Known::stored_bytes);
+        let kept = self.manifest.stored_bytes() - outdated.sum::<u64>();
         // The rest of the disk is needed for the journal and for undo data.
-        room = room.min(place.state.free_bytes() / 2);
+        let mut room = BASELINE_BYTES.saturating_sub(kept).min(place.state.free_bytes() / 2);
         // If not everything fits, source files are the last to be left out.
         to_copy.sort_by_cached_key(|(path, stat)| (is_cache(path), stat.size));
         for (path, stat) in to_copy {
-            cancel.check()?;
-            let known = self.copy(jail, path, &stat, stat.size <= room);
+            cancel.check().inspect_err(|_| self.manifest.save())?;
+            let known = self.copy(place.jail, path, &stat, stat.size <= room);
             room = room.saturating_sub(known.stored_bytes());
             if self.manifest.get(path) != Some(&known) {
-                updates.push((path.as_str().to_owned(), Some(known)));
+                self.manifest.update(path.as_str(), Some(known));
             }
         }
-        self.is_saved = self.manifest.append(updates).is_ok();
         Ok(())
     }
 
@@ -112,10 +132,6 @@ impl Baseline {
         }
     }
 
-    fn stored_bytes(&self) -> u64 {
-        self.manifest.paths.values().map(Known::stored_bytes).sum()
-    }
-
     fn pack(&mut self) -> io::Result<&mut Pack> {
         let pack = match self.pack.take() {
             Some(pack) => pack,
@@ -125,14 +141,14 @@ impl Baseline {
     }
 }
 
-/// The inventory's entries, with each of `edited` looked into even if it is ignored.
+/// The entries of `folders`, with each of `edited` looked into even if it is ignored.
 fn with_edited<'a>(
-    inventory: &'a Inventory,
+    folders: &[InventoryFolder<'a>],
     edited: &HashSet<&'a RelPath>,
     place: &Workplace,
 ) -> Vec<InventoryEntry<'a>> {
     let mut unseen = edited.clone();
-    let mut entries = Vec::from_iter(inventory.entries());
+    let mut entries = Vec::from_iter(folders.iter().flat_map(|folder| folder.entries()));
     if !edited.is_empty() {
         entries.retain(|entry| {
             let is_ignored_file = entry.is_opaque && entry.kind != FileKind::Folder;

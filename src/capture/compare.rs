@@ -44,7 +44,9 @@ pub fn differences(
     started_ns: i64,
 ) -> Vec<PathChange> {
     let (mut differences, mut visited) = (Vec::new(), HashSet::new());
-    for entry in inventory.entries() {
+    let (unchanged, to_check): (Vec<_>, Vec<_>) = inventory.folders().partition(|&it| manifest.agrees_with(it));
+    let skipped = unchanged.iter().map(|folder| folder.path().as_str()).collect();
+    for entry in to_check.iter().flat_map(|folder| folder.entries()) {
         let (path, known) = (entry.path, manifest.get(entry.path));
         let was_opaque = match known {
             Some(known) if known.is_unchanged(entry.stamp) => {
@@ -65,8 +67,7 @@ pub fn differences(
     }
 
     // The rest is looked at directly, since the walk passes over what has become ignored.
-    let rest =
-        manifest.paths.iter().filter(|(path, known)| **known != Known::Opaque && !visited.contains(path.as_str()));
+    let rest = manifest.entries(&skipped).filter(|(path, known)| **known != Known::Opaque && !visited.contains(path));
     for (path, known) in rest {
         let Ok(path) = path.parse::<RelPath>() else { continue };
         let (before, now) = match jail.stat(&path) {
@@ -100,15 +101,16 @@ fn lost_ignored(manifest: &Manifest, differences: &[PathChange], jail: &Jail) ->
         _ => None,
     };
     let folders: HashSet<RelPath> = differences.iter().filter_map(folder_of).collect();
-    let opaque = manifest.paths.iter().filter(|(_, known)| !folders.is_empty() && **known == Known::Opaque);
-    let paths = opaque.filter_map(|(path, _)| path.parse::<RelPath>().ok());
-    let nearby = paths.filter(|path| path.parent().is_some_and(|folder| folders.contains(&folder)));
+    let opaque = folders.iter().flat_map(|folder| manifest.entries_in(folder)).filter(|(_, it)| **it == Known::Opaque);
+    let nearby = opaque.filter_map(|(path, _)| path.parse::<RelPath>().ok());
     let lost = nearby.filter(|path| matches!(jail.stat(path), Ok(None)));
     lost.map(|path| PathChange::new(path, Err("it was ignored, and is gone"), None)).collect()
 }
 
 fn mark_only_copies(differences: &mut [PathChange], manifest: &Manifest, jail: &Jail, started_ns: i64) {
-    let kept_inodes = LazyCell::new(|| manifest.paths.values().filter_map(Known::kept_inode).collect::<HashSet<_>>());
+    let kept_inodes = LazyCell::new(|| {
+        manifest.entries(&HashSet::new()).filter_map(|(_, known)| known.kept_inode()).collect::<HashSet<_>>()
+    });
     for difference in differences.iter_mut().filter(|it| !it.is_ignored && it.before == Ok(Node::Absent)) {
         if let Some(stat) = difference.now.filter(|stat| stat.kind == FileKind::File) {
             let is_older = made_ns(jail, &difference.path).is_some_and(|made| made < started_ns - CLOCK_LAG_NS);

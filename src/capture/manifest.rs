@@ -1,14 +1,17 @@
 //! What stood at each path, as a log that is only appended to. Its start up to any length is the tree at one moment.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 
 use cap_std::fs::File;
 use serde::{Deserialize, Serialize};
 
-use crate::search::Stamp;
+use crate::jail::FileKind;
+use crate::search::{FolderVersion, InventoryEntry, InventoryFolder, Stamp};
 use crate::types::change::Node;
 use crate::types::path::RelPath;
+
+const UNSAVED_BYTES: usize = 64 * 1024;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -50,67 +53,142 @@ impl Known {
 
 pub struct Manifest {
     file: File,
-    /// Up to the end of the last line that `paths` reflects.
+    /// Up to the end of the last line that `folders` reflects.
     length: u64,
     lines: usize,
-    pub paths: HashMap<String, Known>,
+    /// By path.
+    folders: HashMap<Box<str>, KnownFolder>,
+    paths: usize,
+    stored_bytes: u64,
+    /// Lines that are yet to be written.
+    unsaved: Vec<u8>,
+    has_failed: bool,
+}
+
+#[derive(Default)]
+struct KnownFolder {
+    /// By path.
+    entries: BTreeMap<Box<str>, Known>,
+    /// For as long as the folder has this version, its entries need not be looked at.
+    agrees_with: Option<FolderVersion>,
+}
+
+impl KnownFolder {
+    fn entries(&self) -> impl Iterator<Item = (&str, &Known)> {
+        self.entries.iter().map(|(path, known)| (&**path, known))
+    }
 }
 
 impl Manifest {
     pub fn new(file: File) -> Self {
-        Self { file, length: 0, lines: 0, paths: HashMap::new() }
+        let (folders, unsaved) = Default::default();
+        Self { file, length: 0, lines: 0, folders, paths: 0, stored_bytes: 0, unsaved, has_failed: false }
     }
 
     pub fn length(&self) -> u64 {
         self.length
     }
 
+    pub fn paths(&self) -> usize {
+        self.paths
+    }
+
     /// How many lines later ones have replaced.
     pub fn dead_lines(&self) -> usize {
-        self.lines.saturating_sub(self.paths.len())
+        self.lines.saturating_sub(self.paths)
+    }
+
+    pub fn stored_bytes(&self) -> u64 {
+        self.stored_bytes
     }
 
     pub fn get(&self, path: &RelPath) -> Option<&Known> {
-        self.paths.get(path.as_str())
+        self.folders.get(folder_of(path.as_str()))?.entries.get(path.as_str())
+    }
+
+    /// Every path that is not directly in one of the `skipped` folders.
+    pub fn entries<'a>(&'a self, skipped: &'a HashSet<&str>) -> impl Iterator<Item = (&'a str, &'a Known)> {
+        let folders = self.folders.iter().filter(|(path, _)| !skipped.contains(&***path));
+        folders.flat_map(|(_, folder)| folder.entries())
+    }
+
+    pub fn entries_in(&self, folder: &RelPath) -> impl Iterator<Item = (&str, &Known)> {
+        self.folders.get(folder.as_str()).into_iter().flat_map(KnownFolder::entries)
+    }
+
+    /// Whether nothing in `folder` has changed since `note_agreement`, here or on disk.
+    pub fn agrees_with(&self, folder: InventoryFolder) -> bool {
+        let noted = self.folders.get(folder.path().as_str()).and_then(|known| known.agrees_with.as_ref());
+        noted.is_some() && noted == folder.version().as_ref()
+    }
+
+    /// Call once the folder's entries are up to date. It notes nothing if one of them must be looked at each time.
+    pub fn note_agreement(&mut self, folder: InventoryFolder) {
+        let Some(known) = self.folders.get_mut(folder.path().as_str()) else { return };
+        let is_settled = |entry: InventoryEntry| match known.entries.get(entry.path.as_str()) {
+            Some(Known::Opaque) => entry.is_opaque,
+            Some(Known::Folder(_)) => entry.kind == FileKind::Folder && !entry.is_opaque,
+            Some(content) => content.is_unchanged(entry.stamp),
+            None => false,
+        };
+        let agrees = folder.entries().len() == known.entries.len() && folder.entries().all(is_settled);
+        known.agrees_with = folder.version().filter(|_| agrees);
     }
 
     /// Reads on, as far as `end` or the first line that is not whole.
     pub fn read_to(&mut self, end: u64) -> io::Result<()> {
         (&self.file).seek(SeekFrom::Start(self.length))?;
-        let mut reader = BufReader::new((&self.file).take(end - self.length));
+        let mut reader = BufReader::new(self.file.try_clone()?.take(end - self.length));
         let mut line = Vec::new();
         while reader.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
             let Ok((path, known)) = serde_json::from_slice(&line) else { break };
-            set(&mut self.paths, path, known);
+            self.set(path, known);
             self.length += line.len() as u64;
-            self.lines += 1;
             line.clear();
         }
         Ok(())
     }
 
-    /// Call after reading to the end. `None` removes a path. The updates hold in memory even if writing them fails.
-    pub fn append(&mut self, updates: Vec<(String, Option<Known>)>) -> io::Result<()> {
-        if updates.is_empty() {
-            return Ok(());
+    /// Call after reading to the end. `None` removes a path. It holds in memory even if `save` then fails.
+    pub fn update(&mut self, path: &str, known: Option<Known>) {
+        self.has_failed |= serde_json::to_writer(&mut self.unsaved, &(path, &known)).is_err();
+        self.unsaved.push(b'\n');
+        self.set(path.into(), known);
+        if self.unsaved.len() >= UNSAVED_BYTES {
+            self.save();
         }
-        let mut text = Vec::new();
-        for update in updates {
-            serde_json::to_writer(&mut text, &update)?;
-            text.push(b'\n');
-            set(&mut self.paths, update.0, update.1);
-            self.lines += 1;
+    }
+
+    /// Writes the updates to the file. After one failure it writes nothing more, since a line would be missing.
+    pub fn save(&mut self) {
+        let text = std::mem::take(&mut self.unsaved);
+        if !text.is_empty() && !self.has_failed {
+            self.has_failed = self.file.set_len(self.length).and_then(|()| self.file.write_all(&text)).is_err();
+            self.length += if self.has_failed { 0 } else { text.len() as u64 };
         }
-        self.file.set_len(self.length)?;
-        self.file.write_all(&text)?;
-        self.length += text.len() as u64;
-        Ok(())
+    }
+
+    /// False while memory knows more than the file does.
+    pub fn is_saved(&self) -> bool {
+        self.unsaved.is_empty() && !self.has_failed
+    }
+
+    fn set(&mut self, path: Box<str>, known: Option<Known>) {
+        self.lines += 1;
+        self.paths += usize::from(known.is_some());
+        self.stored_bytes += known.as_ref().map_or(0, Known::stored_bytes);
+        let folder = self.folders.entry(folder_of(&path).into()).or_default();
+        folder.agrees_with = None;
+        let old = match known {
+            Some(known) => folder.entries.insert(path, known),
+            None => folder.entries.remove(&path),
+        };
+        self.paths -= usize::from(old.is_some());
+        self.stored_bytes -= old.as_ref().map_or(0, Known::stored_bytes);
     }
 }
 
-fn set(paths: &mut HashMap<String, Known>, path: String, known: Option<Known>) {
-    match known {
-        Some(known) => paths.insert(path, known),
-        None => paths.remove(&path),
-    };
+/// No folder holds the root, so it gets one that no path can name.
+fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or(if path.is_empty() { "/" } else { "" }, |(folder, _)| folder)
 }

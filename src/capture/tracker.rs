@@ -109,7 +109,7 @@ impl Tracker {
             reports,
             started_ns: nanoseconds(SystemTime::now()),
             baseline: baseline.folder.name().to_owned(),
-            manifest_length: baseline.is_saved.then(|| baseline.manifest.length()),
+            manifest_length: baseline.manifest.is_saved().then(|| baseline.manifest.length()),
         };
         let marker = marker::create(place.state, &header).map_err(unrecorded)?;
         Ok(Capture { header, marker, ended_ns: None, mount_rules: HashMap::new() })
@@ -170,7 +170,7 @@ impl Tracker {
     fn current_baseline(&mut self, place: &Workplace) -> io::Result<&mut Baseline> {
         let (state, workspace) = (place.state, place.jail.location());
         let latest = state.latest_baseline(workspace)?;
-        let open = self.baseline.take().filter(|open| open.is_saved && open.folder.name() == latest.name());
+        let open = self.baseline.take().filter(|open| open.manifest.is_saved() && open.folder.name() == latest.name());
         let mut baseline = open.map_or_else(|| Baseline::open(latest), Ok)?;
         baseline.manifest.read_to(u64::MAX)?;
         if baseline.is_wasteful() {

@@ -4,15 +4,16 @@ use std::borrow::Cow;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::ControlFlow;
 
-use cap_std::fs::File;
+use cap_std::fs::{File, FileExt};
 use memchr::{memchr, memrchr};
 
 use super::buffer::ReadBuffer;
+use super::passage::Passage;
 use crate::text::{self, Charset};
 use crate::types::limits::MIB;
 
 /// Small enough to stay in the processor's cache between the read and the search.
-const CHUNK_BYTES: usize = 256 * 1024;
+pub const CHUNK_BYTES: usize = 256 * 1024;
 /// A longer line comes in parts, which overlap.
 const LINE_BYTES: usize = 4 * MIB;
 const OVERLAP_BYTES: usize = 64 * 1024 + 16;
@@ -41,42 +42,74 @@ pub enum BinaryFiles {
     TakeAsUtf8,
 }
 
+/// What a file turned out to be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FileContent {
+    Binary,
+    /// The chunks were the file's own bytes.
+    Plain,
+    /// The chunks were decoded, or a sink had no need of them.
+    Other,
+}
+
 /// Holds the buffer that one thread uses for file after file.
 #[derive(Default)]
 pub struct ChunkReader(ReadBuffer);
 
+impl FileContent {
+    fn of(charset: Option<Charset>) -> Self {
+        if needing_decoding(charset).is_some() { Self::Other } else { Self::Plain }
+    }
+}
+
 impl ChunkReader {
-    /// Feeds `sink` the text of `file`, which had `size` when it was opened. False if it was skipped as binary.
+    /// Feeds `sink` the text of `file`, which had `size` when it was opened.
     pub fn read(
         &mut self,
         mut file: File,
         size: u64,
         binary: BinaryFiles,
         sink: &mut impl ChunkSink,
-    ) -> io::Result<bool> {
-        if self.0.len() != CHUNK_BYTES {
-            self.0 = ReadBuffer::zeroed(CHUNK_BYTES);
-        }
+    ) -> io::Result<FileContent> {
+        self.reset();
         if let Some(raw) = self.whole(&mut file, size)? {
             if sink.rules_out(raw) {
-                return Ok(true);
+                return Ok(FileContent::Other);
             }
-            let text = match text::detect(raw) {
+            let charset = text::detect(raw);
+            let text = match charset {
                 Some(charset) if charset.is_utf8() => Cow::Borrowed(&raw[charset.bom_len()..]),
                 Some(charset) => Cow::Owned(charset.decode(raw).into_owned().into_bytes()),
-                None if binary == BinaryFiles::Skip => return Ok(false),
+                None if binary == BinaryFiles::Skip => return Ok(FileContent::Binary),
                 None => Cow::Borrowed(raw),
             };
             let _ = sink.take(Chunk::Lines { bytes: &text, ends_file: true });
-            return Ok(true);
+            return Ok(FileContent::of(charset));
         }
         let (head, _) = fill(&mut file, &mut self.0, 0, |_| false)?;
         if self.0[..head].is_ascii() && text::detect(&self.0[..head]).is_some_and(Charset::is_utf8) {
-            return self.stream(LazyDecoder::NotYet(file), head, sink).map(|()| true);
+            let mut text = LazyDecoder::NotYet(file);
+            self.stream(&mut text, head, sink)?;
+            return Ok(if let LazyDecoder::Begun(_, content) = text { content } else { FileContent::Plain });
         }
         match text::detect_stream(&mut file)? {
-            None if binary == BinaryFiles::Skip => Ok(false),
-            charset => self.stream(decoded(file, charset), 0, sink).map(|()| true),
+            None if binary == BinaryFiles::Skip => Ok(FileContent::Binary),
+            charset => self.stream(decoded(file, charset), 0, sink).map(|()| FileContent::of(charset)),
+        }
+    }
+
+    /// The bytes of a passage of at most `CHUNK_BYTES`.
+    pub fn read_passage(&mut self, file: &File, passage: Passage) -> io::Result<&[u8]> {
+        self.reset();
+        let bytes = &mut self.0[..passage.bytes as usize];
+        file.read_exact_at(bytes, passage.offset.into())?;
+        Ok(bytes)
+    }
+
+    /// A giant line makes the buffer grow.
+    fn reset(&mut self) {
+        if self.0.len() != CHUNK_BYTES {
+            self.0 = ReadBuffer::zeroed(CHUNK_BYTES);
         }
     }
 
@@ -131,14 +164,14 @@ impl ChunkReader {
 /// Puts off detecting the encoding, which reads the whole file, until the first byte that is not ASCII.
 enum LazyDecoder {
     NotYet(File),
-    Begun(Box<dyn Read>),
+    Begun(Box<dyn Read>, FileContent),
 }
 
 impl Read for LazyDecoder {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let file = match self {
             Self::NotYet(file) => file,
-            Self::Begun(text) => return text.read(buffer),
+            Self::Begun(text, _) => return text.read(buffer),
         };
         let count = file.read(buffer)?;
         if buffer[..count].is_ascii() {
@@ -147,16 +180,20 @@ impl Read for LazyDecoder {
         let start = file.stream_position()? - count as u64;
         let charset = text::detect_stream(file)?;
         file.seek(SeekFrom::Start(start))?;
-        *self = Self::Begun(decoded(file.try_clone()?, charset));
+        *self = Self::Begun(decoded(file.try_clone()?, charset), FileContent::of(charset));
         self.read(buffer)
     }
 }
 
 fn decoded(file: File, charset: Option<Charset>) -> Box<dyn Read> {
-    match charset {
-        Some(charset) if !charset.is_utf8() || charset.bom_len() > 0 => Box::new(charset.reader(file)),
-        _ => Box::new(file),
+    match needing_decoding(charset) {
+        Some(charset) => Box::new(charset.reader(file)),
+        None => Box::new(file),
     }
+}
+
+fn needing_decoding(charset: Option<Charset>) -> Option<Charset> {
+    charset.filter(|charset| !charset.is_utf8() || charset.bom_len() > 0)
 }
 
 /// Reads on from `filled` until `buffer` is full or holds enough. Says how much it holds, and if the input ended.

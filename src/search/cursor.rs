@@ -65,7 +65,9 @@ impl Cursors {
         let start = start.trim_end_matches(['/', '.']);
         let from = start.parse().ok().filter(|path: &RelPath| path.is_within(&scope.top.path));
         let mut walk = Walk::new(source, scope, from.as_ref(), cancel);
-        while let Some((path, _)) = walk.next_entry()?.filter(|(path, _)| path.as_str().starts_with(start)) {
+        while let Some(path) =
+            walk.next_entry()?.map(|entry| entry.path).filter(|path| path.as_str().starts_with(start))
+        {
             if digest(path.as_str(), 16) == whole {
                 return Ok(Some(ResumePoint { path: RelPath::clone(&path), line }));
             }

@@ -15,8 +15,8 @@ pub struct ChosenFiles {
 pub fn chosen(source: &dyn FolderSource, scope: &Scope, cancel: &dyn Cancel) -> Result<ChosenFiles> {
     let mut walk = Walk::new(source, scope, None, cancel);
     let mut paths = Vec::new();
-    while let Some(path) = walk.next_file()? {
-        paths.push(RelPath::clone(&path));
+    while let Some(file) = walk.next_file()? {
+        paths.push(RelPath::clone(&file.path));
     }
     match &scope.glob {
         Some(glob) if paths.is_empty() => {

@@ -2,7 +2,7 @@
 
 use cap_std::fs::File;
 
-use super::chunks::{BinaryFiles, ChunkReader};
+use super::chunks::{BinaryFiles, ChunkReader, FileContent};
 use super::cursor::Cursors;
 use super::lines::{LineCollector, LineRole, SHOWN_BYTES, ShownLine};
 use super::page::ResultPage;
@@ -45,9 +45,9 @@ fn in_file(
     let should_stop = || cancel.requested();
     let mut collector = LineCollector::new(pattern, query, cursors.resume_line(query.cursor.as_deref())?, &should_stop);
     collector.skips_detection = false;
-    let is_text = Stat::of(&file).and_then(|stat| ChunkReader::default().read(file, stat.size, binary, &mut collector));
+    let content = Stat::of(&file).and_then(|stat| ChunkReader::default().read(file, stat.size, binary, &mut collector));
     cancel.check()?;
-    if !is_text.map_err(|error| Failure::io(format_args!("search {}", query.path), error))? {
+    if content.map_err(|error| Failure::io(format_args!("search {}", query.path), error))? == FileContent::Binary {
         let message = format!("{} is binary, and only text is searched. Name another file.", query.path);
         return Err(Failure::new(Code::Binary, message));
     }

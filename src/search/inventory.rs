@@ -1,7 +1,7 @@
 //! Everything that a walk sees, with the stamps that show whether it has changed.
 
 use std::collections::HashSet;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use super::node::FolderNode;
 use super::stamp::Stamp;
@@ -13,6 +13,15 @@ pub struct Inventory {
     /// Folders that are not ignored, but whose entries are left out all the same.
     opaque: HashSet<RelPath>,
 }
+
+#[derive(Clone, Copy)]
+pub struct InventoryFolder<'a> {
+    node: &'a Arc<FolderNode>,
+    opaque: &'a HashSet<RelPath>,
+}
+
+/// Equal in two inventories only if the folder was watched all along, and nothing happened to any of its entries.
+pub struct FolderVersion(Weak<FolderNode>);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct InventoryEntry<'a> {
@@ -37,13 +46,40 @@ impl Inventory {
         Self { nodes, opaque }
     }
 
+    /// In no set order.
+    pub fn folders(&self) -> impl Iterator<Item = InventoryFolder<'_>> {
+        self.nodes.iter().map(|node| InventoryFolder { node, opaque: &self.opaque })
+    }
+
     /// In no set order, and without the root.
     pub fn entries(&self) -> impl Iterator<Item = InventoryEntry<'_>> {
-        self.nodes.iter().flat_map(|node| &node.entries).map(|entry| InventoryEntry {
+        self.folders().flat_map(InventoryFolder::entries)
+    }
+}
+
+impl<'a> InventoryFolder<'a> {
+    pub fn path(self) -> &'a RelPath {
+        &self.node.path
+    }
+
+    pub fn entries(self) -> impl ExactSizeIterator<Item = InventoryEntry<'a>> {
+        self.node.entries.iter().map(|entry| InventoryEntry {
             path: &entry.path,
             kind: entry.kind,
             is_opaque: entry.ignored || (entry.is_folder() && self.opaque.contains(&*entry.path)),
             stamp: entry.stamp,
         })
+    }
+
+    /// `None` if its entries depend on what lies further down.
+    pub fn version(self) -> Option<FolderVersion> {
+        let holds_opaque = || self.node.entries.iter().any(|it| it.is_folder() && self.opaque.contains(&*it.path));
+        (self.opaque.is_empty() || !holds_opaque()).then(|| FolderVersion(Arc::downgrade(self.node)))
+    }
+}
+
+impl PartialEq for FolderVersion {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.ptr_eq(&other.0)
     }
 }

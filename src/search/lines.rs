@@ -101,6 +101,25 @@ impl<'a> LineCollector<'a> {
         }
     }
 
+    /// Whether the lines between passages can be left unread when one of them has a hit.
+    pub fn takes_passages(&self) -> bool {
+        self.context == 0 && !self.query.multiline
+    }
+
+    pub fn take_passage(&mut self, bytes: &[u8], first_line: u32) -> ControlFlow<()> {
+        self.number = first_line.into();
+        self.take_lines(&self.searchable(bytes), true);
+        self.flow()
+    }
+
+    fn searchable<'b>(&self, bytes: &'b [u8]) -> Cow<'b, [u8]> {
+        if self.pattern.is_ascii { Cow::Borrowed(bytes) } else { lossy_utf8(bytes) }
+    }
+
+    fn flow(&self) -> ControlFlow<()> {
+        if self.is_full() || (self.should_stop)() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
     fn is_full(&self) -> bool {
         // One line alone is made to fit, so it does not show where the page ends.
         self.usage.overfills(self.query) && self.lines.len() > 1 || self.query.files_only && self.usage.hits > 0
@@ -267,17 +286,17 @@ impl ChunkSink for LineCollector<'_> {
         if self.query.multiline {
             return self.gather(chunk);
         }
-        let is_ascii = self.pattern.is_ascii;
-        let text = |bytes| if is_ascii { Cow::Borrowed(bytes) } else { lossy_utf8(bytes) };
         match chunk {
             Chunk::Lines { bytes, ends_file: true } => {
-                self.take_lines(&text(bytes), true);
+                self.take_lines(&self.searchable(bytes), true);
                 return ControlFlow::Break(());
             }
-            Chunk::Lines { bytes, .. } => self.take_lines(&text(bytes), false),
-            Chunk::Part { bytes, starts_line, ends_line } => self.take_part(&text(bytes), starts_line, ends_line),
+            Chunk::Lines { bytes, .. } => self.take_lines(&self.searchable(bytes), false),
+            Chunk::Part { bytes, starts_line, ends_line } => {
+                self.take_part(&self.searchable(bytes), starts_line, ends_line)
+            }
         }
-        if self.is_full() || (self.should_stop)() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        self.flow()
     }
 }
 

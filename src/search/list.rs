@@ -2,6 +2,7 @@
 
 use super::cursor::Cursors;
 use super::glob::Glob;
+use super::node::TreeEntry;
 use super::page::ResultPage;
 use super::query::ListQuery;
 use super::walk::{FolderSource, Scope, Walk};
@@ -15,7 +16,7 @@ pub fn page(source: &dyn FolderSource, scope: &Scope, query: &ListQuery, cancel:
     let mut walk = Walk::new(source, scope, from.as_ref().map(|place| &place.path), cancel);
     let mut page = ResultPage::default();
     let mut end = None;
-    while let Some((path, kind)) = walk.next_entry()? {
+    while let Some(TreeEntry { path, kind, .. }) = walk.next_entry()? {
         if !page.add(&format!("{path}{}\n", if kind == FileKind::Folder { "/" } else { "" }), query.max_bytes) {
             end = Some(path);
             break;

@@ -20,6 +20,7 @@ mod lines;
 mod list;
 mod node;
 mod page;
+mod passage;
 mod pattern;
 mod prefilter;
 mod query;
@@ -42,7 +43,7 @@ use self::files::ChosenFiles;
 use self::glob::Glob;
 pub use self::hits::search_file;
 use self::index::{Catalog, GramQuery, Index, IndexSettings};
-pub use self::inventory::{Inventory, InventoryEntry};
+pub use self::inventory::{FolderVersion, Inventory, InventoryEntry, InventoryFolder};
 use self::node::FolderNode;
 pub use self::page::ResultPage;
 use self::pattern::Pattern;
@@ -116,7 +117,7 @@ impl Tree {
         similar::paths(&self.disk, &*self.source(catalog, None), scope.top, missing)
     }
 
-    /// The tree as it is now, for a later `changed_since`.
+    /// The tree as it is now.
     pub fn inventory(&self) -> Inventory {
         let inventory = Inventory::new(self.stamped_nodes());
         self.index.start_background_work();

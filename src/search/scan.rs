@@ -6,12 +6,17 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use super::chunks::{BinaryFiles, ChunkReader};
+use cap_std::fs::File;
+
+use super::chunks::{BinaryFiles, CHUNK_BYTES, ChunkReader, ChunkSink};
 use super::cursor::ResumePoint;
 use super::lines::{LineCollector, PageUsage, ShownLine};
+use super::node::TreeEntry;
+use super::passage::{Passage, joined};
 use super::pattern::Pattern;
 use super::query::SearchQuery;
 use super::skipped::{Reason, Skipped};
+use super::stamp::Stamp;
 use super::threads::{THREADS, locked};
 use super::walk::{FolderSource, Scope, Walk};
 use crate::jail::{Jail, is_absent};
@@ -37,6 +42,7 @@ pub struct ScanResult {
 
 struct ParallelScan<'a> {
     jail: &'a Jail,
+    source: &'a dyn FolderSource,
     query: &'a SearchQuery,
     from: Option<&'a ResumePoint>,
     cancel: &'a dyn Cancel,
@@ -62,7 +68,7 @@ pub fn run(
     let walk = Mutex::new((Walk::new(source, scope, from.map(|place| &place.path), cancel), 0));
     let (jail, end) = (&*scope.disk.jail, AtomicUsize::new(usize::MAX));
     let (found, work, usage) = Default::default();
-    let scan = ParallelScan { jail, query, from, cancel, walk, found, end, work, usage };
+    let scan = ParallelScan { jail, source, query, from, cancel, walk, found, end, work, usage };
     thread::scope(|threads| {
         let mut helpers = None;
         scan.work(pattern, &mut |bytes| {
@@ -86,26 +92,33 @@ impl ParallelScan<'_> {
     /// `on_work` is told, before each file is read, how much work this thread has then taken on.
     fn work(&self, pattern: &Pattern, on_work: &mut dyn FnMut(u64)) {
         let (mut reader, mut batch, mut bytes) = (ChunkReader::default(), VecDeque::new(), 0);
-        while let Some((position, path)) = self.next_file(&mut batch) {
+        while let Some((position, entry)) = self.next_file(&mut batch) {
             if self.should_stop(position) {
                 break;
             }
-            let from = self.from.filter(|place| place.path == *path).map_or(0, |place| place.line);
+            let path = &entry.path;
+            let from = self.from.filter(|place| place.path == **path).map_or(0, |place| place.line);
             let should_stop = || self.should_stop(position);
             let mut collector = LineCollector::new(pattern, self.query, from, &should_stop);
-            let read = self.jail.file(&path).and_then(|(file, stat)| {
+            let read = self.jail.file(path).and_then(|(file, stat)| {
                 bytes += OPEN_BYTES + stat.size;
                 on_work(bytes);
-                reader.read(file, stat.size, BinaryFiles::Skip, &mut collector)
+                let passages = self.source.passages(&entry).filter(|_| entry.stamp == Some(Stamp::new(&stat)));
+                if passages.is_some_and(|passages| search_passages(&file, passages, &mut reader, &mut collector)) {
+                    return Ok(());
+                }
+                // It may have taken some passages of a file that was cut short meanwhile.
+                collector = LineCollector::new(pattern, self.query, from, &should_stop);
+                reader.read(file, stat.size, BinaryFiles::Skip, &mut collector).map(drop)
             });
             // A file that has vanished, or is no longer a file, has nothing to find.
             if read.is_err_and(|error| !is_absent(&error) && error.kind() != io::ErrorKind::InvalidInput) {
-                locked(&self.walk).0.skipped.add(Reason::UnreadableFile, &path);
+                locked(&self.walk).0.skipped.add(Reason::UnreadableFile, path);
             } else if let Some(reason) = collector.may_miss_match {
-                locked(&self.walk).0.skipped.add(reason, &path);
+                locked(&self.walk).0.skipped.add(reason, path);
             }
             if !collector.lines.is_empty() {
-                self.record(position, path, collector);
+                self.record(position, entry.path, collector);
             }
         }
         self.work.fetch_add(bytes, Relaxed);
@@ -115,7 +128,7 @@ impl ParallelScan<'_> {
     ///
     /// A batch is refilled early if the walk is free, so that a thread seldom waits while another lists a folder.
     /// Batches start small, so that a few files are shared out too.
-    fn next_file(&self, batch: &mut VecDeque<(usize, Arc<RelPath>)>) -> Option<(usize, Arc<RelPath>)> {
+    fn next_file(&self, batch: &mut VecDeque<(usize, TreeEntry)>) -> Option<(usize, TreeEntry)> {
         let size = |handed_out: usize| (1 + handed_out / 64).min(MAX_BATCH);
         let walk = match batch.front() {
             None => Some(locked(&self.walk)),
@@ -126,7 +139,7 @@ impl ParallelScan<'_> {
             let (walk, handed_out) = &mut *walk;
             while batch.len() < size(*handed_out) && *handed_out < self.end.load(Relaxed) {
                 match walk.next_file() {
-                    Ok(Some(path)) => batch.push_back((*handed_out, path)),
+                    Ok(Some(file)) => batch.push_back((*handed_out, file)),
                     Ok(None) => break,
                     Err(_) => self.end.store(0, Relaxed),
                 }
@@ -165,4 +178,24 @@ impl ParallelScan<'_> {
             self.end.fetch_min(position + 1, Relaxed);
         }
     }
+}
+
+/// False if the whole file must be read after all.
+fn search_passages(
+    file: &File,
+    passages: Vec<Passage>,
+    reader: &mut ChunkReader,
+    collector: &mut LineCollector,
+) -> bool {
+    for passage in joined(passages, CHUNK_BYTES) {
+        let Ok(bytes) = reader.read_passage(file, passage) else { return false };
+        if collector.takes_passages() {
+            if collector.take_passage(bytes, passage.first_line).is_break() {
+                break;
+            }
+        } else if !collector.rules_out(bytes) {
+            return false;
+        }
+    }
+    true
 }

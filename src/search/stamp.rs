@@ -15,7 +15,7 @@ const NANOS: i64 = 1_000_000_000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp {
     pub inode: u64,
-    size: u64,
+    pub size: u64,
     modified: i64,
     changed: i64,
 }

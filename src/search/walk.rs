@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::disk::Disk;
 use super::glob::Glob;
 use super::node::{FolderNode, TreeEntry};
+use super::passage::Passage;
 use super::skipped::{Reason, Skipped};
 use crate::jail::FileKind;
 use crate::types::cancel::Cancel;
@@ -17,6 +18,11 @@ pub trait FolderSource: Sync {
 
     fn interest(&self, _entry: &TreeEntry) -> Interest {
         Interest::MayMatch
+    }
+
+    /// The only parts of `file` that may match, in no set order, for as long as it has the entry's stamp.
+    fn passages(&self, _file: &TreeEntry) -> Option<Vec<Passage>> {
+        None
     }
 }
 
@@ -85,7 +91,7 @@ impl<'a> Walk<'a> {
         walk
     }
 
-    pub fn next_entry(&mut self) -> Result<Option<(Arc<RelPath>, FileKind)>> {
+    pub fn next_entry(&mut self) -> Result<Option<TreeEntry>> {
         loop {
             let depth = self.stack.len();
             let Some(frame) = self.stack.last_mut() else { return Ok(None) };
@@ -110,7 +116,7 @@ impl<'a> Walk<'a> {
                 continue;
             }
             self.from = self.from.filter(|from| *entry.path < **from);
-            let found = (covered && self.from.is_none()).then(|| (Arc::clone(&entry.path), entry.kind));
+            let found = (covered && self.from.is_none()).then(|| entry.clone());
             if descend {
                 self.cancel.check()?;
                 let node = self.source.enter(entry, &frame.node);
@@ -122,10 +128,10 @@ impl<'a> Walk<'a> {
         }
     }
 
-    pub fn next_file(&mut self) -> Result<Option<Arc<RelPath>>> {
-        while let Some((path, kind)) = self.next_entry()? {
-            if kind == FileKind::File {
-                return Ok(Some(path));
+    pub fn next_file(&mut self) -> Result<Option<TreeEntry>> {
+        while let Some(entry) = self.next_entry()? {
+            if entry.kind == FileKind::File {
+                return Ok(Some(entry));
             }
         }
         Ok(None)

@@ -2,7 +2,8 @@
 
 use regex_syntax::hir::{Class, Hir, HirKind};
 
-use super::grams::{SHORT_GRAM, fold, hashes};
+use super::frequencies::GramFrequencies;
+use super::grams::{Gram, SHORTEST_GRAM, fold, grams_of};
 use crate::types::reply::prefix;
 
 /// How many alternative strings are followed at once, and how long they may grow.
@@ -11,12 +12,13 @@ const MAX_STRING_BYTES: usize = 128;
 /// More than this many copies of a repeated part tell nothing new.
 const MAX_REPEATS: u32 = 8;
 
+/// Its terms are grams, until it is put to sketches: then they are the hashes of the grams' bits.
 #[derive(Clone)]
-pub enum GramQuery {
-    /// The sketch must have the bit of each of these hashes.
-    Bits(Vec<u32>),
-    All(Vec<GramQuery>),
-    Any(Vec<GramQuery>),
+pub enum GramQuery<Term = Gram> {
+    /// Each of these is needed.
+    Terms(Vec<Term>),
+    All(Vec<GramQuery<Term>>),
+    Any(Vec<GramQuery<Term>>),
 }
 
 /// Reads a pattern from left to right. A match so far meets all of `clauses`, and ends in one of `ends`.
@@ -35,21 +37,33 @@ impl GramQuery {
     /// runs of a match across lines need not lie in the same one.
     pub fn for_one_run(self) -> Self {
         match self {
-            Self::Bits(_) => self,
+            Self::Terms(_) => self,
             Self::All(clauses) => {
-                let best = clauses.into_iter().map(Self::for_one_run).max_by_key(Self::fewest_bits);
-                best.unwrap_or(Self::Bits(Vec::new()))
+                let best = clauses.into_iter().map(Self::for_one_run).max_by_key(Self::fewest_grams);
+                best.unwrap_or(Self::Terms(Vec::new()))
             }
             Self::Any(clauses) => Self::Any(clauses.into_iter().map(Self::for_one_run).collect()),
         }
     }
 
-    /// How many bits a sketch needs to pass.
-    fn fewest_bits(&self) -> usize {
+    pub fn hashed(&self, frequencies: &GramFrequencies) -> GramQuery<u32> {
+        let each = |clauses: &[Self]| clauses.iter().map(|clause| clause.hashed(frequencies)).collect();
         match self {
-            Self::Bits(hashes) => hashes.len(),
-            Self::All(clauses) => clauses.iter().map(Self::fewest_bits).sum(),
-            Self::Any(clauses) => clauses.iter().map(Self::fewest_bits).min().unwrap_or(0),
+            Self::Terms(grams) => {
+                let hashes = grams.iter().map(|&gram| frequencies.hashes(gram));
+                GramQuery::Terms(hashes.flat_map(|(hashes, count)| hashes.into_iter().take(count)).collect())
+            }
+            Self::All(clauses) => GramQuery::All(each(clauses)),
+            Self::Any(clauses) => GramQuery::Any(each(clauses)),
+        }
+    }
+
+    /// How many grams a text needs to pass.
+    fn fewest_grams(&self) -> usize {
+        match self {
+            Self::Terms(grams) => grams.len(),
+            Self::All(clauses) => clauses.iter().map(Self::fewest_grams).sum(),
+            Self::Any(clauses) => clauses.iter().map(Self::fewest_grams).min().unwrap_or(0),
         }
     }
 }
@@ -105,14 +119,15 @@ impl GramQueryBuilder {
     /// Ends the run of known text, and adds the clauses that require its grams.
     fn end_run(&mut self) {
         let ends = std::mem::replace(&mut self.ends, vec![String::new()]);
-        if ends.iter().any(|end| end.len() < SHORT_GRAM) {
+        if ends.iter().any(|end| end.len() < SHORTEST_GRAM) {
             return;
         }
-        let mut each: Vec<Vec<u32>> = ends.iter().map(|end| hashes(end)).collect();
+        let mut each: Vec<Vec<Gram>> = ends.iter().map(|end| grams_of(end)).collect();
         let mut common = each.first().cloned().unwrap_or_default();
-        common.retain(|hash| each.iter().all(|hashes| hashes.contains(hash)));
-        each.iter_mut().for_each(|hashes| hashes.retain(|hash| !common.contains(hash)));
-        self.clauses.extend([GramQuery::Bits(common), GramQuery::Any(each.into_iter().map(GramQuery::Bits).collect())]);
+        common.retain(|gram| each.iter().all(|grams| grams.contains(gram)));
+        each.iter_mut().for_each(|grams| grams.retain(|gram| !common.contains(gram)));
+        let one_of = GramQuery::Any(each.into_iter().map(GramQuery::Terms).collect());
+        self.clauses.extend([GramQuery::Terms(common), one_of]);
     }
 }
 
@@ -131,16 +146,23 @@ fn strings(part: &Hir) -> Option<Vec<String>> {
                 Class::Bytes(class) => class.to_unicode_class()?,
             };
             let members: Vec<char> = class.iter().flat_map(|range| range.start()..=range.end()).take(65).collect();
-            (members.len() <= 64).then(|| members.iter().map(|&c| fold(c).into()).collect())?
+            // A match lies within a line.
+            let in_line = members.iter().filter(|&&member| member != '\n');
+            (members.len() <= 64).then(|| in_line.map(|&member| fold(member).into()).collect())?
         }
         HirKind::Capture(group) => strings(&group.sub)?,
         HirKind::Concat(parts) => parts.iter().try_fold(empty(), |starts, part| joined(&starts, &strings(part)?))?,
         HirKind::Alternation(parts) => parts.iter().map(strings).collect::<Option<Vec<_>>>()?.concat(),
         HirKind::Repetition(repeat) => {
-            let most = repeat.max.filter(|&most| most <= MAX_REPEATS)?;
             let (once, mut copies, mut all) = (strings(&repeat.sub)?, empty(), Vec::new());
+            // Any run of white space has the grams of one space.
+            let (least, most) = if once == [" "] && repeat.max != Some(0) {
+                (repeat.min.min(1), 1)
+            } else {
+                (repeat.min, repeat.max.filter(|&most| most <= MAX_REPEATS)?)
+            };
             for count in 0..most {
-                if count >= repeat.min {
+                if count >= least {
                     all.extend_from_slice(&copies);
                 }
                 copies = joined(&copies, &once)?;

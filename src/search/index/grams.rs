@@ -1,148 +1,160 @@
-//! Sketches: Bloom filters of the grams (short runs of bytes) in a text, without regard to letter case.
-//!
-//! Runs of five bytes tell apart the many names that are built of the same parts. Runs of three serve short patterns,
-//! which have so few of them that each sets two bits.
+//! Grams: runs of three to five bytes of a text, without regard to letter case or the length of white space.
 
-pub const SHORT_GRAM: usize = 3;
-const LONG_GRAM: usize = 5;
-const MAX_BITS: usize = 1 << 19;
-const MIN_BITS: usize = 256;
-const HASH_MULTIPLIERS: [u64; 2] = [0x9E37_79B9_7F4A_7C15, 0xD6E8_FEB8_6659_FD93];
-const RECENT_WORDS: usize = 2048;
+pub const SHORTEST_GRAM: usize = 3;
+pub const LONGEST_GRAM: usize = 5;
+const MULTIPLIERS: [u64; 2] = [0x9E37_79B9_7F4A_7C15, 0xD6E8_FEB8_6659_FD93];
+const RECENT_GRAMS: usize = 8192;
+/// A text with more grams would fill any sketch.
+const MAX_GRAMS: usize = 1 << 18;
+const STRETCH_BYTES: usize = 16 * 1024;
 
-/// Its length is a power of two, and a hash is cut down to fit.
-pub struct Sketch(pub Box<[u64]>);
+/// Its bytes, the first lowest, and its length in the top byte.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Gram(u64);
 
-/// Holds the scratch space for making sketches.
-pub struct Sketcher {
-    folded: Vec<u8>,
-    words: Vec<u64>,
-    /// A byte for each bit, since a plain store is far quicker than setting a bit. All zero between sketches.
-    bit_flags: Box<[u8; MAX_BITS]>,
+/// Each later kind overrules the earlier ones in a gram that has bytes of both.
+#[derive(Clone, Copy)]
+pub enum GramKind {
+    Letters = 0,
+    Mixed = 1,
+    /// No pattern asks for such a gram.
+    AcrossLines = 3,
 }
 
-impl Sketcher {
-    pub fn new() -> Self {
-        let bit_flags = vec![0; MAX_BITS].try_into().expect("it has that length");
-        Self { folded: Vec::new(), words: Vec::new(), bit_flags }
+static BYTE_KINDS: [u8; 256] = {
+    let (mut kinds, mut byte) = ([GramKind::Mixed as u8; 256], b'a');
+    while byte <= b'z' {
+        kinds[byte as usize] = GramKind::Letters as u8;
+        byte += 1;
+    }
+    kinds[b'\n' as usize] = GramKind::AcrossLines as u8;
+    kinds[0] = GramKind::Letters as u8;
+    kinds
+};
+
+impl Gram {
+    fn new(bytes: u64, length: usize) -> Self {
+        Self(bytes & ((1 << (8 * length)) - 1) | (length as u64) << 56)
     }
 
-    /// `text` is all or part of a file of `file_bytes`.
-    pub fn sketch(&mut self, text: &str, file_bytes: u64) -> Sketch {
-        fold_into(&mut self.folded, text);
-        self.folded.extend([0; 8]);
-        self.gather_words();
-        let bits = (text.len() * 4).next_power_of_two().clamp(MIN_BITS, MAX_BITS);
-        let mask = (bits - 1) & (MAX_BITS - 1);
-        for &word in &self.words {
-            for start in 0..4 {
-                let gram = word >> (8 * start);
-                let [first, second] = short_hashes(gram);
-                for hash in [first, second, long_hash(gram)] {
-                    self.bit_flags[hash as usize & mask] = 1;
-                }
-            }
-        }
-        let full = self.bit_flags[..bits].as_chunks().0.iter().map(packed).collect();
-        self.bit_flags[..bits].fill(0);
-        shrunk(full, max_density(file_bytes))
+    pub fn len(self) -> usize {
+        (self.0 >> 56) as usize
     }
 
-    /// Eight bytes from every fourth place hold all the grams. Code repeats itself, so many need not be kept.
-    fn gather_words(&mut self) {
-        // No UTF-8 looks like this.
-        let mut recent = [u64::MAX; RECENT_WORDS];
-        let mut kept = 0;
-        self.words.resize(self.folded.len() / 4, 0);
-        for word in self.folded.windows(8).step_by(4).map(word) {
-            let slot = &mut recent[(word.wrapping_mul(HASH_MULTIPLIERS[0]) >> (64 - RECENT_WORDS.ilog2())) as usize];
-            // A branch here would be mispredicted half of the time.
-            self.words[kept] = word;
-            kept += usize::from(std::mem::replace(slot, word) != word);
-        }
-        self.words.truncate(kept);
+    /// A `GramKind`, as a number. The zeros after a short gram count for nothing.
+    pub fn kind(self) -> usize {
+        self.0.to_le_bytes()[..LONGEST_GRAM].iter().fold(0, |kind, &byte| kind | BYTE_KINDS[usize::from(byte)]).into()
+    }
+
+    pub fn hash(self) -> u64 {
+        let mixed = self.0.wrapping_mul(MULTIPLIERS[0]);
+        (mixed ^ mixed >> 32).wrapping_mul(MULTIPLIERS[1])
     }
 }
 
-impl Sketch {
-    pub fn has(&self, hash: u32) -> bool {
-        self.0[(hash as usize / 64) & (self.0.len() - 1)] >> (hash % 64) & 1 == 1
-    }
-}
-
-/// The bits that are set in the sketch of any text that holds `run`, those of the long grams first.
-pub fn hashes(run: &str) -> Vec<u32> {
+/// The grams that any text with `run` in it has.
+pub fn grams_of(run: &str) -> Vec<Gram> {
     let mut folded = Vec::new();
     fold_into(&mut folded, run);
-    let long = folded.windows(LONG_GRAM).map(word).map(long_hash);
-    long.chain(folded.windows(SHORT_GRAM).map(word).flat_map(short_hashes)).collect()
+    let gram = |bytes: &[u8]| Gram::new(bytes.iter().rfold(0, |all, &byte| all << 8 | u64::from(byte)), bytes.len());
+    (SHORTEST_GRAM..=LONGEST_GRAM).rev().flat_map(|length| folded.windows(length)).map(gram).collect()
 }
 
-/// One spelling for all the cases of a letter. Sketches are sound whatever it does, since patterns go through it too.
+/// Holds the scratch space for listing the grams of text after text.
+pub struct GramLister {
+    folded: Vec<u8>,
+    grams: Vec<Gram>,
+    recent: Box<[Gram; RECENT_GRAMS]>,
+}
+
+impl GramLister {
+    pub fn new() -> Self {
+        Self { folded: Vec::new(), grams: Vec::new(), recent: Box::new([Gram::default(); RECENT_GRAMS]) }
+    }
+
+    /// Gives `take` the grams of each length, few of them twice. False, giving nothing, if there are too many.
+    pub fn list(&mut self, text: &str, mut take: impl FnMut(&[Gram])) -> bool {
+        fold_into(&mut self.folded, text);
+        let length = self.folded.len();
+        self.folded.extend([b'\n'; 8]);
+        self.recent.fill(Gram::default());
+        let mut kept = 0;
+        for start in (0..length).step_by(STRETCH_BYTES) {
+            if kept > MAX_GRAMS {
+                return false;
+            }
+            self.grams.resize(self.grams.len().max(kept + STRETCH_BYTES), Gram::default());
+            for bytes in self.folded[start..length.min(start + STRETCH_BYTES) + 7].windows(8) {
+                let bytes = u64::from_le_bytes(bytes.try_into().expect("a window has eight bytes"));
+                kept = keep_if_new(Gram::new(bytes, LONGEST_GRAM), &mut self.grams, kept, &mut self.recent);
+            }
+        }
+        take(&self.grams[..kept]);
+        // Each shorter gram starts a longer one.
+        for length in (SHORTEST_GRAM..LONGEST_GRAM).rev() {
+            for place in 0..std::mem::take(&mut kept) {
+                kept = keep_if_new(Gram::new(self.grams[place].0, length), &mut self.grams, kept, &mut self.recent);
+            }
+            take(&self.grams[..kept]);
+        }
+        true
+    }
+}
+
+/// Gives the new count of those kept. A branch here would be mispredicted half of the time.
+fn keep_if_new(gram: Gram, grams: &mut [Gram], kept: usize, recent: &mut [Gram; RECENT_GRAMS]) -> usize {
+    let slot = &mut recent[(gram.0.wrapping_mul(MULTIPLIERS[0]) >> (64 - RECENT_GRAMS.ilog2())) as usize];
+    grams[kept] = gram;
+    kept + usize::from(std::mem::replace(slot, gram) != gram)
+}
+
+/// One spelling for all the cases of a letter, and for all white space within a line. Sketches are sound whatever it
+/// does, since patterns go through it too.
 pub fn fold(character: char) -> char {
     fn only(mut characters: impl Iterator<Item = char>) -> Option<char> {
         characters.next().filter(|_| characters.next().is_none())
     }
     if character.is_ascii() {
-        return character.to_ascii_lowercase();
+        return ASCII_FOLDS[character as usize].into();
     }
     let upper = only(character.to_uppercase()).unwrap_or(character);
-    only(upper.to_lowercase()).unwrap_or(upper)
+    if character.is_whitespace() { ' ' } else { only(upper.to_lowercase()).unwrap_or(upper) }
 }
 
+static ASCII_FOLDS: [u8; 128] = {
+    let (mut folds, mut byte) = ([0; 128], 0u8);
+    while byte < 128 {
+        folds[byte as usize] =
+            if byte != b'\n' && (byte as char).is_whitespace() { b' ' } else { byte.to_ascii_lowercase() };
+        byte += 1;
+    }
+    folds
+};
+
+/// Also leaves one space of each run, so that `a\s+b` has grams that span the gap.
 fn fold_into(folded: &mut Vec<u8>, mut text: &str) {
     folded.clear();
     loop {
         let (ascii, rest) = text.split_at(encoding_rs::Encoding::ascii_valid_up_to(text.as_bytes()));
-        folded.extend(ascii.bytes().map(|byte| byte.to_ascii_lowercase()));
+        extend_with_ascii(folded, ascii.as_bytes());
         let Some(character) = rest.chars().next() else { return };
-        folded.extend(fold(character).encode_utf8(&mut [0; 4]).bytes());
+        match fold(character) {
+            ' ' => extend_with_ascii(folded, b" "),
+            other => folded.extend(other.encode_utf8(&mut [0; 4]).bytes()),
+        }
         text = &rest[character.len_utf8()..];
     }
 }
 
-/// Up to eight bytes, the first lowest.
-fn word(bytes: &[u8]) -> u64 {
-    let mut all = [0; 8];
-    all[..bytes.len()].copy_from_slice(bytes);
-    u64::from_le_bytes(all)
-}
-
-fn short_hashes(word: u64) -> [u32; 2] {
-    let mixed = (word & ((1 << (8 * SHORT_GRAM)) - 1)).wrapping_mul(HASH_MULTIPLIERS[0]);
-    [(mixed >> 32) as u32, mixed as u32].map(|half| half >> (32 - MAX_BITS.ilog2()))
-}
-
-fn long_hash(word: u64) -> u32 {
-    ((word << (64 - 8 * LONG_GRAM)).wrapping_mul(HASH_MULTIPLIERS[1]) >> (64 - MAX_BITS.ilog2())) as u32
-}
-
-/// The product gathers the lowest bits of eight bytes in its top byte.
-fn packed(bit_flags: &[u8; 64]) -> u64 {
-    let byte = |n: usize| (word(&bit_flags[8 * n..][..8]).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
-    u64::from_le_bytes(std::array::from_fn(byte))
-}
-
-/// The share of a sketch's bits that may be set. A false positive costs a read of the whole file, so a large file is
-/// worth a sparser sketch.
-fn max_density(file_bytes: u64) -> f64 {
-    match file_bytes {
-        bytes if bytes < 256 * 1024 => 0.5,
-        bytes if bytes < 1024 * 1024 => 0.33,
-        _ => 0.2,
+fn extend_with_ascii(folded: &mut Vec<u8>, ascii: &[u8]) {
+    let (mut length, mut follows_space) = (folded.len(), folded.last() == Some(&b' '));
+    folded.resize(length + ascii.len(), 0);
+    let room = &mut folded[..];
+    for &byte in ascii {
+        let byte = ASCII_FOLDS[usize::from(byte & 0x7F)];
+        room[length] = byte;
+        length += usize::from(!(follows_space & (byte == b' ')));
+        follows_space = byte == b' ';
     }
-}
-
-/// Halves the filter for as long as no more than the share `max_density` of its bits would be set.
-fn shrunk(mut words: Vec<u64>, max_density: f64) -> Sketch {
-    while words.len() * 64 > MIN_BITS {
-        let (low, high) = words.split_at(words.len() / 2);
-        let halved: Vec<u64> = low.iter().zip(high).map(|(low, high)| low | high).collect();
-        let set: u32 = halved.iter().map(|word| word.count_ones()).sum();
-        if f64::from(set) > max_density * (halved.len() * 64) as f64 {
-            break;
-        }
-        words = halved;
-    }
-    Sketch(words.into())
+    folded.truncate(length);
 }

@@ -3,20 +3,24 @@
 //! The index has two parts:
 //!
 //! - The `Catalog` is a copy of the folders. Before each use, the kernel's watch events say which to read again.
-//! - The `SketchStore` has a *sketch* of each file: a Bloom filter of the *grams*, or short runs of bytes, in its text.
-//!   A pattern becomes a `GramQuery`, and a file whose sketch fails that query cannot match. Sketches are made in the
-//!   background, and a file with no current sketch is always searched.
+//! - The `SketchStore` has a *sketch* of each passage of each file: a Bloom filter of the *grams*, or short runs of
+//!   bytes, in its text. A pattern becomes a `GramQuery`, and a passage whose sketch fails that query cannot match.
+//!   Sketches are made in the background, and a file with no current sketches is always searched.
 //!
 //! A few kinds of write send no event. To catch them, an *audit* compares every file's stamp with the disk from time to
 //! time, also in the background.
 
 mod catalog;
+mod file_sketches;
 mod folder_changes;
+mod frequencies;
 mod gram_query;
 mod grams;
 mod records;
 mod refresh;
+mod sample;
 mod settings;
+mod sketch;
 mod sliced;
 mod staleness;
 mod store;

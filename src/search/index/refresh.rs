@@ -9,6 +9,7 @@ use std::time::SystemTime;
 
 use super::catalog::{Catalog, FileRecord, FolderRecord};
 use super::folder_changes::FolderChanges;
+use super::sample::sample;
 use super::settings::IndexSettings;
 use super::store::SketchStore;
 use super::worker;
@@ -40,6 +41,10 @@ impl Catalog {
         if !catalog.is_usable() {
             return None;
         }
+        let nodes = catalog.nodes();
+        let entries = nodes.iter().flat_map(|node| &node.entries);
+        let files = Vec::from_iter(entries.filter(|entry| entry.is_tracked() && entry.kind == FileKind::File));
+        store.measure_frequencies(sample(&store.disk, &files));
         worker::start(&store, None);
         Some(catalog)
     }

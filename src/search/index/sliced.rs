@@ -1,13 +1,16 @@
 //! Sketches in bit-sliced form: one word holds the same bit of 64 sketches, so one memory read tests them all.
 
+use std::collections::BTreeMap;
+
 use super::gram_query::GramQuery;
-use super::grams::Sketch;
+use super::sketch::{Sketch, bit_of};
+use crate::search::passage::Passage;
 
 const WIDTH: usize = 64;
 /// How many blocks are sampled to estimate how rare a bit is.
 const SAMPLED_BLOCKS: usize = 12;
 /// Testing more bits of one string than this rules out almost no more files.
-const MAX_PROBES: usize = 40;
+const MAX_PROBES: usize = 64;
 
 /// The file that a sketch is of. A change to the file gives it a new version, which outdates the sketch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -16,17 +19,25 @@ pub struct FileVersion {
     pub number: u32,
 }
 
+/// What a sketch is of.
+#[derive(Clone, Copy)]
+pub struct SketchLabel {
+    pub version: FileVersion,
+    /// `None` if the file can only be searched whole, or is no more than this passage.
+    pub passage: Option<Passage>,
+}
+
 #[derive(Default)]
 pub struct SlicedSketches {
     blocks: Vec<SketchBlock>,
     /// By size: sketches that wait for enough others to make a block.
-    pending: [Vec<(FileVersion, Sketch)>; 16],
+    pending: BTreeMap<usize, Vec<(SketchLabel, Sketch)>>,
     pub bytes: usize,
 }
 
 /// 64 sketches of one size, transposed: bit `n` of word `h` is bit `h` of sketch `n`.
 struct SketchBlock {
-    versions: Box<[FileVersion; WIDTH]>,
+    labels: Box<[SketchLabel; WIDTH]>,
     words: Box<[u64]>,
 }
 
@@ -39,46 +50,46 @@ struct Candidates<'a> {
 }
 
 impl SlicedSketches {
-    pub fn add(&mut self, version: FileVersion, sketch: Sketch) {
+    pub fn add(&mut self, label: SketchLabel, sketch: Sketch) {
         self.bytes += bytes(&sketch);
-        let pending = &mut self.pending[sketch.0.len().ilog2() as usize];
-        pending.push((version, sketch));
+        let pending = self.pending.entry(sketch.0.len()).or_default();
+        pending.push((label, sketch));
         if pending.len() == WIDTH {
             self.blocks.push(SketchBlock::new(&std::mem::take(pending)));
         }
     }
 
-    /// Reports the file of each sketch that passes `query`.
-    pub fn find(&self, query: &GramQuery, mut found: impl FnMut(FileVersion)) {
+    /// Reports the label of each sketch that passes `query`.
+    pub fn find(&self, query: &GramQuery<u32>, mut found: impl FnMut(SketchLabel)) {
         let all = self.blocks.iter().map(|block| Candidates { block, columns: u64::MAX }).collect();
         for Candidates { block, mut columns } in narrowed(all, query) {
             while columns != 0 {
-                found(block.versions[columns.trailing_zeros() as usize]);
+                found(block.labels[columns.trailing_zeros() as usize]);
                 columns &= columns - 1;
             }
         }
-        for (version, sketch) in self.pending.iter().flatten() {
+        for (label, sketch) in self.pending.values().flatten() {
             if passes(sketch, query) {
-                found(*version);
+                found(*label);
             }
         }
     }
 
     /// Frees some outdated sketches, in a short time. False once no block has enough of them to be worth taking apart.
     pub fn compact(&mut self, is_current: impl Fn(FileVersion) -> bool) -> bool {
-        for pending in &mut self.pending {
-            let outdated = pending.extract_if(.., |(version, _)| !is_current(*version));
+        for pending in self.pending.values_mut() {
+            let outdated = pending.extract_if(.., |(label, _)| !is_current(label.version));
             self.bytes -= outdated.map(|(_, sketch)| bytes(&sketch)).sum::<usize>();
         }
         let is_sparse = |block: &SketchBlock| {
-            let outdated = block.versions.iter().filter(|version| !is_current(**version));
+            let outdated = block.labels.iter().filter(|label| !is_current(label.version));
             outdated.count() >= WIDTH / 4
         };
         let Some(place) = self.blocks.iter().position(is_sparse) else { return false };
-        for (version, sketch) in self.blocks.swap_remove(place).into_sketches() {
+        for (label, sketch) in self.blocks.swap_remove(place).into_sketches() {
             self.bytes -= bytes(&sketch);
-            if is_current(version) {
-                self.add(version, sketch);
+            if is_current(label.version) {
+                self.add(label, sketch);
             }
         }
         true
@@ -87,20 +98,20 @@ impl SlicedSketches {
 
 impl SketchBlock {
     fn word(&self, hash: u32) -> u64 {
-        self.words[hash as usize & (self.words.len() - 1)]
+        self.words[bit_of(hash, self.words.len())]
     }
 
-    fn new(sketches: &[(FileVersion, Sketch)]) -> Self {
+    fn new(sketches: &[(SketchLabel, Sketch)]) -> Self {
         let mut words = Vec::with_capacity(sketches[0].1.0.len() * WIDTH);
         for word in 0..sketches[0].1.0.len() {
             words.extend(transposed(std::array::from_fn(|n| sketches[n].1.0[word])));
         }
-        Self { versions: Box::new(std::array::from_fn(|n| sketches[n].0)), words: words.into() }
+        Self { labels: Box::new(std::array::from_fn(|n| sketches[n].0)), words: words.into() }
     }
 
-    fn into_sketches(self) -> impl Iterator<Item = (FileVersion, Sketch)> {
+    fn into_sketches(self) -> impl Iterator<Item = (SketchLabel, Sketch)> {
         let squares: Vec<[u64; WIDTH]> = self.words.as_chunks().0.iter().copied().map(transposed).collect();
-        (0..WIDTH).map(move |n| (self.versions[n], Sketch(squares.iter().map(|square| square[n]).collect())))
+        (0..WIDTH).map(move |n| (self.labels[n], Sketch(squares.iter().map(|square| square[n]).collect())))
     }
 }
 
@@ -108,9 +119,9 @@ impl SketchBlock {
 ///
 /// Most of the time is spent waiting for memory. So the rarest bit is tested first, which drops the most blocks early,
 /// and each bit is tested on all blocks in a loop without branches, which lets the waits overlap.
-fn narrowed<'a>(mut candidates: Vec<Candidates<'a>>, query: &GramQuery) -> Vec<Candidates<'a>> {
+fn narrowed<'a>(mut candidates: Vec<Candidates<'a>>, query: &GramQuery<u32>) -> Vec<Candidates<'a>> {
     match query {
-        GramQuery::Bits(hashes) => {
+        GramQuery::Terms(hashes) => {
             let sample = || candidates.iter().step_by(candidates.len() / SAMPLED_BLOCKS + 1);
             let passed = |hash| sample().map(|it| (it.block.word(hash) & it.columns).count_ones()).sum::<u32>();
             let mut hashes = hashes.clone();
@@ -140,16 +151,16 @@ fn merged_by_block(mut candidates: Vec<Candidates>) -> Vec<Candidates> {
     merged.collect()
 }
 
-fn passes(sketch: &Sketch, query: &GramQuery) -> bool {
+fn passes(sketch: &Sketch, query: &GramQuery<u32>) -> bool {
     match query {
-        GramQuery::Bits(hashes) => hashes.iter().all(|&hash| sketch.has(hash)),
+        GramQuery::Terms(hashes) => hashes.iter().all(|&hash| sketch.has(hash)),
         GramQuery::All(clauses) => clauses.iter().all(|clause| passes(sketch, clause)),
         GramQuery::Any(clauses) => clauses.iter().any(|clause| passes(sketch, clause)),
     }
 }
 
 fn bytes(sketch: &Sketch) -> usize {
-    size_of::<FileVersion>() + size_of_val(&*sketch.0)
+    size_of::<SketchLabel>() + size_of_val(&*sketch.0)
 }
 
 /// Mirrors a square of bits in its diagonal, by swapping ever smaller corners.

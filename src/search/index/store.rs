@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
+use super::frequencies::GramFrequencies;
 use super::gram_query::GramQuery;
-use super::grams::Sketch;
-use super::sliced::{FileVersion, SlicedSketches};
+use super::sketch::Sketch;
+use super::sliced::{FileVersion, SketchLabel, SlicedSketches};
 use crate::search::disk::Disk;
 use crate::search::node::{FolderNode, TreeEntry};
+use crate::search::passage::Passage;
 use crate::search::threads::locked;
 use crate::types::cancel::Cancel;
 
@@ -18,6 +20,8 @@ const MIN_OUTDATED: usize = 64;
 
 pub struct SketchStore {
     pub disk: Arc<Disk>,
+    /// Measured before the first sketch is made.
+    frequencies: OnceLock<GramFrequencies>,
     closed: AtomicBool,
     state: Mutex<StoreState>,
 }
@@ -54,9 +58,18 @@ impl SketchStore {
     pub fn new(disk: Arc<Disk>, max_bytes: usize) -> Self {
         Self {
             disk,
+            frequencies: OnceLock::new(),
             closed: AtomicBool::new(false),
             state: Mutex::new(StoreState { max_bytes, ..StoreState::default() }),
         }
+    }
+
+    pub fn measure_frequencies(&self, sample: impl Iterator<Item = String>) {
+        self.frequencies.get_or_init(|| GramFrequencies::of(sample));
+    }
+
+    pub fn frequencies(&self) -> &GramFrequencies {
+        self.frequencies.get().expect("they are measured while the catalog is built")
     }
 
     pub fn lock(&self) -> MutexGuard<'_, StoreState> {
@@ -109,12 +122,12 @@ impl StoreState {
         }
     }
 
-    /// Reports each file that may pass `query`, some more than once.
-    pub fn find(&self, query: &GramQuery, mut found: impl FnMut(u32)) {
-        self.unsketched.iter().copied().for_each(&mut found);
-        self.sketches.find(query, |version| {
+    /// Reports each passage that may pass `query`, with its file's id. `None` stands for the whole file.
+    pub fn find(&self, query: &GramQuery<u32>, mut found: impl FnMut(u32, Option<Passage>)) {
+        self.unsketched.iter().for_each(|&file| found(file, None));
+        self.sketches.find(query, |SketchLabel { version, passage }| {
             if is_current(&self.versions, version) {
-                found(version.file);
+                found(version.file, passage);
             }
         });
     }
@@ -136,10 +149,12 @@ impl StoreState {
         audit.map(IndexTask::Audit)
     }
 
-    /// Takes the sketches of all of a file's chunks, unless it has changed since it was handed out.
-    pub fn insert(&mut self, version: FileVersion, sketches: Vec<Sketch>) {
+    /// Takes the sketches of all of a file's passages, unless it has changed since it was handed out.
+    pub fn insert(&mut self, version: FileVersion, sketches: Vec<(Option<Passage>, Sketch)>) {
         if is_current(&self.versions, version) {
-            sketches.into_iter().for_each(|sketch| self.sketches.add(version, sketch));
+            for (passage, sketch) in sketches {
+                self.sketches.add(SketchLabel { version, passage }, sketch);
+            }
             self.unsketched.remove(&version.file);
         }
     }

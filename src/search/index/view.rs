@@ -6,6 +6,7 @@ use super::catalog::{Catalog, FolderRecord};
 use super::gram_query::GramQuery;
 use super::records::RecordTable;
 use crate::search::node::{FolderNode, TreeEntry};
+use crate::search::passage::Passage;
 use crate::search::walk::{FolderSource, Interest};
 
 pub struct CatalogView<'a> {
@@ -15,9 +16,15 @@ pub struct CatalogView<'a> {
 }
 
 struct SelectedEntries {
-    files: Vec<bool>,
+    /// By id: `RULED_OUT`, `WHOLE`, or one more than the place in `passages` of the last that was found.
+    files: Vec<u32>,
+    /// Each with what `files` held before it. Most searches end after a few files, so these are not sorted up front.
+    passages: Vec<(Passage, u32)>,
     folders: Vec<Interest>,
 }
+
+const RULED_OUT: u32 = 0;
+const WHOLE: u32 = u32::MAX;
 
 impl Catalog {
     /// The tree, less the files that fail `query` and the folders that hold nothing else.
@@ -26,7 +33,7 @@ impl Catalog {
     }
 
     fn select(&self, query: &GramQuery) -> SelectedEntries {
-        let mut files = vec![false; self.files.slots.len()];
+        let (mut files, mut passages) = (vec![RULED_OUT; self.files.slots.len()], Vec::new());
         let mut folders = vec![Interest::Nothing; self.folders.slots.len()];
         // Raises the interest of a folder and of those above it, so that the walk goes down to it.
         let mut raise_interest = |mut id: u32, interest| {
@@ -35,14 +42,21 @@ impl Catalog {
                 id = self.folders[id].parent;
             }
         };
-        self.store.lock().find(query, |file| {
-            files[file as usize] = true;
+        self.store.lock().find(&query.hashed(self.store.frequencies()), |file, passage| {
+            let selected = &mut files[file as usize];
+            match passage {
+                Some(passage) if *selected != WHOLE => {
+                    passages.push((passage, *selected));
+                    *selected = passages.len() as u32;
+                }
+                _ => *selected = WHOLE,
+            }
             raise_interest(self.files[file].folder, Interest::MayMatch);
         });
         for (id, folder) in self.folders.iter().filter(|(_, folder)| folder.has_problem || folder.has_ignored) {
             raise_interest(id, if folder.has_problem { Interest::MayMatch } else { Interest::OnlyIgnored });
         }
-        SelectedEntries { files, folders }
+        SelectedEntries { files, passages, folders }
     }
 }
 
@@ -55,8 +69,15 @@ impl FolderSource for CatalogView<'_> {
         match &self.selection {
             _ if entry.ignored => Interest::OnlyIgnored,
             Some(selection) if entry.is_folder() => selection.folders[entry.id as usize],
-            Some(selection) if !selection.files[entry.id as usize] => Interest::Nothing,
+            Some(selection) if selection.files[entry.id as usize] == RULED_OUT => Interest::Nothing,
             _ => Interest::MayMatch,
         }
+    }
+
+    fn passages(&self, file: &TreeEntry) -> Option<Vec<Passage>> {
+        let SelectedEntries { files, passages, .. } = self.selection.as_ref()?;
+        let at = |link: u32| passages.get((link as usize).checked_sub(1)?);
+        let found = std::iter::successors(Some(at(files[file.id as usize])?), |(_, earlier)| at(*earlier));
+        Some(found.map(|(passage, _)| *passage).collect())
     }
 }

@@ -133,6 +133,45 @@ proptest! {
     }
 }
 
+const FILLER: &str = "................................................................\n";
+
+proptest! {
+    #![proptest_config(seeded(4))]
+
+    #[test]
+    fn reading_only_some_passages_changes_no_line(
+        files in prop::collection::vec(prop::collection::vec((content(), 0..400usize), 2..8), 8),
+        queries in prop::collection::vec(prop_oneof![4 => query(), 1 => multiline_query()], 30),
+    ) {
+        let workspace = Workspace::new(&[]);
+        for (n, parts) in files.iter().enumerate() {
+            let parts = parts.iter().flat_map(|(bytes, lines)| [bytes.clone(), FILLER.repeat(*lines).into_bytes()]);
+            let bytes = Vec::from_iter(parts.flatten());
+            // The parts' encodings differ, so few of the files would otherwise be UTF-8.
+            workspace.put(&format!("utf8-{n}"), String::from_utf8_lossy(&bytes).replace('\0', ""));
+            workspace.put(&format!("any-{n}"), bytes);
+        }
+        let (indexed, plain) = (workspace.indexed(IndexSettings::default()), workspace.plain());
+        for query in queries {
+            let first = plain.found(&query);
+            let second = SearchQuery { cursor: first.next.clone(), ..query.clone() };
+            prop_assert_eq!(indexed.found(&query), first);
+            prop_assert_eq!(indexed.found(&second), plain.found(&second));
+        }
+    }
+}
+
+#[test]
+fn hits_deep_in_large_files_keep_their_line_numbers_in_every_encoding() {
+    let text = format!("{0}café one\r\n{0}café two", FILLER.repeat(5000));
+    let workspace = Workspace::new(&[("plain", &text), ("marked", &format!("\u{feff}{text}"))]);
+    workspace.put("wide", utf16(&text));
+    workspace.put("western", encoding_rs::WINDOWS_1252.encode(&text).0);
+    let lines = |name| format!("{name}:5001:café one\n{name}:10002:café two\n");
+    let found = workspace.indexed(IndexSettings::default()).found(&search("café "));
+    assert_eq!(found.output, ["marked", "plain", "western", "wide"].map(lines).concat());
+}
+
 #[test]
 fn a_match_across_lines_may_span_the_sketches_of_a_large_file() {
     let text = format!("first_marker\n{}last_marker\n", "0\n".repeat(300_000));

@@ -8,7 +8,7 @@ use super::*;
 use crate::text;
 
 /// Few enough that patterns often match, and with the letters whose case folds oddly.
-const WORDS: [&str; 24] = [
+const WORDS: [&str; 27] = [
     "foo",
     "Foo_bar",
     "BAR",
@@ -29,6 +29,9 @@ const WORDS: [&str; 24] = [
     "12",
     "\u{fffd}",
     " ",
+    " \t ",
+    "\u{a0}",
+    "\r",
     "(",
     "\n",
     "\n",
@@ -60,8 +63,27 @@ fn literal() -> impl Strategy<Value = String> {
 }
 
 fn expression() -> impl Strategy<Value = String> {
-    let parts =
-        select(&[".", r"\w", r"\b", r"(?-u:\b)", "^", "$", r"\A", "[a-f]", "[éÉe]", "[^o]", r"\d", "o", "s"][..]);
+    let parts = select(
+        &[
+            ".",
+            r"\w",
+            r"\b",
+            r"(?-u:\b)",
+            "^",
+            "$",
+            r"\A",
+            "[a-f]",
+            "[éÉe]",
+            "[^o]",
+            r"\d",
+            "o",
+            "s",
+            r"\s",
+            r"\s+",
+            r"\s*",
+            "[ (]",
+        ][..],
+    );
     let leaf = prop_oneof![3 => literal().prop_map(|text| ::regex::escape(&text)), 1 => parts.prop_map(String::from)];
     leaf.prop_recursive(3, 8, 3, |inner| {
         let repeats = select(&["?", "*", "+", "{2}", "{1,2}", "{2,}"][..]);
