@@ -50,8 +50,8 @@ impl GramQuery {
         let each = |clauses: &[Self]| clauses.iter().map(|clause| clause.hashed(frequencies)).collect();
         match self {
             Self::Terms(grams) => {
-                let hashes = grams.iter().map(|&gram| frequencies.hashes(gram));
-                GramQuery::Terms(hashes.flat_map(|(hashes, count)| hashes.into_iter().take(count)).collect())
+                let bits = grams.iter().map(|&gram| frequencies.bits(gram));
+                GramQuery::Terms(bits.flat_map(|bits| (0..bits.count()).map(move |n| bits.hash(n))).collect())
             }
             Self::All(clauses) => GramQuery::All(each(clauses)),
             Self::Any(clauses) => GramQuery::Any(each(clauses)),

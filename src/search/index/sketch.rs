@@ -1,7 +1,9 @@
 //! Sketches: Bloom filters of the grams in a passage.
 
-use super::frequencies::{GramFrequencies, MAX_BITS_PER_GRAM};
-use super::grams::GramLister;
+use std::hint::select_unpredictable;
+
+use super::frequencies::{GramBits, GramFrequencies};
+use super::grams::{GramLister, SetBits};
 
 /// A sketch has this many bits for each that is set in it, which leaves about half of them clear.
 const ROOM: f64 = 1.6;
@@ -14,37 +16,40 @@ pub struct Sketch(pub Box<[u64]>);
 pub struct Sketcher<'a> {
     frequencies: &'a GramFrequencies,
     lister: GramLister,
-    hashes: Vec<u32>,
+    gram_bits: Vec<GramBits>,
     /// A byte for each bit, since a plain store is far quicker than setting a bit.
     bit_flags: Vec<u8>,
 }
 
 impl<'a> Sketcher<'a> {
     pub fn new(frequencies: &'a GramFrequencies) -> Self {
-        Self { frequencies, lister: GramLister::new(), hashes: Vec::new(), bit_flags: Vec::new() }
+        Self { frequencies, lister: GramLister::new(), gram_bits: Vec::new(), bit_flags: Vec::new() }
     }
 
     pub fn sketch(&mut self, text: &str) -> Sketch {
-        let mut count = 0;
-        let is_listed = self.lister.list(text, |grams| {
-            self.hashes.resize(self.hashes.len().max(count + grams.len() * MAX_BITS_PER_GRAM), 0);
-            let (room, mut end) = (&mut self.hashes[..], count);
-            for &gram in grams {
-                // Writing all and keeping some is quicker than a loop of varying length.
-                let (hashes, kept) = self.frequencies.hashes(gram);
-                room[end..][..MAX_BITS_PER_GRAM].copy_from_slice(&hashes);
-                end += kept;
-            }
-            count = end;
-        });
+        let Self { frequencies, lister, gram_bits, .. } = self;
+        gram_bits.clear();
+        let is_listed = lister.list(text, |grams| frequencies.add_bits(grams, gram_bits));
         if !is_listed {
             return Sketch([u64::MAX; MIN_WORDS].into());
         }
-        let bits = 64 * words_for(count);
+        let bits = 64 * words_for(gram_bits.iter().map(|it| it.count()).sum());
         self.bit_flags.clear();
-        self.bit_flags.resize(bits, 0);
+        // The extra flag takes the stores of the grams that set no bit.
+        self.bit_flags.resize(bits + 1, 0);
         let flags = &mut self.bit_flags[..];
-        self.hashes[..count].iter().for_each(|&hash| flags[bit_of(hash, bits)] = 1);
+        // Most grams set one bit or none. A mask picks the others out, since a branch would often be mispredicted.
+        gram_bits.resize(gram_bits.len().next_multiple_of(64), GramBits::default());
+        for batch in gram_bits.as_chunks::<64>().0 {
+            for &four in batch.as_chunks::<4>().0 {
+                let first = four.map(|it| select_unpredictable(it.count() > 0, bit_of(it.hash(0), bits), bits));
+                first.into_iter().for_each(|bit| flags[bit] = 1);
+            }
+            let several = batch.iter().rfold(0, |mask, it| mask << 1 | u64::from(it.count() > 1));
+            for it in SetBits(several).map(|n| batch[n]) {
+                (1..it.count()).for_each(|n| flags[bit_of(it.hash(n), bits)] = 1);
+            }
+        }
         Sketch(flags.as_chunks().0.iter().map(packed).collect())
     }
 }
