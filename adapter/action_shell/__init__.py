@@ -1,15 +1,14 @@
 """Let a language model read, change and test one repository, and do nothing else.
 
 Every rule is enforced by the `action-shell` binary. This package starts it and speaks its protocol. Only the names
-in `__all__` are public. Each layer uses only those before it: `values`, `providers`, `client`, `agent`, `review`, the
-entry points `agent.run` and `agent.spec`, `batch`, `cli`.
+in `__all__` are public. Each layer uses only those before it: `values`, `providers`, `client`, `agent`, `review`,
+`runs`, `batch`, `cli`.
 """
 
 from .agent.caps import Caps
 from .agent.proposals import Proposal
 from .agent.repair import repair
 from .agent.result import Result, State, Step, StepHook, Usage
-from .agent.run import run
 from .agent.workspace_copy import fork
 from .batch.api import batch
 from .batch.tally import BatchResult
@@ -25,6 +24,7 @@ from .providers.wire import Format
 from .review.panel import Panel
 from .review.result import Review
 from .review.review import review
+from .runs.run import run
 from .values import Event, ShellError, ToolCall
 
 __all__ = [

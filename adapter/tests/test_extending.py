@@ -13,13 +13,13 @@ from google.genai import types as gemini
 
 from action_shell import Caps, Event, Format, Shell
 from action_shell.agent.attempt import Attempt
-from action_shell.agent.run import run_task
-from action_shell.agent.spec import ModelWork, RepairWork, RunSpec, prepare_run
 from action_shell.agent.task import Done, NotDone
 from action_shell.providers.openai_chat import ChatFormat
 from action_shell.providers.table import PROVIDERS, Provider, model_choices, wire_format
 from action_shell.providers.transcript import ModelTurn, Transcript, UserMessage
 from action_shell.providers.wire import read_response
+from action_shell.runs.run import run_task
+from action_shell.runs.spec import ModelWork, RepairWork, RunSpec, prepare_run
 from scripted import Say, Server, call, check_history, playing
 from support import BUGGY, FIX, FIXED, UNITTEST, python
 
@@ -109,7 +109,7 @@ def test_each_format_has_a_row_under_its_own_name() -> None:
 
 WORKER = """
 import pickle, sys
-from action_shell.agent.spec import prepare_run
+from action_shell.runs.spec import prepare_run
 with prepare_run(pickle.load(sys.stdin.buffer)) as start:
     pickle.dump(start(), sys.stdout.buffer)
 """

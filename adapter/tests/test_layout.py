@@ -16,8 +16,7 @@ LAYERS = [
     "client",
     "agent",
     "review",
-    "agent.run",
-    "agent.spec",
+    "runs",
     "batch",
     "cli",
     "__init__",
@@ -45,7 +44,7 @@ def import_graph() -> dict[str, set[str]]:
 
 
 def layer(module: str) -> int:
-    return LAYERS.index(module if module in LAYERS else module.partition(".")[0])
+    return LAYERS.index(module.partition(".")[0])
 
 
 def test_no_module_imports_a_later_layer() -> None:

@@ -6,7 +6,7 @@ import pickle
 import pytest
 
 from action_shell import Caps, Panel, run
-from action_shell.agent.spec import ModelWork
+from action_shell.runs.spec import ModelWork
 from reviewing import ADDED, FINDING, PROVABLE, found, last_told, reviewers
 from scripted import Say, call
 from support import FIX, UNITTEST, cli, read_json

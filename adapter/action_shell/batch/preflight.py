@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, cast
 
 from ..agent.caps import prices_by_model
-from ..agent.spec import ModelWork
 from ..client.options import Options, check_names
 from ..client.shell import Shell
 from ..providers.table import PROVIDERS, model_choices
+from ..runs.spec import ModelWork
 from .settings import TaskSettings
 from .task_fields import has_password
 

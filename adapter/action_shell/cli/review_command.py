@@ -5,10 +5,10 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 
-from ..agent.spec import named_models
 from ..review.panel_run import SEVERITIES
 from ..review.result import Review
 from ..review.review import review
+from ..runs.spec import named_models
 from ..values import Json
 from .arguments import panel_of, shell_options
 from .console import print_line, printable, say, show_step

@@ -10,7 +10,7 @@ from ..agent.caps import Caps
 from ..agent.proposals import load_proposals
 from ..agent.result import Result, Usage
 from ..agent.result_file import STDOUT, ResultFile
-from ..agent.spec import ModelWork, RepairWork, RunSpec, prepare_run
+from ..runs.spec import ModelWork, RepairWork, RunSpec, prepare_run
 from .arguments import review_of, shell_options
 from .console import ask_approval, print_line, printable, say, show_step
 from .errors import EXPECTED_ERRORS, explain

@@ -9,12 +9,12 @@ from dataclasses import replace
 from ...agent.coding_task import CodingTask
 from ...agent.proof import Verifier
 from ...agent.result import Result, Usage
-from ...agent.run import run_task
-from ...agent.spec import named_models
 from ...client.shell import Shell
 from ...providers.model import Model
 from ...review.result import Review
 from ...review.reviewed_task import NOT_REVIEWED, review_outcome
+from ...runs.run import run_task
+from ...runs.spec import named_models
 from ..outcome import Outcome
 from ..settings import TaskSettings
 from .verdict import TaskEnded, Verdict

@@ -8,18 +8,18 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Protocol
 
+from ..agent.caps import Caps, prices_by_model
+from ..agent.proposals import Proposal
+from ..agent.repair import DEFAULT_MAX_STEPS, repair
+from ..agent.result import Result, StepHook
+from ..agent.workspace_copy import working_copy
 from ..client.options import Options
 from ..client.shell import Shell
 from ..providers.model import Model
 from ..providers.table import named_model
 from ..review.panel import Panel
 from ..values import Event, StrPath
-from .caps import Caps, prices_by_model
-from .proposals import Proposal
-from .repair import DEFAULT_MAX_STEPS, repair
-from .result import Result, StepHook
 from .run import run
-from .workspace_copy import working_copy
 
 
 @dataclass(frozen=True)

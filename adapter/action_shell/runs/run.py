@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ..agent.attempt import Attempt
+from ..agent.caps import Caps
+from ..agent.coding_task import CodingTask
+from ..agent.loop import AgentLoop
+from ..agent.proof import Verifier
+from ..agent.result import Result, StepHook
+from ..agent.routing import routes
+from ..agent.task import Task
 from ..client.shell import Shell
 from ..providers.model import Model
 from ..providers.wire import Format
 from ..review.panel import Panel
 from ..review.reviewed_task import ReviewedTask
 from ..values import StrPath
-from .attempt import Attempt
-from .caps import Caps
-from .coding_task import CodingTask
-from .loop import AgentLoop
-from .proof import Verifier
-from .result import Result, StepHook
-from .routing import routes
-from .task import Task
 
 
 def run(

@@ -1,0 +1,1 @@
+"""Puts a run together from the loop, its models and any panel of reviewers."""
