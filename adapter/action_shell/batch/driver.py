@@ -160,11 +160,15 @@ class Driver:
         if not is_saved:
             return
         self._due[task.id].remove(outcome.attempt)
-        if not self._due[task.id] and self._write(lambda: self._store.settle(task.id)):
+        if not self._due[task.id]:
+            self._settle(task)
+
+    def _settle(self, task: BatchTask) -> None:
+        if self._write(partial(self._store.settle, task.id)) and (result := self._store.result(task.id)):
+            # The lists come first, since a caller's hook may alter the result that it is given.
+            self._write(partial(self._store.add_to_lists, result))
             del self._due[task.id]
-            self._finish(task, self._store.settle(task.id))
-            # Read again, with whatever was added to it meanwhile.
-            self._write(lambda: self._store.add_to_lists(self._store.settle(task.id)))
+            self._finish(task, result)
 
     def _write(self, write: Callable[[], object]) -> bool:
         """On a full disk, nothing more is started, and the reserve takes what is still running."""
