@@ -14,7 +14,7 @@ from ..client.shell import Shell
 from ..providers.table import PROVIDERS, model_choices
 from ..runs.spec import ModelWork
 from .settings import TaskSettings
-from .task_fields import has_password
+from .urls import has_password
 
 
 def absolute_options(options: Options) -> Options:

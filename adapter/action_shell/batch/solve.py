@@ -16,13 +16,14 @@ from .outcome import Outcome
 from .settings import TaskSettings
 from .solving.cache import Cache
 from .solving.checkpoint import Checkpoint, CheckpointHook
-from .solving.redaction import redact, without_credentials
+from .solving.redaction import redact
 from .solving.set_up import set_up_tree, what_it_lacks
 from .solving.slot import Slot, free_slot
 from .solving.source import find_revision
 from .solving.steps import Steps
 from .solving.verdict import TaskEnded, Verdict
 from .task import BatchTask
+from .urls import without_credentials
 
 TASK_FILE = "task.json"
 _REPRODUCE = "python -m action_shell.batch.reproduce"

@@ -6,8 +6,8 @@ import logging
 import os
 
 from ..values import Json, abridged
-from .task import is_url
 from .task_list import Entry
+from .urls import is_url
 
 _SHOWN = 5
 _log = logging.getLogger("action_shell")

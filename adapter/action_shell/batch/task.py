@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 
 Argv = tuple[str, ...]
-
-# git's own rule: a scheme, or a colon before the first slash as in `host:path`.
-_URL = re.compile(r"[^/]+:")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +29,3 @@ class BatchTask:
     @property
     def is_graded(self) -> bool:
         return bool(self.test_patch.strip() or self.must_pass or self.must_keep)
-
-
-def is_url(repo: str) -> bool:
-    return _URL.match(repo) is not None

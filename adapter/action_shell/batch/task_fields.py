@@ -14,7 +14,8 @@ from typing import Any
 
 from ..values import Json
 from .store import OWN_FILES
-from .task import Argv, BatchTask, is_url
+from .task import Argv, BatchTask
+from .urls import has_password, is_url
 
 _ALIASES = {
     "instance_id": "id",
@@ -27,7 +28,6 @@ _NAMES = {name: name for name in BatchTask.__dataclass_fields__} | _ALIASES
 _LONGEST_ID = 255
 _SHELL_OPERATORS = {"&&", "||", "|", ";", ">", ">>", "<", "2>&1"}
 _GITHUB_NAME = re.compile(r"\w[\w-]*/[\w.-]+")
-_PASSWORD = re.compile(r"\w+://[^/@]*:[^/@]+@")
 
 
 def known_fields(entry: Any) -> Json:
@@ -70,10 +70,6 @@ def make_task(fields: Json, folder: str) -> BatchTask:
 def folder_key(id: str) -> str:
     """Equal for ids that some file system would take for one folder."""
     return unicodedata.normalize("NFC", id).casefold()
-
-
-def has_password(url: str) -> bool:
-    return _PASSWORD.match(url) is not None
 
 
 @lru_cache(maxsize=256)

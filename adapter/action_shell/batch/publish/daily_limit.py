@@ -14,7 +14,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from .. import durable
-from ..task import is_url
+from ..urls import is_url
 from .git import PublishError
 from .github import PullRequest
 

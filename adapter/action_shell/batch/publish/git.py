@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-import re
 import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..git_runner import LIST_HOOKS, git_argv, init_words, run_unattended
+from ..urls import without_credentials
 
 _SECONDS = 600
 _MESSAGE_CHARACTERS = 600
@@ -75,7 +75,3 @@ def run(name: str, argv: list[str], folder: Path, environment: Mapping[str, str]
         said = without_credentials(" ".join(done.stderr.decode(errors="replace").split()))
         raise PublishError(f"`{name}` failed: {said[:_MESSAGE_CHARACTERS] or f'exit status {done.returncode}'}")
     return os.fsdecode(done.stdout)
-
-
-def without_credentials(text: str) -> str:
-    return re.sub(r"(https?://)[^/\s]*@", r"\1", text)

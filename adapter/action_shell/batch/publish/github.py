@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from ..urls import without_credentials
 from .branch import PREFIX
-from .git import run, without_credentials
+from .git import run
 
 _RECENT = 200
 

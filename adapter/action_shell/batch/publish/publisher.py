@@ -10,7 +10,8 @@ from pathlib import Path
 
 from ..git_runner import WHOLE_HASH
 from ..outcome import Outcome
-from ..task import BatchTask, is_url
+from ..task import BatchTask
+from ..urls import is_url
 from . import description
 from .branch import branch_name, commit_to_branch
 from .daily_limit import DEFAULT_LIMIT, OverLimit, daily_log

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from ..urls import without_credentials
 from .branch import is_same_change
-from .git import Git, PublishError, without_credentials
+from .git import Git, PublishError
 
 
 class Remote:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..task import is_url
+from ..urls import is_url
 from .git import Git, PublishError, create
 
 

@@ -23,7 +23,3 @@ def redact(text: str, *, urls: tuple[str, ...] = (), shortest: int = 8) -> str:
         if len(secret) >= shortest and not secret.startswith("/"):
             text = text.replace(secret, _HIDDEN).replace(json.dumps(secret)[1:-1], _HIDDEN)
     return text
-
-
-def without_credentials(url: str) -> str:
-    return re.sub(r"^(https?://)[^/]*@", r"\1", url)

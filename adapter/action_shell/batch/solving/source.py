@@ -10,7 +10,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from ..git_runner import WHOLE_HASH
-from ..task import BatchTask, is_url
+from ..task import BatchTask
+from ..urls import is_url
 from .cache import Cache, locked
 from .commit_copy import copy_commit
 from .git import Git
