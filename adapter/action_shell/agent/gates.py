@@ -8,8 +8,6 @@ from .changes import changed_by
 from .result import RunEnded
 from .telemetry import tool_span
 
-# With these codes a command did run, and a change to the code could mend it.
-_MENDABLE_CODES = (None, "timeout", "resource_limit", "sandbox_violation")
 _PAUSE_SECONDS = 2.0
 
 
@@ -55,6 +53,11 @@ def passed(event: Event) -> bool:
     return event.ok and event.data.get("status") == "passed"
 
 
+def ran(event: Event) -> bool:
+    """Whether the command did run, so that a change to the code could mend its failure."""
+    return event.code in (None, "timeout", "resource_limit", "sandbox_violation")
+
+
 def require_ran(name: str, event: Event) -> None:
-    if event.code not in _MENDABLE_CODES:
+    if not ran(event):
         raise RunEnded("failed", f"The `{name}` command could not be run ({event.code}): {event.text}")

@@ -45,6 +45,12 @@ def init_words(commit: str) -> tuple[str, ...]:
     return ("init", "--quiet", "--template=", f"--object-format={'sha256' if len(commit) == 64 else 'sha1'}")
 
 
+def status_words(top: Path, ours: Iterable[str]) -> tuple[str, ...]:
+    """They list what is not committed in the checkout `top`, but for the batch's own files. Paths are real ones."""
+    excluded = (f":(exclude,literal){path}" for path in ours if top in Path(path).parents)
+    return ("--no-optional-locks", "status", "--porcelain", "--", ".", *excluded)
+
+
 def git_argv(words: Sequence[str], listed_hooks: str = "", settings: Iterable[str] = ()) -> list[str]:
     """`listed_hooks` is git's answer to `LIST_HOOKS`."""
     options = [word for setting in (*_SETTINGS, *settings) for word in ("-c", setting)]

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from .git_runner import init_words
+from .git_runner import init_words, status_words
 from .job import Job
 from .outcome import Outcome
 from .solve import TASK_FILE
@@ -32,12 +32,9 @@ def commit_to_send(job: Job) -> str:
     commit = git.commit(folder, job.task.base or "HEAD")
     if not commit:
         raise _unsendable(job, f"it is no git repository with the revision {job.task.base or 'HEAD'}")
-    if not job.task.base and Path(folder, ".git").exists():
-        ours = [
-            f":(exclude,literal){path}" for path in job.settings.private if Path(path).parent.is_relative_to(folder)
-        ]
-        if git.run(folder, "--no-optional-locks", "status", "--porcelain", "--", ".", *ours):
-            raise _unsendable(job, "it has changes that are not committed, and the task names no `base`")
+    is_taken_as_it_is = not job.task.base and Path(folder, ".git").exists()
+    if is_taken_as_it_is and git.run(folder, *status_words(Path(folder), job.settings.private)):
+        raise _unsendable(job, "it has changes that are not committed, and the task names no `base`")
     return commit
 
 

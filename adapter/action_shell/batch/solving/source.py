@@ -9,7 +9,7 @@ import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from ..git_runner import WHOLE_HASH
+from ..git_runner import WHOLE_HASH, status_words
 from ..task import BatchTask
 from ..urls import is_url
 from .cache import Cache, locked
@@ -59,8 +59,7 @@ def _in_folder(task: BatchTask, private: set[str], git: Git) -> Revision:
     _require_folder(task.repo)
     head = git.commit(folder, "HEAD") if (folder / ".git").exists() else None
     top, ours = folder.resolve(), set(map(os.path.realpath, private))
-    others = [f":(exclude,literal){path}" for path in ours if top in Path(path).parents]
-    changes = head and git.ask(top, "--no-optional-locks", "status", "--porcelain", "--", ".", *others).stdout
+    changes = head and git.ask(top, *status_words(top, ours)).stdout
     return Revision(head, _stamp(str(top), ours), bool(changes))
 
 

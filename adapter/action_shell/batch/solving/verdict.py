@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ...agent.gates import ran
 from ...values import Event
 from ..outcome import OutcomeClass
 
-# With these codes the command did run.
-_RAN = (None, "timeout", "resource_limit", "sandbox_violation")
-# With any code that is in neither, the fault is ours.
+# If a command did not run for any other reason, the fault is ours.
 _CLASS_OF_CODE: dict[str, OutcomeClass] = {
     "no_command": "setup_failed",
     "policy_denied": "setup_failed",
@@ -41,7 +40,7 @@ class TaskEnded(Exception):
 
 def require_ran(event: Event, what: str) -> Event:
     """Ends the attempt if the event says nothing of the work, because its command was never run to an end."""
-    if event.code in _RAN:
+    if ran(event):
         return event
     class_ = _CLASS_OF_CODE.get(event.code or "", "infrastructure")
     raise TaskEnded(class_, f"{what} could not be run: {first_line(event.output)}", event.text)
