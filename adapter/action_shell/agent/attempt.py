@@ -10,7 +10,7 @@ from ..values import Event, ShellError, StrPath, ToolCall, rejection
 from .bundle import write_bundle
 from .deadline import Deadline
 from .hooks import Hooks
-from .result import Result, RunEnded, Step, StepHook, StepKind
+from .result import SHELL_FAILED, Result, RunEnded, Step, StepHook, StepKind
 from .result_file import ResultFile
 from .summary import summarize
 from .telemetry import span, tool_span
@@ -59,7 +59,7 @@ class Attempt:
         except RunEnded as end:
             result.state, result.summary = end.state, end.summary
         except ShellError as error:
-            result.summary = f"The shell failed: {error}"
+            result.summary = f"{SHELL_FAILED}: {error}"
         except BaseException as error:
             result.summary = "Interrupted." if isinstance(error, KeyboardInterrupt) else f"Stopped by {error!r}."
             raise

@@ -13,7 +13,7 @@ from ..providers.wire import Format, Reply, read_response
 from ..values import Json
 from .attempt import Attempt
 from .caps import Caps, check_caps, count_turn, reply_cost
-from .result import ModelUsage, RunEnded
+from .result import MODEL_FAILED, MODEL_REFUSED, ModelUsage, RunEnded
 from .routing import ModelGaveOut, Progress, Route
 from .staleness import clip
 from .task import Done, Task
@@ -115,7 +115,7 @@ class _Shift:
             self._attempt.result.answer = reply.text
         self._attempt.record("reply", text=reply.text)
         if reply.refused:
-            raise ModelGaveOut("The model or its provider refused to go on.")
+            raise ModelGaveOut(f"{MODEL_REFUSED} to go on.")
         events = [self._attempt.act(call) for call in reply.calls]
         self._transcript.add(ModelTurn(reply, events))
         for call, event in zip(reply.calls, events, strict=True):
@@ -148,7 +148,7 @@ class _Shift:
                     continue
                 overflows += 1
                 if not is_overflow(error) or overflows > _MOST_OVERFLOWS:
-                    raise ModelGaveOut(f"The model failed: {cause}") from error
+                    raise ModelGaveOut(f"{MODEL_FAILED}: {cause}") from error
                 self.window.overflowed(cause)
 
     def _request(self, messages: list[Json]) -> Reply:

@@ -15,6 +15,11 @@ State = Literal["completed", "failed", "budget_exhausted"]
 Proof = Literal["proved", "unproved", "failed"]
 StepKind = Literal["reply", "action", "gate", "note"]
 
+# A summary or a `gave_out` starts with one of these when the fault is not in the work. A batch classes tasks by them.
+MODEL_FAILED = "The model failed"
+MODEL_REFUSED = "The model or its provider refused"
+SHELL_FAILED = "The shell failed"
+
 
 @dataclass(frozen=True)
 class Step:

@@ -16,6 +16,7 @@ from ..providers.wire import WireFormat
 from ..values import Json
 from . import handoff
 from .attempt import Attempt
+from .result import MODEL_FAILED
 from .routing import ModelGaveOut
 from .staleness import clip, clipped, outlined, without_images, without_stale
 
@@ -151,7 +152,7 @@ class Window:
 
     def _too_small(self, why: str) -> ModelGaveOut:
         if self._overflow:
-            return ModelGaveOut(f"The model failed, though the history cannot be made shorter: {self._overflow}")
+            return ModelGaveOut(f"{MODEL_FAILED}, though the history cannot be made shorter: {self._overflow}")
         return ModelGaveOut(f"A window of {self._tokens} tokens is too small: {why}. Raise context_tokens.")
 
     def _size(self, entries: Sequence[Entry]) -> int:

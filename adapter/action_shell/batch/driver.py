@@ -26,7 +26,7 @@ from .task import BatchTask
 from .task_list import Entry, TaskList
 
 _WAIT_SECONDS = 1.0
-_SAYS_FULL = re.compile("|".join([*map(os.strerror, durable.FULL), "The disk of .* is full"]))
+_SAYS_FULL = re.compile("|".join([*map(os.strerror, durable.FULL), durable.DISK_IS_FULL.format(".*")]))
 _MOST_FULL_IN_A_ROW = 5  # one task may be too large for a disk that holds the others
 _WAS_ITS_SHARE = "That cap was its share of the total, so a higher --max-total-cost runs it again."
 

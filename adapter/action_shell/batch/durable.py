@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 FULL = (errno.ENOSPC, errno.EDQUOT)
+DISK_IS_FULL = "The disk of {} is full"
+"""An attempt's reason when it finds no room left. The driver looks for it."""
 
 
 @contextmanager

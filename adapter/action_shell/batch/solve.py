@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from ..client.options import Options
+from .durable import DISK_IS_FULL
 from .outcome import Outcome
 from .settings import TaskSettings
 from .solving.cache import Cache
@@ -90,7 +91,7 @@ def _attempt(
             reason = verdict.reason if verdict.class_ == "solved" else f"{verdict.reason} {lacks}"
             verdict = replace(verdict, reason=reason, evidence=f"{verdict.evidence}\n\n{lacks}")
         if verdict.class_ != "solved" and shutil.disk_usage(slot.folder).free < _FULL_DISK_BYTES:
-            verdict = Verdict("infrastructure", f"The disk of {cache.root} is full.", verdict.evidence)
+            verdict = Verdict("infrastructure", f"{DISK_IS_FULL.format(cache.root)}.", verdict.evidence)
         checkpoint.gather_files(is_solved=verdict.class_ == "solved")
     return verdict
 

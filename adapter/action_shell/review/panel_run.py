@@ -9,7 +9,7 @@ from pathlib import Path
 from ..agent.attempt import Attempt
 from ..agent.hooks import Hooks
 from ..agent.loop import AgentLoop
-from ..agent.result import RunEnded, StepHook
+from ..agent.result import SHELL_FAILED, RunEnded, StepHook
 from ..agent.routing import Route
 from ..agent.staleness import clip
 from ..agent.telemetry import span
@@ -120,7 +120,7 @@ class PanelRun:
             is_garbled = task.unreadable and end.state == "failed"
             reason = f"The model's reply could not be read: {task.unreadable}." if is_garbled else end.summary
         except ShellError as error:
-            reason = f"The shell failed: {error}"
+            reason = f"{SHELL_FAILED}: {error}"
         finally:
             budget.settle(usage)
         if task.has_answered:

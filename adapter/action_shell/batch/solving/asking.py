@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from ...agent.coding_task import CodingTask
 from ...agent.proof import Verifier
-from ...agent.result import Result, Usage
+from ...agent.result import MODEL_FAILED, MODEL_REFUSED, SHELL_FAILED, Result, Usage
 from ...client.shell import Shell
 from ...providers.model import Model
 from ...review.result import Review
@@ -18,9 +18,6 @@ from ...runs.spec import named_models
 from ..outcome import Outcome
 from ..settings import TaskSettings
 from .verdict import TaskEnded, Verdict
-
-# How the loop words a request that failed or was refused, as against a model that only stopped trying.
-_MODEL_ERRORS = ("The model failed", "The model or its provider refused")
 
 
 class _Spending:
@@ -68,9 +65,9 @@ def cut_short(result: Result) -> Verdict | None:
     if result.state == "budget_exhausted":
         return Verdict("budget_exhausted", result.summary, result.answer)
     last = result.usage.models[-1].gave_out if result.usage.models else None
-    if result.state == "failed" and last and last.startswith(_MODEL_ERRORS):
+    if result.state == "failed" and last and last.startswith((MODEL_FAILED, MODEL_REFUSED)):
         return Verdict("model_error", last, result.summary)
-    if result.state == "failed" and result.summary.startswith("The shell failed"):
+    if result.state == "failed" and result.summary.startswith(SHELL_FAILED):
         raise TaskEnded("infrastructure", result.summary, result.summary)
     if result.state == "failed" and NOT_REVIEWED in result.summary:
         return Verdict("infrastructure", result.summary)
