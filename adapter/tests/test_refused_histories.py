@@ -13,6 +13,7 @@ from support import CHECKOUT, FIX
 FINISH = [call("patch", FIX), Say("Done.")]
 LOOK = call("read", {"path": "chart.png", "view": "image"})
 PIXELS = "iVBORw0KGg"
+TRIES = 5  # of one request, by the SDK
 
 
 @pytest.fixture(autouse=True)
@@ -37,9 +38,19 @@ def test_a_refusal_that_outlasts_the_images_is_a_failure(shell):
     assert "second" in result.summary
 
 
-def test_images_are_kept_for_the_next_model_when_a_key_is_refused(shell):
+def test_a_server_may_refuse_an_image_as_its_own_error(shell):
+    answers = [refusal(500, "image input is not supported by this server")] * TRIES
+    with CannedServer("openai", LOOK, *answers, *FINISH) as server:
+        assert run(shell, "Fix add.", server.model(), verify=False).state == "completed"
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [refusal(401, "no"), refusal(429, "too many images a minute"), refusal(503, "my-vision-model is overloaded")],
+)
+def test_images_are_kept_for_the_next_model_when_they_are_not_the_fault(shell, answer):
     strong = playing(*FINISH)
-    with CannedServer("openai", LOOK, refusal(401, "no")) as server:
+    with CannedServer("openai", LOOK, *[answer] * TRIES) as server:
         run(shell, "Fix add.", [server.model(), strong], verify=False)
     assert PIXELS in json.dumps(strong.seen[0])
 

@@ -23,6 +23,7 @@ _BAD_REQUEST = (400, 422)
 _UNUSABLE_CONTENT = (*_BAD_REQUEST, 415)
 _TOO_LARGE = 413
 _RATE_LIMITED = 429
+_BUSY = (_RATE_LIMITED, 502, 503, 504, 529)  # not 500, with which llama.cpp refuses an image
 
 
 class ModelError(ValueError):
@@ -41,6 +42,8 @@ def may_be_about_images(error: BaseException) -> bool:
     """Whether a request might succeed without its images. Many servers only say that it is malformed."""
     if _status(error) == _TOO_LARGE:
         return True
+    if _status(error) in _BUSY:  # its words may name a limit on images, or a vision model
+        return False
     names_images = re.search(r"\b(image|multi-?modal|vision)", str(error), re.IGNORECASE)
     return not is_overflow(error) and (_status(error) in _UNUSABLE_CONTENT or bool(names_images))
 
