@@ -12,17 +12,19 @@ from functools import partial
 from pathlib import Path
 
 from ..client.options import Options
+from .durable import DISK_IS_FULL
 from .outcome import Outcome
 from .settings import TaskSettings
 from .solving.cache import Cache
 from .solving.checkpoint import Checkpoint, CheckpointHook
-from .solving.redaction import redact, without_credentials
+from .solving.redaction import redact
 from .solving.set_up import set_up_tree, what_it_lacks
 from .solving.slot import Slot, free_slot
 from .solving.source import find_revision
 from .solving.steps import Steps
 from .solving.verdict import TaskEnded, Verdict
 from .task import BatchTask
+from .urls import without_credentials
 
 TASK_FILE = "task.json"
 _REPRODUCE = "python -m action_shell.batch.reproduce"
@@ -89,7 +91,7 @@ def _attempt(
             reason = verdict.reason if verdict.class_ == "solved" else f"{verdict.reason} {lacks}"
             verdict = replace(verdict, reason=reason, evidence=f"{verdict.evidence}\n\n{lacks}")
         if verdict.class_ != "solved" and shutil.disk_usage(slot.folder).free < _FULL_DISK_BYTES:
-            verdict = Verdict("infrastructure", f"The disk of {cache.root} is full.", verdict.evidence)
+            verdict = Verdict("infrastructure", f"{DISK_IS_FULL.format(cache.root)}.", verdict.evidence)
         checkpoint.gather_files(is_solved=verdict.class_ == "solved")
     return verdict
 
