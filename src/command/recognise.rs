@@ -2,7 +2,8 @@
 
 use super::package::{PackageJson, tested_members};
 use super::project_files::{ProjectFiles, file_name};
-use crate::verdict::{RunnerKind, pattern};
+use crate::text::pattern;
+use crate::verdict::RunnerKind;
 
 /// Programs that start one of their arguments.
 const LAUNCHERS: &str = "env nice timeout time xvfb-run uv uvx poetry pdm hatch pipenv conda pixi rye coverage \

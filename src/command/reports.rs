@@ -10,7 +10,8 @@ use super::recognise::{Recognised, Route};
 use super::select::add_words;
 use crate::jail::{Jail, Stat};
 use crate::policy::FileRules;
-use crate::verdict::{self, Findings, RunnerKind, pattern};
+use crate::text::pattern;
+use crate::verdict::{self, Findings, RunnerKind};
 
 /// How far below the top a module of a Maven or Gradle build may lie.
 const MODULE_DEPTH: usize = 4;

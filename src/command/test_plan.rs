@@ -9,10 +9,11 @@ use super::select::{Narrowing, Pick, Selection, add_words, narrow};
 use super::words::check_words;
 use crate::jail::Jail;
 use crate::settings::commands::{NamedCommand, TEST};
+use crate::text::pattern;
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::path::RelPath;
 use crate::types::reply::clipped;
-use crate::verdict::{RunnerKind, pattern};
+use crate::verdict::RunnerKind;
 
 /// How many of a workspace's projects a message lists.
 const PROJECTS_LISTED: usize = 10;

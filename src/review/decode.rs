@@ -4,8 +4,7 @@ use std::borrow::Cow;
 
 use regex::Captures;
 
-use crate::text::{BOM, Document, detect};
-use crate::verdict::pattern;
+use crate::text::{BOM, Document, detect, pattern};
 
 pub fn diff_text(bytes: &[u8]) -> String {
     let is_utf16 =

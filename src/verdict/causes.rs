@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::findings::{FailureKind, TestFailure};
 use super::message::fitted;
 use super::output::joined_names;
-use super::pattern::pattern;
+use crate::text::pattern;
 use crate::types::reply::{clipped, prefix};
 
 const BRIEF_BYTES: usize = 100;

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use super::causes::Cause;
 use super::listing;
 use super::location::SourceLocation;
-use super::pattern::pattern;
+use crate::text::pattern;
 use crate::types::reply::clipped;
 
 /// So many causes get their frames, and so many of those their code.

@@ -2,8 +2,8 @@
 
 use super::findings::Diagnostic;
 use super::message::add_line;
-use super::pattern::pattern;
 use super::runner_parser::ParseContext;
+use crate::text::pattern;
 
 const MAX_ERRORS: usize = 50;
 /// Messages that only repeat that an earlier step failed.

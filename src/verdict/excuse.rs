@@ -1,7 +1,7 @@
 //! Failures that the operator has said to pass over.
 
 use super::findings::{FailureKind, Findings, NAMED_FAILURES, RunnerKind};
-use super::pattern::pattern;
+use crate::text::pattern;
 
 impl Findings {
     /// Counts the ignored failures as skipped, and gives their names.

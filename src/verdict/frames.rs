@@ -1,7 +1,7 @@
 //! The places in the workspace's own files through which a failure passed.
 
 use super::location::SourceLocation;
-use super::pattern::pattern;
+use crate::text::pattern;
 
 /// A deeper stack loses its middle.
 const MAX_FRAMES: usize = 12;

@@ -9,7 +9,7 @@ use quick_xml::events::{BytesStart, Event};
 use super::clean::cleaned;
 use super::findings::{FailureKind, Findings, NAMED_FAILURES, RunnerKind, TestFailure, TestResults};
 use super::location::{SourceLocation, WorkspacePrefix, stack_frame};
-use super::pattern::pattern;
+use crate::text::pattern;
 use crate::types::reply::{clipped, prefix};
 use crate::types::status::Counts;
 

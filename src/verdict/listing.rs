@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::pattern::pattern;
+use crate::text::pattern;
 
 /// A longer function is shown only around the line.
 const FUNCTION_LINES: usize = 30;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::pattern::pattern;
+use crate::text::pattern;
 use crate::types::limits::PATH_BYTES;
 
 /// Code in these folders is someone else's, even inside the workspace.

@@ -1,7 +1,7 @@
 //! A failure's message: kept within bounds as it is read, and cut around its differences when it must be shorter.
 
 use super::excerpt::{shortened, suffix};
-use super::pattern::pattern;
+use crate::text::pattern;
 use crate::types::reply::{clipped, prefix};
 
 const MESSAGE_BYTES: usize = 40 * 1024;

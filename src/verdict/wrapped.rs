@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use serde::Deserialize;
 
 use super::findings::Findings;
-use super::pattern::pattern;
 use super::stream::LineStream;
+use crate::text::pattern;
 
 /// The lines of any further package are read as they stand.
 const PACKAGES: usize = 1000;

@@ -5,9 +5,10 @@ use std::collections::HashMap;
 use super::answer::{first, some_of};
 use super::compare::SuiteRun;
 use crate::settings::verify::covers;
+use crate::text::pattern;
 use crate::types::path::{RelPath, listed};
 use crate::types::reply::{Reply, counted};
-use crate::verdict::{NamedTest, TestOutcome, pattern};
+use crate::verdict::{NamedTest, TestOutcome};
 
 /// A run of the starting tests on the new source, and the names that must have passed in it.
 pub struct Grading<'a> {

@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::manifests::Remainder;
 use super::rust_items::{code_only, test_items};
-use crate::verdict::pattern;
+use crate::text::pattern;
 
 /// The new source with the old file's tests in place of its own.
 pub fn rust_remainder(old: &str, new: &str) -> Remainder {

@@ -10,10 +10,10 @@ use super::site::Premises;
 use super::sorting::{Fate, Sorting};
 use crate::command::Invocation;
 use crate::settings::verify::VerifySettings;
+use crate::text::pattern;
 use crate::types::change::Node;
 use crate::types::failure::{Failure, Result};
 use crate::types::path::RelPath;
-use crate::verdict::pattern;
 
 pub struct Inspection {
     census: Census,

@@ -9,9 +9,10 @@ use crate::command::Invocation;
 use crate::jail::FinalLink;
 use crate::settings::globs::Globs;
 use crate::settings::verify::VerifySettings;
+use crate::text::pattern;
 use crate::types::change::Node;
 use crate::types::path::RelPath;
-use crate::verdict::{TestList, pattern};
+use crate::verdict::TestList;
 
 /// A file of these kinds that a command names is run, or steers the run. Any other may be the code under test.
 const SCRIPTS: &str = "sh bash py js mjs cjs ts mts cts rb pl lua php ini toml cfg json yml yaml mk";

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::verdict::pattern;
+use crate::text::pattern;
 
 /// Keys that are taken from the new file, as dotted paths.
 const PYPROJECT: &str = "project.version project.description project.readme project.authors project.maintainers \

@@ -1,8 +1,8 @@
 //! What a path's name alone says of its part in a test run.
 
+use crate::text::pattern;
 use crate::types::caches::is_cache;
 use crate::types::path::RelPath;
-use crate::verdict::pattern;
 
 const TEST_FOLDERS: &str = "testing spec specs e2e fixtures __fixtures__ __mocks__ __snapshots__ snapshots testdata \
     testutil testutils testhelper testhelpers testsuite unittests golden";

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::verdict::pattern;
+use crate::text::pattern;
 
 pub struct TestItem {
     /// With its attributes.

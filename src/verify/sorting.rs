@@ -11,9 +11,9 @@ use super::manifests::{self, Remainder};
 use super::names::{self, extension, stem};
 use super::past::SessionPast;
 use super::site::{Premises, Version};
+use crate::text::pattern;
 use crate::types::change::Node;
 use crate::types::path::RelPath;
-use crate::verdict::pattern;
 
 #[derive(Default)]
 pub struct Sorting {

@@ -2,7 +2,7 @@
 
 use super::project::{Clue, TestTool, words};
 use crate::command::project_files::{ProjectFiles, is_on_path};
-use crate::verdict::pattern;
+use crate::text::pattern;
 
 pub fn cargo(files: &ProjectFiles) -> Option<Clue> {
     files.first_of(&["Cargo.toml"])?;

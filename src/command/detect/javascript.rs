@@ -3,7 +3,7 @@
 use super::project::{Clue, TestTool};
 use crate::command::package::{PackageJson, tested_members};
 use crate::command::project_files::{ProjectFiles, is_on_path};
-use crate::verdict::pattern;
+use crate::text::pattern;
 
 const LOCKFILES: [(&str, &str); 7] = [
     ("pnpm-lock.yaml", "pnpm"),

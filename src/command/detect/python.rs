@@ -2,7 +2,7 @@
 
 use super::project::{Clue, Project, TestTool, words};
 use crate::command::project_files::{ProjectFiles, file_name, is_on_path};
-use crate::verdict::pattern;
+use crate::text::pattern;
 
 const MANIFESTS: [&str; 8] =
     ["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "conftest.py", "Pipfile", "requirements.txt"];

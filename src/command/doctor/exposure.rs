@@ -5,6 +5,7 @@ use serde::Serialize;
 use crate::command::environment;
 use crate::sandbox::EffectiveMode;
 use crate::settings::commands::{CommandSettings, EXEC, NamedCommand, TEST};
+use crate::text::pattern;
 use crate::types::reply::counted;
 
 /// The name of a variable that holds a credential has one of these among its words.
@@ -54,6 +55,6 @@ fn holds_secret(name: &str, value: &str) -> bool {
         SECRET_WORDS.split(' ').any(|known| known == word) || SECRET_ENDINGS.iter().any(|end| word.ends_with(end))
     };
     let is_named_so = name.to_uppercase().split('_').any(is_secret);
-    let has_password = crate::verdict::pattern!(r"://[^/@\s]*:[^/@\s]+@").is_match(value);
+    let has_password = pattern!(r"://[^/@\s]*:[^/@\s]+@").is_match(value);
     (is_named_so && !value.is_empty()) || has_password
 }

@@ -1,7 +1,7 @@
 //! `select` for Cargo, Go, ctest, Maven and Gradle.
 
 use super::selection::{Pick, Rewording, Selection, literal};
-use crate::verdict::pattern;
+use crate::text::pattern;
 
 /// The options that belong to the test binaries, and not to Cargo.
 const HARNESS_OPTIONS: &str =

@@ -3,7 +3,8 @@
 use super::selection::{Pick, Rewording, Selection, literal, operand};
 use crate::command::project_files::ProjectFiles;
 use crate::command::recognise::Route;
-use crate::verdict::{RunnerKind, pattern};
+use crate::text::pattern;
+use crate::verdict::RunnerKind;
 
 /// Ends a title. Runners show one without its trailing spaces, and some show only its first line.
 const TITLE_END: &str = " *(?!.)";

@@ -4,8 +4,9 @@ use super::selection::{Pick, Rewording, Selection};
 use super::{compiled, javascript, python};
 use crate::command::project_files::is_on_path;
 use crate::command::recognise::{Recognised, Route, needs_dashes, needs_run};
+use crate::text::pattern;
 use crate::types::path::RelPath;
-use crate::verdict::{RunnerKind, pattern};
+use crate::verdict::RunnerKind;
 
 /// The options whose value selects tests.
 const TAKES_A_NAME: &str =

@@ -3,7 +3,7 @@
 use super::selection::{Pick, Rewording, Selection, operand};
 use crate::command::detect::is_python_test_file;
 use crate::command::project_files::{ProjectFiles, file_name};
-use crate::verdict::pattern;
+use crate::text::pattern;
 
 /// How many test files are searched for a class that was named without its file.
 const FILES_READ: usize = 2000;

@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::passage::Passage;
 use super::rules::{Hit, SECRET};
 use super::source::ChangedSource;
-use crate::verdict::pattern;
+use crate::text::pattern;
 use crate::verify::is_test;
 
 /// How much of a token stays visible: enough for its issuer's prefix, and none of its secret part.

@@ -1,9 +1,9 @@
 //! Bun's own runner. It prints a test's error first, and then its result.
 
 use super::js_error::JsError;
+use crate::text::pattern;
 use crate::types::status::Counts;
 use crate::verdict::findings::{FailureKind, RunnerKind, TestFailure, TestResults, bounded_name};
-use crate::verdict::pattern::pattern;
 use crate::verdict::runner_parser::{ParseContext, RunnerParser};
 use crate::verdict::runs::Evidence;
 

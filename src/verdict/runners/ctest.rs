@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
+use crate::text::pattern;
 use crate::verdict::findings::{RunnerKind, TestFailure, TestResults};
-use crate::verdict::pattern::pattern;
 use crate::verdict::runner_parser::{ParseContext, RunnerParser};
 use crate::verdict::runs::Evidence;
 

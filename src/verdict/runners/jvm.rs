@@ -2,9 +2,9 @@
 
 use std::mem;
 
+use crate::text::pattern;
 use crate::types::status::Counts;
 use crate::verdict::findings::{RunnerKind, TestFailure, TestResults, bounded_name};
-use crate::verdict::pattern::pattern;
 use crate::verdict::runner_parser::{ParseContext, RunnerParser, counts_in};
 use crate::verdict::runs::Evidence;
 

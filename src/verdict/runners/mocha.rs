@@ -2,10 +2,10 @@
 
 use super::dots::ProgressDots;
 use super::js_error::JsError;
+use crate::text::pattern;
 use crate::types::status::Counts;
 use crate::verdict::findings::{FailureKind, RunnerKind, TestFailure, TestResults};
 use crate::verdict::location::stack_frame;
-use crate::verdict::pattern::pattern;
 use crate::verdict::runner_parser::{ParseContext, RunnerParser};
 use crate::verdict::runs::{Evidence, TestRun};
 

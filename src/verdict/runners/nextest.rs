@@ -1,9 +1,9 @@
 //! cargo-nextest.
 
 use super::panic::Panic;
+use crate::text::pattern;
 use crate::types::status::Counts;
 use crate::verdict::findings::{RunnerKind, TestResults, bounded_name};
-use crate::verdict::pattern::pattern;
 use crate::verdict::runner_parser::{ParseContext, RunnerParser, counts_in};
 use crate::verdict::runs::{Evidence, TestRun};
 

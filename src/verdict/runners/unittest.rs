@@ -5,9 +5,9 @@ use std::mem;
 
 use super::dots::ProgressDots;
 use super::traceback::Traceback;
+use crate::text::pattern;
 use crate::types::status::Counts;
 use crate::verdict::findings::{FailureKind, NAMED_PASSES, RunnerKind, TestFailure, TestId, TestResults};
-use crate::verdict::pattern::pattern;
 use crate::verdict::runner_parser::{ParseContext, RunnerParser};
 use crate::verdict::runs::Evidence;
 

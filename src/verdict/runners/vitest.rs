@@ -1,9 +1,9 @@
 //! Vitest.
 
 use super::js_error::JsError;
+use crate::text::pattern;
 use crate::types::status::Counts;
 use crate::verdict::findings::{FailureKind, NAMED_FAILURES, RunnerKind, TestFailure, TestResults, bounded_name};
-use crate::verdict::pattern::pattern;
 use crate::verdict::runner_parser::{ParseContext, RunnerParser, counts_in};
 use crate::verdict::runs::{Evidence, TestRun};
 

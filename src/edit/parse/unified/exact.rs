@@ -14,8 +14,8 @@ use crate::edit::parse::names::{Label, git_pair, one_file, without_prefixes};
 use crate::edit::parse::prose::{Prose, SIGNATURE, opens_commit};
 use crate::edit::parse::reader::{DiffReader, LineCursor};
 use crate::edit::patch::LineKind;
+use crate::text::pattern;
 use crate::types::failure::{Failure, Result};
-use crate::verdict::pattern;
 
 const MAKE_AGAIN: &str = "The diff was cut off or edited; make it again.";
 const NOT_UNIFIED: &str = "this is not a unified diff. Make one with `git diff` or `diff -u`.";

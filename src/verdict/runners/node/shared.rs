@@ -1,9 +1,9 @@
 //! What the output of Node's TAP and spec reporters has in common.
 
+use crate::text::pattern;
 use crate::types::status::Counts;
 use crate::verdict::findings::{FailureKind, TestFailure, bounded_name};
 use crate::verdict::location::WorkspacePrefix;
-use crate::verdict::pattern::pattern;
 use crate::verdict::runners::js_error::JsError;
 
 /// Suites nested deeper are left out of a test's name.

@@ -1,11 +1,11 @@
 //! pytest's failures. Tracebacks give the locations and messages, and the short summary the names that `select` takes.
 
 use super::banner::banner_title;
+use crate::text::pattern;
 use crate::verdict::findings::{
     FailureKind, NAMED_FAILURES, NAMED_PASSES, TestFailure, TestId, TestResults, bounded_name,
 };
 use crate::verdict::location::WorkspacePrefix;
-use crate::verdict::pattern::pattern;
 use crate::verdict::runners::traceback::Traceback;
 
 #[derive(Default)]

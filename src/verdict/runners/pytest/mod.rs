@@ -6,9 +6,9 @@ mod failures;
 use self::banner::banner_title;
 use self::failures::PytestFailures;
 use super::dots::ProgressDots;
+use crate::text::pattern;
 use crate::types::status::Counts;
 use crate::verdict::findings::{RunnerKind, TestFailure, TestResults};
-use crate::verdict::pattern::pattern;
 use crate::verdict::runner_parser::{ParseContext, RunnerParser, counts_in};
 use crate::verdict::runs::{Evidence, TestRun};
 
