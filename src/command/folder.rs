@@ -1,20 +1,15 @@
 //! A command's working folder. A model names every path from the workspace root, and the command from its own folder.
 
-use std::sync::LazyLock;
-
-use regex::{Captures, Regex};
+use regex::Captures;
 
 use super::invocation::Invocation;
 use crate::jail::{FileKind, FinalLink, Jail};
 use crate::policy::{FileRules, check_visible};
 use crate::settings::commands::{NamedCommand, TEST};
+use crate::text::pattern;
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::path::RelPath;
 use crate::types::reply::Reply;
-
-/// A word that could be a path, and what follows if that is a line number or the rest of a test's name.
-static PATH: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"([\w.@+/~-]*\w)(::|[:(][0-9]|", line [0-9])?"#).expect("it is a valid pattern"));
 
 /// Where the command starts, free of symlinks. Ask only when it is about to run: a command that it needs may make it.
 pub fn starting_folder(jail: &Jail, rules: &FileRules, invocation: &Invocation) -> Result<RelPath> {
@@ -102,7 +97,8 @@ impl CommandFolder<'_> {
             let moved = is_path.then(|| self.file_from_root(path)).flatten();
             format!("{}{after}", moved.as_ref().map_or(path, RelPath::as_str))
         };
-        PATH.replace_all(output, from_root).into_owned()
+        // A word that could be a path, and what follows if that is a line number or the rest of a test's name.
+        pattern!(r#"([\w.@+/~-]*\w)(::|[:(][0-9]|", line [0-9])?"#).replace_all(output, from_root).into_owned()
     }
 
     fn file_from_root(&self, path: &str) -> Option<RelPath> {

@@ -1,15 +1,13 @@
 //! Hints for what a command lacked without any refusal in its log: a variable, a hidden file, the monorepo around it.
 
-use std::sync::LazyLock;
-
 use camino::Utf8Path;
-use regex::Regex;
 
 use super::evidence::{find_in_source, mentioned_files, words};
 use super::{HintContext, toml_list};
 use crate::command::environment;
 use crate::sandbox::{EffectiveMode, Job, Work};
 use crate::settings::commands::NamedCommand;
+use crate::text::pattern;
 use crate::types::path::RelPath;
 use crate::types::reply::clipped;
 
@@ -32,9 +30,6 @@ const NO_SNAPSHOT: [&str; 4] =
     ["new snapshot was not written", "snapshot was not written", "` mismatched", "snapshot does not exist"];
 const UPDATES_SNAPSHOTS: [&str; 5] = ["-u", "--update", "--updateSnapshot", "--ci=false", "--snapshot-update"];
 const LOADS_DOTENV: [&str; 4] = ["load_dotenv", "dotenv/config", "dotenv()", "godotenv.Load"];
-/// A variable's name, where code reads it: `environ["A"]`, `process.env.A`, `Getenv("A")`, `env::var("A")`.
-static READS_VARIABLE: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r#"(?i-u)env(?:iron)?(?:\.get|::var(?:_os)?|!)?(?:\.|[\[(] *['"])(\w+)"#).ok());
 
 impl HintContext<'_> {
     pub(super) fn monorepo(&self) -> Option<String> {
@@ -87,7 +82,8 @@ impl HintContext<'_> {
         commands.sandbox.adapt(&mut job, self.run.mode);
         let sources = mentioned_files(&commands.jail, &commands.rules, self.run.log);
         let texts = sources.iter().map(String::as_str).chain([self.run.log]);
-        let reads = READS_VARIABLE.as_ref()?;
+        // A variable's name, where code reads it: `environ["A"]`, `process.env.A`, `Getenv("A")`, `env::var("A")`.
+        let reads = pattern!(r#"(?i-u)env(?:iron)?(?:\.get|::var(?:_os)?|!)?(?:\.|[\[(] *['"])(\w+)"#);
         let read: Vec<&str> =
             texts.flat_map(|text| reads.captures_iter(text)).filter_map(|it| Some(it.get(1)?.as_str())).collect();
         let mut names = environment::withheld(&job.env);

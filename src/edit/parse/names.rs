@@ -1,17 +1,9 @@
 //! Paths as headers write them: quoted, dated, or under a prefix.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::reader::LineCursor;
 use crate::edit::quote::unquote;
+use crate::text::pattern;
 use crate::types::failure::Result;
-
-static TIMESTAMP: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?-u)\s(\d{4}-\d\d-\d\d) (\d\d):(\d\d):(\d\d(?:\.\d+)?)(?: ([-+]\d\d):?(\d\d))?\s*$";
-    Regex::new(pattern).expect("a valid pattern")
-});
 
 const COPY_SUFFIXES: &[&str] =
     &["~", ".orig", ".original", ".old", ".bak", ".backup", ".new", ".fixed", ".modified", ".patched", ".tmp"];
@@ -41,7 +33,9 @@ impl Label {
     fn read(at: LineCursor) -> Result<Self> {
         let text = at.line().and_then(|line| line.get(4..)).unwrap_or_default();
         let text = if text.ends_with('\t') { text } else { text.trim_start_matches(' ') };
-        let timestamp = TIMESTAMP.captures(text);
+        let timestamp =
+            pattern!(r"(?-u)\s(\d{4}-\d\d-\d\d) (\d\d):(\d\d):(\d\d(?:\.\d+)?)(?: ([-+]\d\d):?(\d\d))?\s*$")
+                .captures(text);
         let name = match text.split_once('\t') {
             _ if text.starts_with('"') => path(text, at)?,
             Some((name, _)) => name.to_owned(),

@@ -1,15 +1,14 @@
 //! From the operator's globs to the rules that are enforced and stored. Each holds as meant, or is refused.
 
-use std::sync::LazyLock;
-
 use camino::Utf8PathBuf;
-use regex::{Captures, Regex};
+use regex::Captures;
 
 use super::braces::trimmed;
 use super::doubts::{check_start, check_syntax, escaped, literal_start};
 use super::list::{BadGlob, Globs, stored_line};
 use super::normalise::{Reach, alternatives, from_root, names, normalise, split_sign};
 use super::site::Site;
+use crate::text::pattern;
 
 /// What a list does to the paths that it matches. A `!` rule in it does the opposite.
 #[derive(Clone, Copy, PartialEq)]
@@ -98,12 +97,11 @@ fn with_real_start(glob: String, site: &dyn Site) -> Result<String, String> {
 /// Web frameworks name folders like `[id]`. A rule that forbids holds for that reading too.
 fn with_literal_brackets(line: &str) -> Option<String> {
     let (sign, glob) = split_sign(line);
-    static BRACKETED_NAME: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(^|[/{,])(\[+[\w.-]+\]+)").expect("it is valid"));
     if !glob.contains('[') {
         return None;
     }
-    let literal = BRACKETED_NAME.replace_all(glob, |found: &Captures| format!("{}{}", &found[1], escaped(&found[2])));
+    let bracketed = pattern!(r"(^|[/{,])(\[+[\w.-]+\]+)");
+    let literal = bracketed.replace_all(glob, |found: &Captures| format!("{}{}", &found[1], escaped(&found[2])));
     (literal != glob).then(|| format!("{sign}{literal}"))
 }
 
