@@ -2,6 +2,7 @@
 
 use crate::command::{CheckCommand, Starter, starter};
 use crate::jail::Jail;
+use crate::settings::toml_list;
 use crate::types::path::RelPath;
 
 const TEST_FOLDERS: [&str; 4] = ["tests", "test", "spec", "__tests__"];
@@ -26,17 +27,17 @@ fn files(jail: &Jail, found: &Starter) -> String {
     let exists = |name: &&str| name.parse().is_ok_and(|path| matches!(jail.stat(&path), Ok(Some(_))));
     let folders = |names: &[&str], example: &str| {
         let found: Vec<_> = names.iter().copied().filter(exists).map(|name| format!("{name}/**")).collect();
-        if found.is_empty() { array([example]) } else { array(found) }
+        if found.is_empty() { toml_list([example]) } else { toml_list(found) }
     };
     let (write, protect) = (folders(&SOURCE_FOLDERS, "src/**"), folders(&TEST_FOLDERS, "tests/**"));
-    let ask = array(MANIFESTS.split_whitespace().filter(exists));
+    let ask = toml_list(MANIFESTS.split_whitespace().filter(exists));
     let hide = match &found.secrets[..] {
         [] => "# hide = [\"secrets/\"]".to_owned(),
-        secrets => format!("# They look like secrets.\nhide = {}", array(secrets.iter().map(glob_for))),
+        secrets => format!("# They look like secrets.\nhide = {}", toml_list(secrets.iter().map(glob_for))),
     };
     let also_read = match &found.dependency_folders[..] {
         [] => String::new(),
-        folders => format!("# A model can read the source of dependencies here.\nalso_read = {}\n", array(folders)),
+        folders => format!("# A model can read the source of dependencies here.\nalso_read = {}\n", toml_list(folders)),
     };
     format!(
         "# Globs in .gitignore syntax. Always: .git and this file are protected, and .env files are hidden.
@@ -61,11 +62,12 @@ fn sandbox(found: &Starter) -> String {
     if !fixtures.is_empty() {
         lines += &format!(
             "# Tests seem to need these hidden files, so commands can read them.\nshow = {}\n",
-            array(fixtures)
+            toml_list(fixtures)
         );
     }
     if !found.enclosing.is_empty() {
-        lines += &format!("# Commands need these parts of the monorepo above.\nread = {}\n", array(&found.enclosing));
+        lines +=
+            &format!("# Commands need these parts of the monorepo above.\nread = {}\n", toml_list(&found.enclosing));
     }
     if lines.is_empty() { lines } else { format!("[sandbox]\n{lines}") }
 }
@@ -74,11 +76,11 @@ fn test(found: &Starter) -> String {
     let argv = match &found.test {
         Some((argv, _)) if !found.runs_every_test => {
             let why = "# Left to detection, so that a reply says when there are tests that this command misses.";
-            format!("{why}\n# argv = {}", array(argv))
+            format!("{why}\n# argv = {}", toml_list(argv))
         }
-        Some((argv, cwd)) if cwd.is_root() => format!("# As detected.\nargv = {}", array(argv)),
+        Some((argv, cwd)) if cwd.is_root() => format!("# As detected.\nargv = {}", toml_list(argv)),
         Some((argv, cwd)) => {
-            format!("# As detected.\nargv = {}\ncwd = {}", array(argv), toml::Value::from(cwd.as_str()))
+            format!("# As detected.\nargv = {}\ncwd = {}", toml_list(argv), toml::Value::from(cwd.as_str()))
         }
         None => "# No test command was detected. Name one, as words; no shell sees it.\n# argv = [\"make\", \"test\"]"
             .to_owned(),
@@ -103,7 +105,7 @@ fn check(CheckCommand { name, argv, problem }: &CheckCommand) -> String {
         "types" => ("Check types", "# gate = true"),
         _ => ("Run the linter", "# gate = true"),
     };
-    let table = format!("[commands.{name}]\nargv = {}\ndescription = \"{description}\"\n{last}\n", array(argv));
+    let table = format!("[commands.{name}]\nargv = {}\ndescription = \"{description}\"\n{last}\n", toml_list(argv));
     let Some(problem) = problem else { return table };
     let lines: String = table.lines().map(|line| format!("# {}\n", line.trim_start_matches("# "))).collect();
     format!("# This cannot start yet: {problem}.\n{lines}")
@@ -116,8 +118,4 @@ fn glob_for(path: &RelPath) -> String {
         .chars()
         .flat_map(|letter| r"\*?[]{} ".contains(letter).then_some('\\').into_iter().chain([letter]));
     format!("/{}", String::from_iter(escaped))
-}
-
-fn array(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    toml::Value::Array(words.into_iter().map(|word| word.as_ref().into()).collect()).to_string()
 }

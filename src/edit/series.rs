@@ -10,9 +10,9 @@ use memchr::memmem::Finder;
 
 use super::replace::replace;
 use crate::text::lines::{boundary, fold};
+use crate::text::spliced;
 use crate::types::cancel::Cancel;
 use crate::types::limits::{EDIT_FILE_BYTES, MIB};
-use crate::types::splice::Splice;
 
 const PIECE_BYTES: usize = 128;
 /// The index looks for the start of each `old`. These bound one such key, and all of them together.
@@ -99,7 +99,7 @@ impl PieceChain {
             }
             found += count;
             let before = text.len();
-            text = spliced(&text, &replace(&text, edit.old, edit.new, count).ok()?);
+            text = spliced("", &text, &replace(&text, edit.old, edit.new, count).ok()?).ok()?;
             bytes = bytes - before + text.len();
             if found > edit.count || bytes as u64 > EDIT_FILE_BYTES {
                 return None;
@@ -186,13 +186,4 @@ impl PieceChain {
     fn preceding(&self, id: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(id), |&id| Some(self.pieces[id].previous)).skip(1).take_while(|&id| id != HEAD)
     }
-}
-
-fn spliced(text: &str, splices: &[Splice]) -> String {
-    let (mut result, mut copied) = (String::with_capacity(text.len()), 0);
-    for splice in splices {
-        result.extend([&text[copied..splice.range.start], &splice.text]);
-        copied = splice.range.end;
-    }
-    result + &text[copied..]
 }

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 use camino::{Utf8Path, Utf8PathBuf};
 use regex::bytes::Regex;
 
+use crate::text::percent_encoded;
+
 /// Older kernels read no more of a script's first line.
 const SHEBANG_BYTES: usize = 127;
 /// How many of a file's paths are tried as other ways to the workspace.
@@ -102,11 +104,7 @@ fn can_start_path(before: &[u8]) -> bool {
 }
 
 fn file_url(path: &Utf8Path) -> String {
-    let encode = |byte: u8| match byte {
-        _ if byte.is_ascii_alphanumeric() || b"/._-~".contains(&byte) => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    };
-    format!("file://{}", path.as_str().bytes().map(encode).collect::<String>())
+    format!("file://{}", percent_encoded(path.as_str()))
 }
 
 /// A first line can hold neither a space nor a long path. pip gets round that with lines that sh and Python both read.

@@ -18,3 +18,4 @@ mod workbench;
 pub use self::config::{CONFIG_BYTES, Config};
 pub use self::merge::{Front, Locations, Settings};
 pub use self::options::{Options, StateOption};
+pub use self::values::toml_list;

@@ -137,3 +137,8 @@ impl TryFrom<String> for Program {
 fn as_option<T: FromStr<Err = String>>(value: Value) -> Result<T, String> {
     value.as_str().map_or_else(|| value.to_string().parse(), str::parse)
 }
+
+/// `words` as a config file would hold them.
+pub fn toml_list(words: impl IntoIterator<Item = impl ToString>) -> String {
+    Value::Array(words.into_iter().map(|word| word.to_string().into()).collect()).to_string()
+}

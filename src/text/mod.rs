@@ -23,7 +23,9 @@ mod reader;
 mod recode;
 #[cfg(test)]
 mod tests;
+mod url;
 mod visible;
+mod word_list;
 
 pub use charset::{BOM, Charset};
 pub use detect::{decode_versions, detect, detect_stream};
@@ -32,4 +34,6 @@ pub use html::html_page;
 pub use invisible::{count_invisible, describe_invisible, invisible_note, invisible_runs, without_invisible};
 pub use page::{PageRequest, TextPage, read_page};
 pub(crate) use pattern::pattern;
+pub use url::percent_encoded;
 pub use visible::visible;
+pub use word_list::is_among;

@@ -1,6 +1,7 @@
 //! A failure's message: kept within bounds as it is read, and cut around its differences when it must be shorter.
 
 use super::excerpt::{shortened, suffix};
+use crate::text::compare::common_prefix;
 use crate::text::pattern;
 use crate::types::reply::{clipped, prefix};
 
@@ -53,12 +54,8 @@ pub fn fitted(message: &str, bytes: usize) -> String {
 fn first_difference(line: &str, other: &str) -> Option<usize> {
     let label = |line: &str| pattern!(r"^\s*(?:[-+]\s*)?(?:\w[\w ]{0,20}[:=]\s*)?").find(line).map_or(0, |it| it.end());
     let (value, other) = (&line[label(line)..], &other[label(other)..]);
-    let alike = alike_bytes(value, other);
+    let alike = common_prefix(value, other);
     (alike >= ALIKE_BYTES && value != other).then_some(label(line) + alike)
-}
-
-fn alike_bytes(text: &str, other: &str) -> usize {
-    prefix(text, text.bytes().zip(other.bytes()).take_while(|(one, other)| one == other).count()).len()
 }
 
 /// For a line such as `got "…", want "…"`: where the second value starts, and where each part differs.
@@ -66,7 +63,7 @@ fn two_values(line: &str) -> Option<(usize, usize, usize)> {
     let start = line.find(['"', '\'', '`'])?;
     let opening = prefix(&line[start..], ALIKE_BYTES);
     let split = line.rfind(opening).filter(|&split| split > start)?;
-    let alike = alike_bytes(&line[start..split], &line[split..]);
+    let alike = common_prefix(&line[start..split], &line[split..]);
     Some((split, start + alike, alike))
 }
 

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use super::census::{Census, Listed, digest_of};
 use super::differences::Differences;
-use super::names::{self, is_among, stem};
+use super::names::{self, stem};
 use super::site::{Premises, Version};
+use crate::text::is_among;
 use crate::types::change::Node;
 use crate::types::digest::Digest;
 use crate::types::path::RelPath;

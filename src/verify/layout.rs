@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 
 use super::differences::Differences;
-use super::names::{extension, is_among, is_test, may_be_test_library, stem};
+use super::names::{extension, is_test, may_be_test_library, stem};
 use super::site::{Premises, Version};
 use crate::command::Invocation;
 use crate::jail::FinalLink;
 use crate::settings::globs::Globs;
 use crate::settings::verify::VerifySettings;
-use crate::text::pattern;
+use crate::text::{is_among, pattern};
 use crate::types::change::Node;
 use crate::types::path::RelPath;
 use crate::verdict::TestList;

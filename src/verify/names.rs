@@ -1,6 +1,6 @@
 //! What a path's name alone says of its part in a test run.
 
-use crate::text::pattern;
+use crate::text::{is_among, pattern};
 use crate::types::caches::is_cache;
 use crate::types::path::RelPath;
 
@@ -17,10 +17,6 @@ const BUILD_FOLDERS: &str = "build _build dist out target obj coverage htmlcov .
     .svelte-kit .parcel-cache .cache .tox .nox .eggs .benchmarks test-results";
 /// Python's own modules, and those that its test runners load.
 const RUNNER_MODULES: &str = include_str!("runner_modules.txt");
-
-pub fn is_among(list: &str, name: &str) -> bool {
-    list.split_whitespace().any(|listed| listed == name)
-}
 
 pub fn is_test(path: &RelPath) -> bool {
     let has_word = |name: &str| pattern!(r"(?i)(?:^|[_.-])tests?(?:[_.-]|$)").is_match(name);

@@ -15,6 +15,7 @@ use crate::fork::copy_tree;
 use crate::jail::write::set_mode;
 use crate::jail::{FileKind, Jail, Stat, is_absent};
 use crate::sandbox::{PrivateFolder, StandInMount};
+use crate::text::is_among;
 use crate::types::change::Node;
 use crate::types::failure::{Failure, Result};
 use crate::types::path::RelPath;
@@ -124,7 +125,7 @@ impl StandIn {
         let paths = sorting.with(|fate| matches!(fate, Fate::LeftOut | Fate::PartlyLeftOut(_)));
         // Tests may leave data among themselves, but have no call to write code or settings.
         let steers = |path: &RelPath| {
-            names::is_set_up(path) || names::is_among("py js mjs cjs ts rs go sh", names::extension(path.name()))
+            names::is_set_up(path) || is_among("py js mjs cjs ts rs go sh", names::extension(path.name()))
         };
         paths.into_iter().filter(steers).map(|path| (path.clone(), Version::at(&self.jail, &path).ok())).collect()
     }

@@ -79,7 +79,3 @@ impl HintContext<'_> {
         (!names.is_empty()).then(|| names[..names.len().min(3)].join(" or "))
     }
 }
-
-fn toml_list(words: impl IntoIterator<Item = impl ToString>) -> String {
-    toml::Value::Array(words.into_iter().map(|word| word.to_string().into()).collect()).to_string()
-}

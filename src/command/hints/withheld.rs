@@ -2,11 +2,12 @@
 
 use camino::Utf8Path;
 
+use super::HintContext;
 use super::evidence::{find_in_source, mentioned_files, words};
-use super::{HintContext, toml_list};
 use crate::command::environment;
 use crate::sandbox::{EffectiveMode, Job, Work};
 use crate::settings::commands::NamedCommand;
+use crate::settings::toml_list;
 use crate::text::pattern;
 use crate::types::path::RelPath;
 use crate::types::reply::clipped;

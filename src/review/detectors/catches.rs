@@ -1,8 +1,9 @@
 //! The ways to catch an error and do nothing. A comment in the handler is taken as the reason, and excuses it.
 
-use super::dialect::{C, CSHARP, GO, JAVA, JS, PHP, PYTHON, RUBY, RUST, is_among};
+use super::dialect::{C, CSHARP, GO, JAVA, JS, PHP, PYTHON, RUBY, RUST};
 use super::sequence::{Match, Row};
 use super::token::Kind;
+use crate::text::is_among;
 
 /// Python uses these to say that something is absent or over, so to pass is to handle them.
 const SIGNALS: &str = "ImportError ModuleNotFoundError StopIteration StopAsyncIteration GeneratorExit SystemExit \

@@ -1,6 +1,7 @@
 //! How each language writes comments and strings.
 
 use crate::syntax::Language;
+use crate::text::is_among;
 use crate::types::path::RelPath;
 
 /// A set of dialects, one bit for each.
@@ -126,11 +127,6 @@ impl Dialect {
     pub fn is(&self, dialects: Dialects) -> bool {
         self.id & dialects != 0
     }
-}
-
-/// Whether `word` is one of the words of `list`.
-pub fn is_among(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|listed| listed == word)
 }
 
 /// Whether an expression may follow this word. After any other, a name is being defined, or is part of a sentence.

@@ -1,8 +1,9 @@
 //! Works out whether a hunk starts inside a comment or a string, from the hunk alone.
 
-use super::dialect::{Dialect, PYTHON, Quote, RUST, is_among, leads_expression, raw};
+use super::dialect::{Dialect, PYTHON, Quote, RUST, leads_expression, raw};
 use super::lexer::tokens;
 use super::token::{Kind, Token};
+use crate::text::is_among;
 
 /// This many plain words in a row are a sentence, not code.
 const SENTENCE_WORDS: usize = 4;

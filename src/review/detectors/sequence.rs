@@ -10,10 +10,11 @@
 
 use std::ops::Range;
 
-use super::dialect::{Dialects, is_among, leads_expression};
+use super::dialect::{Dialects, leads_expression};
 use super::passage::Passage;
 use super::source::ChangedSource;
 use super::token::Kind;
+use crate::text::is_among;
 
 /// The most tokens that a gap passes over, which keeps the time linear.
 const GAP_TOKENS: usize = 24;

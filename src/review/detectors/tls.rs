@@ -1,7 +1,8 @@
 //! The ways to turn off the check of a certificate.
 
-use super::dialect::{C, CONFIG, CSHARP, GO, JAVA, JS, PHP, PYTHON, RUBY, RUST, SHELL, is_among};
+use super::dialect::{C, CONFIG, CSHARP, GO, JAVA, JS, PHP, PYTHON, RUBY, RUST, SHELL};
 use super::sequence::{Match, Row, always};
+use crate::text::is_among;
 
 const SCRIPTS: u16 = SHELL | CONFIG;
 const HTTP_CALLS: &str = "get post put patch delete head options request send stream Client AsyncClient Session \

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use crate::review::detectors::description;
 use crate::review::finding::{Finding, Severity};
 use crate::review::report::ReviewReport;
+use crate::text::percent_encoded;
 use crate::types::reply::clipped;
 
 const RESULTS: usize = 25_000;
@@ -62,7 +63,7 @@ fn result(finding: &Finding, columns: &Range<usize>, id: &str, index: usize) -> 
         "ruleIndex": index,
         "level": level(finding.severity),
         "message": message(if finding.message.trim().is_empty() { id } else { &finding.message }),
-        "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri(&finding.file)}, "region": region}}],
+        "locations": [{"physicalLocation": {"artifactLocation": {"uri": percent_encoded(&finding.file)}, "region": region}}],
         "properties": BTreeMap::from_iter(kept),
     })
 }
@@ -80,11 +81,4 @@ fn message(text: &str) -> Value {
     let text = clipped(text, MESSAGE_BYTES);
     let escaped = || text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
     json!({"text": if text.contains("](") { escaped() } else { text }})
-}
-
-fn uri(path: &str) -> String {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte);
-    path.bytes()
-        .map(|byte| if is_plain(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") })
-        .collect()
 }
