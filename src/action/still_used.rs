@@ -13,7 +13,7 @@ use crate::syntax::{Analysis, Deadline, Language, Mention, MentionRole, Symbol, 
 use crate::types::cancel::Cancel;
 use crate::types::change::{ChangeSet, step_at};
 use crate::types::path::RelPath;
-use crate::types::reply::clipped;
+use crate::types::reply::{clipped, first_few};
 
 const LOOK_TIME: Duration = Duration::from_secs(2);
 const MAX_NAMES: usize = 50;
@@ -195,10 +195,8 @@ impl Removed<'_> {
             let first = mentions().find(|it| self.is_meant(it, holder, is_unique, is_shadowed));
             uses.extend(first.map(|mention| (&holder.path, mention.line)));
         }
-        let places = uses.iter().take(NAMED).map(|(path, line)| format!("{}:{line}", clipped(path.as_str(), 80)));
-        let more = if uses.len() > NAMED { format!(" and {} more", uses.len() - NAMED) } else { String::new() };
-        let places = places.collect::<Vec<_>>().join(", ");
-        (!uses.is_empty()).then(|| format!("`{}` in {places}{more}", clipped(name, 60)))
+        let places = first_few(&uses, NAMED, |(path, line)| format!("{}:{line}", clipped(path.as_str(), 80)));
+        (!uses.is_empty()).then(|| format!("`{}` in {places}", clipped(name, 60)))
     }
 
     fn is_member(&self) -> bool {

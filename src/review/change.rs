@@ -13,7 +13,7 @@ use crate::edit::{Unshown, parse_exact};
 use crate::git::{BranchChange, GitProgram};
 use crate::text::Document;
 use crate::types::failure::Result;
-use crate::types::reply::clipped;
+use crate::types::reply::{clipped, first_few};
 
 const NAMED_IN_A_NOTE: usize = 10;
 
@@ -100,11 +100,8 @@ fn as_text(bytes: Vec<u8>) -> Option<String> {
     few_nuls.map(str::to_owned).or_else(|| Some(Document::new(bytes)?.text().to_owned()))
 }
 
-fn note<'a>(opening: &str, mut items: impl Iterator<Item = &'a String>) -> Option<String> {
-    let named: Vec<_> = items.by_ref().take(NAMED_IN_A_NOTE).map(|item| clipped(item, 200)).collect();
-    let more = match items.count() {
-        0 => String::new(),
-        count => format!(" and {count} more"),
-    };
-    (!named.is_empty()).then(|| format!("{opening}: {}{more}.", named.join(", ")))
+fn note<'a>(opening: &str, items: impl Iterator<Item = &'a String>) -> Option<String> {
+    let mut items = items.peekable();
+    items.peek()?;
+    Some(format!("{opening}: {}.", first_few(items, NAMED_IN_A_NOTE, |item| clipped(item, 200))))
 }

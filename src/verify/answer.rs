@@ -8,7 +8,7 @@ use crate::settings::verify::VerifySettings;
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::limits::DATA_ITEMS;
 use crate::types::path::{RelPath, listed};
-use crate::types::reply::{Reply, clipped, counted};
+use crate::types::reply::{Reply, clipped, counted, first_few};
 use crate::types::status::Status;
 use crate::verdict::RunnerKind;
 
@@ -211,9 +211,5 @@ pub(super) fn first<T>(items: &[T]) -> &[T] {
 }
 
 pub(super) fn some_of(names: &[String]) -> String {
-    let shown: Vec<String> = names.iter().take(NAMES_SHOWN).map(|name| clipped(name, 120)).collect();
-    match names.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
+    first_few(names, NAMES_SHOWN, |name| clipped(name, 120))
 }

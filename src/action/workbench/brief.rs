@@ -19,7 +19,7 @@ use crate::types::caches::is_cache;
 use crate::types::digest::Digest;
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::path::RelPath;
-use crate::types::reply::{Reply, counted};
+use crate::types::reply::{Reply, counted, first_few};
 use crate::workbench::{EarlierSession, Progress, checklist, files_state, unfinished_sessions};
 
 /// Older plans get a line each.
@@ -93,12 +93,8 @@ fn plans(context: &Context) -> Result<String> {
 fn work(progress: &Progress, changes: &ChangeLog, files_now: &dyn Fn() -> Digest, context: &Context) -> String {
     let paths = changes.steps(false).filter(|step| step.has_content()).map(|step| &step.path);
     let paths: BTreeSet<_> = paths.filter(|path| !is_cache(path) && is_visible(path, context)).collect();
-    let names: Vec<_> = paths.iter().take(CHANGED_FILES).map(ToString::to_string).collect();
-    let changed = match paths.len() - names.len() {
-        _ if names.is_empty() => "none".to_owned(),
-        0 => names.join(", "),
-        more => format!("{} and {more} more", names.join(", ")),
-    };
+    let changed =
+        if paths.is_empty() { "none".to_owned() } else { first_few(paths, CHANGED_FILES, RelPath::to_string) };
     let (_, verdict) = progress.verdict(&context.policy.rules, files_now);
     format!("{}\nChanged files: {changed}\n{verdict}\n", checklist(&progress.steps)).trim_start().to_owned()
 }

@@ -61,16 +61,16 @@ impl fmt::Display for Doctor {
         let in_etc = (!in_etc.is_empty()).then(|| format!("and {} entries of /etc, which --json lists", in_etc.len()));
         section(out, "Outside the workspace it can read", others.iter().map(ToString::to_string).chain(in_etc))?;
         section(out, "Outside the workspace it can write", self.writable.iter())?;
-        section(out, "Inside, these are hidden", first_few(&self.hidden))?;
-        section(out, "Inside, these are read-only", first_few(&self.read_only))?;
-        section(out, "These are readable, and look like secrets", first_few(&self.secrets))?;
+        section(out, "Inside, these are hidden", first_lines(&self.hidden))?;
+        section(out, "Inside, these are read-only", first_lines(&self.read_only))?;
+        section(out, "These are readable, and look like secrets", first_lines(&self.secrets))?;
         let exposures = self.exposures.iter().map(Exposure::summary);
         section(out, "These commands can both read secrets and reach the network", exposures)?;
         section(out, "What to do", self.remedies.iter())
     }
 }
 
-fn first_few(paths: &[String]) -> impl Iterator<Item = String> {
+fn first_lines(paths: &[String]) -> impl Iterator<Item = String> {
     const SHOWN: usize = 10;
     let more = (paths.len() > SHOWN).then(|| format!("and {} more, which --json lists", paths.len() - SHOWN));
     paths.iter().take(SHOWN).cloned().chain(more)
