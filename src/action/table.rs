@@ -77,6 +77,7 @@ fn rows() -> Vec<Tool> {
         Tool::of::<super::workbench::TaskList>("plan", Reads)
             .aliases(&["update_plan"])
             .argument_aliases(&[("plan", "steps"), ("todos", "steps")])
+            .never_overtakes()
             .needs(Feature::Plan),
         Tool::of::<super::workbench::Memory>("memory", Changes)
             .argument_aliases(&[("content", "text")])

@@ -50,6 +50,8 @@ pub struct Tool {
     pub kind: ToolKind,
     /// Outside the budget, and not for `[tools]` to refuse.
     pub is_outside_budget: bool,
+    /// It can be answered while an earlier request's command still runs.
+    pub may_overtake: bool,
     pub audience: Audience,
     is_destructive: bool,
     aliases: &'static [&'static str],
@@ -71,6 +73,7 @@ impl Tool {
             name,
             kind,
             is_outside_budget: false,
+            may_overtake: kind == ToolKind::Reads,
             audience: Audience::default(),
             is_destructive: matches!(kind, ToolKind::Changes | ToolKind::Runs),
             aliases: &[],
@@ -137,6 +140,12 @@ impl Tool {
     /// Some of its calls only read. It must refuse the others itself in a read-only session.
     pub(super) fn also_reads(mut self) -> Self {
         self.audience.also_reads = true;
+        self
+    }
+
+    /// It changes no file, but does change what later calls are told, so it waits for a running command.
+    pub(super) fn never_overtakes(mut self) -> Self {
+        self.may_overtake = false;
         self
     }
 

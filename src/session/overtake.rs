@@ -13,7 +13,7 @@ use super::recorder::Recorder;
 use crate::action::{definitions, tool_named};
 use crate::history::record::Entry;
 use crate::host::state::LOG_SCHEME;
-use crate::policy::{Spent, ToolKind};
+use crate::policy::Spent;
 use crate::syntax::Deadline;
 use crate::types::cancel::Cancel;
 use crate::types::event::Event;
@@ -37,9 +37,8 @@ pub trait CallBacklog {
     fn offer_next(&self, stop: &dyn Cancel, answer: EarlyAnswer) -> bool;
 }
 
-/// `plan` changes no file, but it does change what later calls are told.
 pub fn may_overtake(tool: &str) -> bool {
-    tool_named(tool).is_some_and(|tool| tool.kind == ToolKind::Reads && tool.name != "plan")
+    tool_named(tool).is_some_and(|tool| tool.may_overtake)
 }
 
 pub struct Overtaking<'a> {
@@ -100,7 +99,7 @@ pub fn early_entry(
     let request = request.check_depth().ok()?;
     let decide = || match admit(&request, policy, recorder, || definitions(policy, executor.commands.settings()), stop)?
     {
-        Admission::New(call) if may_overtake(call.tool.name) => {
+        Admission::New(call) if call.tool.may_overtake => {
             check_workspace(executor.jail)?;
             planner.decide(&call, executor, &recorder.ledger, stop).map(Some)
         }
