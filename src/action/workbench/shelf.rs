@@ -19,6 +19,7 @@ pub struct Shelf<'a> {
     context: &'a Context<'a>,
     /// Where it really is in the workspace. `None` in the state folder.
     folder: Option<RelPath>,
+    has_index: bool,
     /// Sorted by name.
     pub facts: Vec<Fact>,
     /// The name of each file that does not read as a fact, and why.
@@ -34,8 +35,11 @@ pub fn memory_folder(context: &Context) -> Result<Option<RelPath>> {
 
 impl<'a> Shelf<'a> {
     pub fn open(context: &'a Context<'a>) -> Result<Self> {
-        let mut shelf = Self { context, folder: memory_folder(context)?, facts: Vec::new(), unreadable: Vec::new() };
-        for file_name in shelf.file_names()? {
+        let folder = memory_folder(context)?;
+        let file_names = file_names(folder.as_ref(), context)?;
+        let has_index = file_names.iter().any(|name| name == INDEX_FILE);
+        let mut shelf = Self { context, folder, has_index, facts: Vec::new(), unreadable: Vec::new() };
+        for file_name in file_names {
             context.cancel.check()?;
             let Some(name) = fact_name(&file_name) else { continue };
             match shelf.text_of(&file_name) {
@@ -86,21 +90,8 @@ impl<'a> Shelf<'a> {
 
     /// Fails if it cannot be read, since people's own words in it would be lost.
     fn old_index(&self) -> Result<Option<String>> {
-        let exists = self.file_names()?.iter().any(|name| name == INDEX_FILE);
-        let text = exists.then(|| self.text_of(INDEX_FILE)).transpose();
+        let text = self.has_index.then(|| self.text_of(INDEX_FILE)).transpose();
         text.map_err(|failure| failure.within(format_args!("ask the user to mend {INDEX_FILE}")))
-    }
-
-    fn file_names(&self) -> Result<Vec<String>> {
-        let view = &self.context.view;
-        match &self.folder {
-            None => self.context.desk.notebook.file_names().map_err(|error| Failure::io("list the memory", error)),
-            Some(folder) if view.stat(folder)?.is_none() => Ok(Vec::new()),
-            Some(folder) => {
-                let files = view.entries(folder)?.entries.into_iter().filter(|(_, kind)| *kind != FileKind::Folder);
-                Ok(files.map(|(name, _)| name).collect())
-            }
-        }
     }
 
     fn text_of(&self, file_name: &str) -> Result<String> {
@@ -110,6 +101,18 @@ impl<'a> Shelf<'a> {
         let bytes = self.context.desk.notebook.read(file_name, FILE_BYTES + 1);
         let bytes = bytes.map_err(|error| Failure::io(format_args!("read {file_name}"), error))?;
         if bytes.len() > FILE_BYTES { Err(too_long(FILE_BYTES)) } else { decoded(&bytes) }
+    }
+}
+
+fn file_names(folder: Option<&RelPath>, context: &Context) -> Result<Vec<String>> {
+    let view = &context.view;
+    match folder {
+        None => context.desk.notebook.file_names().map_err(|error| Failure::io("list the memory", error)),
+        Some(folder) if view.stat(folder)?.is_none() => Ok(Vec::new()),
+        Some(folder) => {
+            let files = view.entries(folder)?.entries.into_iter().filter(|(_, kind)| *kind != FileKind::Folder);
+            Ok(files.map(|(name, _)| name).collect())
+        }
     }
 }
 
