@@ -15,7 +15,7 @@ use crate::types::cancel::Cancel;
 use crate::types::change::{ChangeSet, FileNode, Step};
 use crate::types::reply::{clipped, counted};
 use crate::types::session_name::SessionName;
-use crate::workbench::Desk;
+use crate::workbench::WorkbenchContext;
 
 pub struct Context<'a> {
     pub view: View<'a>,
@@ -26,7 +26,7 @@ pub struct Context<'a> {
     pub store: &'a Store,
     pub diff_pages: &'a Cell<Option<DiffPages>>,
     pub commands: &'a Commands,
-    pub desk: Desk<'a>,
+    pub workbench: WorkbenchContext<'a>,
     pub claims: &'a Claims,
     pub parser: &'a SourceParser,
     /// The tools that a model is offered. Only `help` pays for building them.

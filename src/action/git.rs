@@ -9,7 +9,7 @@ use super::context::Context;
 use super::inquiry::Inquiry;
 use super::plan::{Answer, Plan};
 use super::tool::Action;
-use crate::git::{self, CommitId, CommittedEntry, GitProgram, Revisions, Sight};
+use crate::git::{self, CommitId, CommittedEntry, GitProgram, RepositoryView, Revisions};
 use crate::jail::{FileKind, FinalLink};
 use crate::text::{PageRequest, read_page};
 use crate::types::cancel::Cancel;
@@ -45,7 +45,7 @@ enum GitOp {
 /// A call, checked as far as it can be without git.
 struct GitQuestion {
     op: GitOp,
-    sight: Sight,
+    view: RepositoryView,
     /// What is at the path now.
     kind: Option<FileKind>,
     /// Empty if none was given.
@@ -95,7 +95,7 @@ impl Action for Git {
         }
         let question = GitQuestion {
             op: self.op,
-            sight: context.view.git_sight(found.path, context.policy.files.clone())?,
+            view: context.view.repository_view(found.path, context.policy.files.clone())?,
             kind,
             rev,
             names_content,
@@ -105,7 +105,7 @@ impl Action for Git {
             max_bytes: context.max_output(),
         };
         Ok(Plan::Inquiry(Inquiry::new(move |access, cancel| {
-            let git = GitProgram::new(access, &question.sight.repository, &question.sight.location, cancel)?;
+            let git = GitProgram::new(access, &question.view.repository, &question.view.location, cancel)?;
             question.answer(&git, cancel)
         })))
     }
@@ -118,36 +118,36 @@ impl Action for Git {
 
 impl GitQuestion {
     fn answer(&self, git: &GitProgram, cancel: &dyn Cancel) -> Result<Answer> {
-        let Self { sight, rev, .. } = self;
+        let Self { view, rev, .. } = self;
         let window = self.window();
         let mut answer = match self.op {
-            GitOp::Status => self.text_page(git::status(git, sight)?, window, cancel),
-            GitOp::Diff => self.text_page(git::diff(git, sight, rev)?, window, cancel),
+            GitOp::Status => self.text_page(git::status(git, view)?, window, cancel),
+            GitOp::Diff => self.text_page(git::diff(git, view, rev)?, window, cancel),
             GitOp::Log => self.log(git, cancel),
             GitOp::Show => self.show(git, cancel),
             GitOp::Blame => {
                 let commit = (!rev.is_empty()).then(|| CommitId::of(rev, git)).transpose()?;
-                let reply = git::blame(git, sight, commit.as_ref(), self.line, self.lines)?;
+                let reply = git::blame(git, view, commit.as_ref(), self.line, self.lines)?;
                 self.text_page(reply, PageRequest { line: 1, lines: None, ..window }, cancel)
             }
         }?;
         // A misspelt path must not pass for one with no changes.
         if self.kind.is_none() && self.cursor.is_none() {
-            answer.reply.notes.push(format!("{} does not exist in the working tree.", sight.path));
+            answer.reply.notes.push(format!("{} does not exist in the working tree.", view.path));
         }
         Ok(answer)
     }
 
     fn show(&self, git: &GitProgram, cancel: &dyn Cancel) -> Result<Answer> {
-        let (commit, path) = (CommitId::of(&self.rev, git)?, &self.sight.path);
+        let (commit, path) = (CommitId::of(&self.rev, git)?, &self.view.path);
         let mut reply = Reply::default();
         if !self.names_content {
-            if let Some(reply) = git::show(git, &self.sight, &commit)? {
+            if let Some(reply) = git::show(git, &self.view, &commit)? {
                 return self.text_page(reply, self.window(), cancel);
             }
             reply = reply.note(format!("That commit changed nothing that can be shown in {path}"));
         }
-        let stored = git::stored_at(git, &self.sight, &commit)?.ok_or_else(|| {
+        let stored = git::stored_at(git, &self.view, &commit)?.ok_or_else(|| {
             let message =
                 format!("that commit has no {path}. `log` with that `path` lists the commits that changed it.");
             Failure::new(Code::NotFound, message)
@@ -170,12 +170,12 @@ impl GitQuestion {
 
     fn log(&self, git: &GitProgram, cancel: &dyn Cancel) -> Result<Answer> {
         let revisions = Revisions::of(&self.rev, git)?;
-        let version = Digest::of_json(&(revisions.argument(), &self.sight.path)).short();
+        let version = Digest::of_json(&(revisions.argument(), &self.view.path)).short();
         let start = self.cursor.as_ref().map_or(0, |cursor| cursor.skipped).saturating_add(self.line as usize - 1);
         let count = self.lines.map_or(LOG_PAGE, |lines| lines as usize);
         let end = start.saturating_add(count);
         let is_file = self.kind == Some(FileKind::File);
-        let commits = git::log(git, &self.sight, &revisions, is_file, end.saturating_add(1))?;
+        let commits = git::log(git, &self.view, &revisions, is_file, end.saturating_add(1))?;
         let text: String = commits.iter().skip(start).take(count).map(String::as_str).collect();
         let note = text.is_empty().then(|| "There is no commit to list.".to_owned());
         let request = PageRequest { line: 1, lines: None, ..self.window() };

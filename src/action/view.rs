@@ -6,7 +6,7 @@ use std::sync::Arc;
 use camino::{Utf8Path, Utf8PathBuf};
 use cap_std::fs::File;
 
-use crate::git::Sight;
+use crate::git::RepositoryView;
 use crate::history::observe::observe;
 use crate::host::state::{KEPT_LOGS, LOG_SCHEME, SessionFolder};
 use crate::jail::{FileKind, FinalLink, Jail, Listing, Resolved, Stat};
@@ -46,8 +46,8 @@ impl<'a> View<'a> {
         if self.is_outside { self.location().join(path).into() } else { path.to_string() }
     }
 
-    pub fn git_sight(&self, path: RelPath, rules: Arc<FileRules>) -> Result<Sight> {
-        Sight::of(path, self.jail, rules)
+    pub fn repository_view(&self, path: RelPath, rules: Arc<FileRules>) -> Result<RepositoryView> {
+        RepositoryView::of(path, self.jail, rules)
     }
 
     pub fn location(&self) -> &Utf8Path {

@@ -5,7 +5,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use super::program::GitProgram;
 use super::revision::CommitId;
-use super::sight::{Sight, unquoted};
+use super::view::{RepositoryView, unquoted};
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::reply::{Reply, clipped};
 
@@ -17,7 +17,7 @@ const LAST_SECOND: i64 = 253_402_300_799;
 /// Without `commit`, the file as it is now. `line` counts from 1.
 pub fn blame(
     git: &GitProgram,
-    sight: &Sight,
+    view: &RepositoryView,
     commit: Option<&CommitId>,
     line: u64,
     lines: Option<u64>,
@@ -27,11 +27,11 @@ pub fn blame(
         None => (line > 1).then(|| format!("-L{line},")),
     };
     let mut arguments = vec!["blame", "--line-porcelain", "--no-textconv"];
-    let pathspec = sight.pathspec();
+    let pathspec = view.pathspec();
     arguments.extend(range.as_deref().into_iter().chain(commit.map(CommitId::as_str)).chain(["--", &pathspec]));
     let printed = git.text(&arguments)?;
     if printed.contains('\0') {
-        let message = format!("git takes {} for binary, so it has no lines to blame. `log` works on it.", sight.path);
+        let message = format!("git takes {} for binary, so it has no lines to blame. `log` works on it.", view.path);
         return Err(Failure::new(Code::Binary, message));
     }
 
@@ -48,7 +48,7 @@ pub fn blame(
         let field = |name| fields.get(name).copied().unwrap_or_default();
         let origin = if id.bytes().all(|digit| digit == b'0') {
             "(not committed)".to_owned()
-        } else if unquoted(field("filename")).and_then(|path| sight.shown_from_top(&path)).is_none() {
+        } else if unquoted(field("filename")).and_then(|path| view.shown_from_top(&path)).is_none() {
             // git follows a rename to wherever the file was before.
             "(from a path that is not shown)".to_owned()
         } else {

@@ -2,7 +2,7 @@
 
 use super::program::GitProgram;
 use super::revision::CommitId;
-use super::sight::Sight;
+use super::view::RepositoryView;
 use crate::types::failure::Result;
 
 pub enum CommittedEntry {
@@ -12,11 +12,11 @@ pub enum CommittedEntry {
     Folder(String),
 }
 
-/// What `commit` has at the path of `sight`, if anything.
-pub fn stored_at(git: &GitProgram, sight: &Sight, commit: &CommitId) -> Result<Option<CommittedEntry>> {
+/// What `commit` has at the path of `view`, if anything.
+pub fn stored_at(git: &GitProgram, view: &RepositoryView, commit: &CommitId) -> Result<Option<CommittedEntry>> {
     let list = |pathspec: &str| git.text(&["ls-tree", "-z", commit.as_str(), "--", pathspec]);
-    let pathspec = sight.pathspec();
-    if sight.path != sight.folder {
+    let pathspec = view.pathspec();
+    if view.path != view.folder {
         match entries(&list(&pathspec)?).next() {
             Some(("blob", id, _)) => return Ok(Some(CommittedEntry::File(git.bytes(&["cat-file", "blob", id])?))),
             Some(("tree", ..)) => {}
@@ -24,9 +24,9 @@ pub fn stored_at(git: &GitProgram, sight: &Sight, commit: &CommitId) -> Result<O
         }
     }
     let printed = list(&format!("{}/", pathspec.trim_end_matches('/')))?;
-    let lines = entries(&printed).filter_map(|(kind, _, path)| match sight.shown(path)? {
+    let lines = entries(&printed).filter_map(|(kind, _, path)| match view.shown(path)? {
         path if kind == "blob" => Some(format!("{path}\n")),
-        path => (!sight.hides_folder(&path)).then(|| format!("{path}/\n")),
+        path => (!view.hides_folder(&path)).then(|| format!("{path}/\n")),
     });
     Ok(Some(CommittedEntry::Folder(lines.collect())))
 }

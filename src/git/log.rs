@@ -2,7 +2,7 @@
 
 use super::program::GitProgram;
 use super::revision::Revisions;
-use super::sight::Sight;
+use super::view::RepositoryView;
 use crate::types::failure::Result;
 
 /// No path starts with a slash, so that marks a commit among the paths.
@@ -10,8 +10,14 @@ const FORMAT: &str = "--format=/%h %ad %an%d: %s";
 
 /// The first `count` commits that changed something which may be shown, or all if there are fewer.
 /// `follows` goes on past the renames of a file.
-pub fn log(git: &GitProgram, sight: &Sight, revisions: &Revisions, follows: bool, count: usize) -> Result<Vec<String>> {
-    let (revisions, limit) = (revisions.argument(), sight.limit());
+pub fn log(
+    git: &GitProgram,
+    view: &RepositoryView,
+    revisions: &Revisions,
+    follows: bool,
+    count: usize,
+) -> Result<Vec<String>> {
+    let (revisions, limit) = (revisions.argument(), view.limit());
     let renames = if follows { "--follow" } else { "--no-renames" };
     let mut asked = count.saturating_add(16);
     loop {
@@ -23,7 +29,7 @@ pub fn log(git: &GitProgram, sight: &Sight, revisions: &Revisions, follows: bool
         // even the merges that have nothing to do with it.
         let is_shown = |paths: &[&str]| match paths {
             [] => !follows,
-            _ => paths.iter().any(|path| sight.shown_from_top(path).is_some()),
+            _ => paths.iter().any(|path| view.shown_from_top(path).is_some()),
         };
         let shown = commits.iter().filter(|(_, paths)| is_shown(paths)).take(count);
         let lines: Vec<_> = shown.map(|(line, _)| format!("{line}\n")).collect();

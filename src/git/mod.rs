@@ -1,7 +1,7 @@
 //! Reading a repository through the git program.
 //!
 //! `program` runs git so that nothing which the repository configures is obeyed. The other files each ask it one
-//! kind of question, and keep all that `Sight` does not show out of the answer.
+//! kind of question, and keep all that `RepositoryView` does not show out of the answer.
 
 mod blame;
 mod branch;
@@ -11,8 +11,8 @@ mod log;
 mod patch;
 mod program;
 mod revision;
-mod sight;
 mod status;
+mod view;
 
 pub use self::blame::blame;
 pub use self::branch::BranchChange;
@@ -21,5 +21,5 @@ pub use self::log::log;
 pub use self::patch::{diff, show};
 pub use self::program::GitProgram;
 pub use self::revision::{CommitId, Revisions, check_spelling};
-pub use self::sight::Sight;
 pub use self::status::status;
+pub use self::view::RepositoryView;

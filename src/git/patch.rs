@@ -2,8 +2,8 @@
 
 use super::program::GitProgram;
 use super::revision::{CommitId, Revisions};
-use super::sight::{Sight, unquoted};
 use super::status::NOT_IN_SUBMODULES;
+use super::view::{RepositoryView, unquoted};
 use crate::types::failure::Result;
 use crate::types::limits::DATA_ITEMS;
 use crate::types::path::RelPath;
@@ -22,7 +22,7 @@ struct ShownPatch {
 }
 
 /// From `rev` to the working tree, or across a range. An empty `rev` is HEAD.
-pub fn diff(git: &GitProgram, sight: &Sight, rev: &str) -> Result<Reply> {
+pub fn diff(git: &GitProgram, view: &RepositoryView, rev: &str) -> Result<Reply> {
     let revisions = match rev {
         "" => match CommitId::find(rev, git)? {
             Some(head) => head.as_str().to_owned(),
@@ -30,7 +30,7 @@ pub fn diff(git: &GitProgram, sight: &Sight, rev: &str) -> Result<Reply> {
         },
         _ => Revisions::of(rev, git)?.argument(),
     };
-    let patch = ShownPatch::of(&["diff", NOT_IN_SUBMODULES, &revisions], git, sight)?;
+    let patch = ShownPatch::of(&["diff", NOT_IN_SUBMODULES, &revisions], git, view)?;
     let nothing = "No tracked file here differs. New files that git does not track yet are only in `status`.";
     let note = patch.text.is_empty().then(|| nothing.to_owned());
     Ok(patch.into_reply("", note))
@@ -38,9 +38,9 @@ pub fn diff(git: &GitProgram, sight: &Sight, rev: &str) -> Result<Reply> {
 
 /// A commit's message, and what it changed from its first parent. `None` if it changed nothing that can be shown:
 /// its message is then about something else.
-pub fn show(git: &GitProgram, sight: &Sight, commit: &CommitId) -> Result<Option<Reply>> {
-    let patch = ShownPatch::of(&["show", "--format=", "-m", "--first-parent", commit.as_str()], git, sight)?;
-    let is_empty_commit = sight.is_whole_repository() && !patch.has_left_out;
+pub fn show(git: &GitProgram, view: &RepositoryView, commit: &CommitId) -> Result<Option<Reply>> {
+    let patch = ShownPatch::of(&["show", "--format=", "-m", "--first-parent", commit.as_str()], git, view)?;
+    let is_empty_commit = view.is_whole_repository() && !patch.has_left_out;
     if patch.text.is_empty() && patch.half_hidden.is_empty() && !is_empty_commit {
         return Ok(None);
     }
@@ -49,14 +49,14 @@ pub fn show(git: &GitProgram, sight: &Sight, commit: &CommitId) -> Result<Option
 }
 
 impl ShownPatch {
-    fn of(command: &[&str], git: &GitProgram, sight: &Sight) -> Result<Self> {
-        let folder = if sight.folder.is_root() { String::new() } else { format!("{}/", sight.folder.as_str()) };
+    fn of(command: &[&str], git: &GitProgram, view: &RepositoryView) -> Result<Self> {
+        let folder = if view.folder.is_root() { String::new() } else { format!("{}/", view.folder.as_str()) };
         let (old, new) = (format!("--src-prefix=a/{folder}"), format!("--dst-prefix=b/{folder}"));
-        let limit = sight.limit();
+        let limit = view.limit();
         let printed = git.text(&[command, &OPTIONS, &[&old, &new, "--"], limit.as_deref().as_slice()].concat())?;
         let mut patch = Self::default();
         for section in sections(&printed) {
-            let sides = sides(section, &folder).map(|side| sight.shown(&side?));
+            let sides = sides(section, &folder).map(|side| view.shown(&side?));
             patch.has_left_out |= sides.contains(&None);
             match sides {
                 [Some(_), Some(path)] => {

@@ -1,22 +1,22 @@
 //! `status`: the branch, then a line for each changed file, as `git status --short` has them.
 
 use super::program::GitProgram;
-use super::sight::Sight;
+use super::view::RepositoryView;
 use crate::types::failure::Result;
 use crate::types::reply::Reply;
 
 /// To look inside a submodule, git would start itself again there, under that repository's own config.
 pub(super) const NOT_IN_SUBMODULES: &str = "--ignore-submodules=dirty";
 
-pub fn status(git: &GitProgram, sight: &Sight) -> Result<Reply> {
+pub fn status(git: &GitProgram, view: &RepositoryView) -> Result<Reply> {
     let options = ["--porcelain", "-z", "--branch", "--untracked-files=all", NOT_IN_SUBMODULES];
-    let printed = git.text(&[&["status"], &options[..], &["--", &sight.pathspec()]].concat())?;
+    let printed = git.text(&[&["status"], &options[..], &["--", &view.pathspec()]].concat())?;
     let mut records = printed.split_terminator('\0');
     let branch = records.next().unwrap_or_default();
     let mut files = String::new();
     while let Some((state, path)) = records.next().and_then(|record| record.split_at_checked(3)) {
-        let shown = sight.shown_from_top(path).filter(|shown| !(path.ends_with('/') && sight.hides_folder(shown)));
-        let from = state.contains(['R', 'C']).then(|| sight.shown_from_top(records.next()?));
+        let shown = view.shown_from_top(path).filter(|shown| !(path.ends_with('/') && view.hides_folder(shown)));
+        let from = state.contains(['R', 'C']).then(|| view.shown_from_top(records.next()?));
         files += &match (from, shown) {
             (None, Some(to)) => format!("{state}{to}{}\n", if path.ends_with('/') { "/" } else { "" }),
             (Some(Some(from)), Some(to)) => format!("{state}{from} -> {to}\n"),

@@ -20,7 +20,7 @@ use crate::types::cancel::Cancel;
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::path::RelPath;
 use crate::types::session_name::SessionName;
-use crate::workbench::{Desk, FactOrigin};
+use crate::workbench::{FactOrigin, WorkbenchContext};
 
 /// The parts of a session that only planning needs.
 #[derive(Clone, Copy)]
@@ -81,7 +81,12 @@ impl Planner<'_> {
             parser,
             commands,
             claims,
-            desk: Desk { state, notebook: &self.notebook(executor), progress: &ledger.progress, replayed },
+            workbench: WorkbenchContext {
+                state,
+                notebook: &self.notebook(executor),
+                progress: &ledger.progress,
+                replayed,
+            },
             offered: &|| definitions(policy, commands.settings()),
             cancel,
         };

@@ -3,7 +3,7 @@
 //! This module holds the forms and the logic. The actions that use them are `plan`, `memory` and `brief`.
 
 mod citation;
-mod desk;
+mod context;
 mod fact;
 mod front_matter;
 mod handoff;
@@ -12,7 +12,7 @@ mod notebook_change;
 mod progress;
 
 pub use self::citation::{Citation, TrimmedLines};
-pub use self::desk::Desk;
+pub use self::context::WorkbenchContext;
 pub use self::fact::{Fact, FactOrigin, check_fact_name};
 pub use self::handoff::{EarlierSession, unfinished_sessions};
 pub use self::index::{INDEX_FILE, fact_name, index_text, successor};

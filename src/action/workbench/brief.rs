@@ -6,9 +6,9 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::fact_store::{FILE_BYTES, FactStore};
 use super::instructions::{instructions_in, nested_instructions, spellings};
 use super::recall::{CAUTION, Recall};
-use super::shelf::{FILE_BYTES, Shelf};
 use super::wording::{file_text, plain_page};
 use crate::action::context::Context;
 use crate::action::plan::{Answer, Plan};
@@ -66,13 +66,13 @@ impl Action for Brief {
 }
 
 fn plans(context: &Context) -> Result<String> {
-    let (desk, view) = (&context.desk, &context.view);
+    let (workbench, view) = (&context.workbench, &context.view);
     let files_now = LazyCell::new(|| files_state(view.tree, &context.policy.rules));
     let work = |progress, changes| work(progress, changes, &|| *files_now, context);
-    let (sessions, faults) = unfinished_sessions(desk.state, view.location(), context.session, context.cancel)?;
+    let (sessions, faults) = unfinished_sessions(workbench.state, view.location(), context.session, context.cancel)?;
     let mut text = String::new();
-    if !desk.progress.steps.is_empty() || context.changes.numbers().next().is_some() {
-        text += &format!("## This session\n\n{}\n", work(desk.progress, context.changes));
+    if !workbench.progress.steps.is_empty() || context.changes.numbers().next().is_some() {
+        text += &format!("## This session\n\n{}\n", work(workbench.progress, context.changes));
     }
     let (recent, older) = sessions.split_at(sessions.len().min(WHOLE_PLANS));
     for EarlierSession { name, is_live, progress, changes } in recent {
@@ -100,7 +100,7 @@ fn work(progress: &Progress, changes: &ChangeLog, files_now: &dyn Fn() -> Digest
 }
 
 fn claims(context: &Context) -> Result<String> {
-    let claims = live_claims(context.desk.state, context.view.location());
+    let claims = live_claims(context.workbench.state, context.view.location());
     let line = |LiveClaim { session, agent, paths }: LiveClaim| {
         let paths: Vec<_> = paths.iter().filter(|path| is_visible(path, context)).map(ToString::to_string).collect();
         let holder = if session == *context.session { "This session".to_owned() } else { format!("Session {session}") };
@@ -134,12 +134,12 @@ fn memory(context: &Context) -> Result<String> {
     if !context.policy.allows("memory") {
         return Ok(String::new());
     }
-    let shelf = match Shelf::open(context) {
+    let store = match FactStore::open(context) {
         // The folder is hidden, and the refusal would name it.
         Err(failure) if failure.code == Code::PolicyDenied => return Ok(String::new()),
         result => result?,
     };
-    let mut recall = Recall::new(&shelf, context);
+    let mut recall = Recall::new(&store, context);
     let (decisions, rest): (Vec<_>, Vec<_>) = recall.facts.iter().partition(|fact| recall.is_standing_decision(fact));
     let decisions: String = decisions.into_iter().map(|fact| recall.whole(fact) + "\n").collect();
     let index = rest.into_iter().map(|fact| recall.line(fact)).collect::<String>() + &recall.omissions();

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::shelf::{FILE_BYTES, memory_folder};
+use super::fact_store::{FILE_BYTES, memory_folder};
 use super::wording::file_text;
 use crate::action::context::Context;
 use crate::history::Standing;

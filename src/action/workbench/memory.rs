@@ -5,8 +5,8 @@ use serde::Deserialize;
 
 use super::citations::{cite, cites_hidden};
 use super::decisions::decision_stays;
+use super::fact_store::FactStore;
 use super::recall::{CAUTION, Recall};
-use super::shelf::Shelf;
 use super::wording::{check_plain, marked, plain_page};
 use crate::action::arguments::given;
 use crate::action::context::Context;
@@ -55,13 +55,13 @@ impl Action for Memory {
             let message = "denied by policy: the session is read-only, so `memory` can only `list` and `read`.";
             return Err(Failure::new(Code::PolicyDenied, message));
         }
-        let shelf = Shelf::open(context)?;
+        let store = FactStore::open(context)?;
         let page = |reply| plain_page(reply, self.cursor.as_deref(), context.max_output());
         match self.op {
-            MemoryOp::List => page(list(&shelf, context)),
-            MemoryOp::Read => page(read(existing(self.name()?, &shelf, context)?, &shelf, context)),
-            MemoryOp::Save => self.save(&shelf, context),
-            MemoryOp::Forget => forget(existing(self.name()?, &shelf, context)?, &shelf),
+            MemoryOp::List => page(list(&store, context)),
+            MemoryOp::Read => page(read(existing(self.name()?, &store, context)?, &store, context)),
+            MemoryOp::Save => self.save(&store, context),
+            MemoryOp::Forget => forget(existing(self.name()?, &store, context)?, &store),
         }
     }
 
@@ -77,12 +77,12 @@ impl Memory {
         name.ok_or_else(|| Failure::arguments("memory: this `op` needs the fact's `name`, inside `arguments`."))
     }
 
-    fn save(&self, shelf: &Shelf, context: &Context) -> Result<Plan> {
-        let old = visible(self.name()?, shelf, context)?;
+    fn save(&self, store: &FactStore, context: &Context) -> Result<Plan> {
+        let old = visible(self.name()?, store, context)?;
         let name = match old {
             Some(old) if old.is_decision => return Err(decision_stays(&old.name)),
             Some(old) => &old.name,
-            None if shelf.facts.len() >= FACTS => {
+            None if store.facts.len() >= FACTS => {
                 return Err(Failure::new(Code::TooLarge, format!("memory may hold {FACTS} facts. `forget` some.")));
             }
             None => check_fact_name(self.name()?).and(self.name())?,
@@ -91,9 +91,9 @@ impl Memory {
         if self.cites.len() > CITATIONS {
             return Err(Failure::arguments(format!("a fact may have {CITATIONS} citations. Split it into several.")));
         }
-        let supersedes = given(self.supersedes.clone()).map(|name| superseded(bare(&name), shelf, context));
+        let supersedes = given(self.supersedes.clone()).map(|name| superseded(bare(&name), store, context));
         let now = FactOrigin { session: context.session.clone(), time_ms: unix_milliseconds() };
-        let origin = context.desk.replayed.unwrap_or(&now);
+        let origin = context.workbench.replayed.unwrap_or(&now);
         let fact = Fact {
             name: name.to_owned(),
             text: self.checked_text()?,
@@ -104,8 +104,8 @@ impl Memory {
             citations: self.cites.iter().map(|spelled| cite(spelled, context)).collect::<Result<_>>()?,
             is_edited: false,
         };
-        let reply = saved(&fact, old, shelf);
-        shelf.change(name, Some(fact), reply)
+        let reply = saved(&fact, old, store);
+        store.change(name, Some(fact), reply)
     }
 
     fn checked_text(&self) -> Result<String> {
@@ -121,35 +121,35 @@ impl Memory {
     }
 }
 
-fn list(shelf: &Shelf, context: &Context) -> Reply {
-    let mut recall = Recall::new(shelf, context);
+fn list(store: &FactStore, context: &Context) -> Reply {
+    let mut recall = Recall::new(store, context);
     let lines: String = recall.facts.clone().into_iter().map(|fact| recall.line(fact)).collect();
     let reply = match lines + &recall.omissions() {
         text if text.is_empty() => Reply::new("Memory is empty; `save` adds a fact."),
         text => Reply::new(text).note(CAUTION),
     };
-    reply.data("facts", recall.facts.len()).data("folder", shelf.location())
+    reply.data("facts", recall.facts.len()).data("folder", store.location())
 }
 
-fn read(fact: &Fact, shelf: &Shelf, context: &Context) -> Reply {
-    let mut recall = Recall::new(shelf, context);
+fn read(fact: &Fact, store: &FactStore, context: &Context) -> Reply {
+    let mut recall = Recall::new(store, context);
     let is_stale = recall.is_stale(fact);
     let mend = if fact.is_decision { "supersede it" } else { "`save` it anew, or `forget` it" };
     let advice = is_stale.then(|| format!("Check it against the code. If it no longer holds, {mend}."));
     Reply::new(recall.whole(fact)).notes(advice).note(CAUTION).data("stale", is_stale)
 }
 
-fn forget(fact: &Fact, shelf: &Shelf) -> Result<Plan> {
+fn forget(fact: &Fact, store: &FactStore) -> Result<Plan> {
     if fact.is_decision {
         return Err(decision_stays(&fact.name));
     }
-    let linking = shelf.facts.iter().filter(|other| other.links().iter().any(|name| fact.is_named(name)));
+    let linking = store.facts.iter().filter(|other| other.links().iter().any(|name| fact.is_named(name)));
     let linking: Vec<_> = linking.map(|other| other.name.as_str()).filter(|name| *name != fact.name).collect();
     let note = (!linking.is_empty()).then(|| format!("These still link to it: {}.", linking.join(", ")));
-    shelf.change(&fact.name, None, Reply::new(format!("forgot {}", fact.name)).notes(note))
+    store.change(&fact.name, None, Reply::new(format!("forgot {}", fact.name)).notes(note))
 }
 
-fn saved(fact: &Fact, old: Option<&Fact>, shelf: &Shelf) -> Reply {
+fn saved(fact: &Fact, old: Option<&Fact>, store: &FactStore) -> Reply {
     let mut output = format!("saved the {} {}", fact.kind(), fact.name);
     output.extend(fact.supersedes.iter().map(|name| format!(", which supersedes {name}")));
     match old {
@@ -162,15 +162,15 @@ fn saved(fact: &Fact, old: Option<&Fact>, shelf: &Shelf) -> Reply {
         Some(_) => output += ", in place of the earlier one",
         None => {}
     }
-    let is_unknown = |name: &&str| !fact.is_named(name) && !shelf.facts.iter().any(|other| other.is_named(name));
+    let is_unknown = |name: &&str| !fact.is_named(name) && !store.facts.iter().any(|other| other.is_named(name));
     let unknown: Vec<_> = fact.links().into_iter().filter(is_unknown).collect();
     Reply::new(output).notes((!unknown.is_empty()).then(|| format!("No fact is named {} yet.", unknown.join(" or "))))
 }
 
 /// The proper name of the decision that a new one takes the place of.
-fn superseded(name: &str, shelf: &Shelf, context: &Context) -> Result<String> {
-    let old = existing(name, shelf, context).map_err(|failure| failure.within("`supersedes`"))?;
-    match successor(old, &shelf.facts) {
+fn superseded(name: &str, store: &FactStore, context: &Context) -> Result<String> {
+    let old = existing(name, store, context).map_err(|failure| failure.within("`supersedes`"))?;
+    match successor(old, &store.facts) {
         Some(Fact { name: newer, .. }) => {
             Err(Failure::arguments(format!("{name} is superseded already, by {newer}. Read that, and supersede it.")))
         }
@@ -179,8 +179,8 @@ fn superseded(name: &str, shelf: &Shelf, context: &Context) -> Result<String> {
     }
 }
 
-fn visible<'a>(name: &str, shelf: &'a Shelf, context: &Context) -> Result<Option<&'a Fact>> {
-    let fact = shelf.get(name)?;
+fn visible<'a>(name: &str, store: &'a FactStore, context: &Context) -> Result<Option<&'a Fact>> {
+    let fact = store.get(name)?;
     if fact.is_some_and(|fact| cites_hidden(fact, context)) {
         let message = format!("denied by policy: {name} cites a hidden file, so it is hidden too. Use another name.");
         return Err(Failure::new(Code::PolicyDenied, message));
@@ -188,9 +188,9 @@ fn visible<'a>(name: &str, shelf: &'a Shelf, context: &Context) -> Result<Option
     Ok(fact)
 }
 
-fn existing<'a>(name: &str, shelf: &'a Shelf, context: &Context) -> Result<&'a Fact> {
-    visible(name, shelf, context)?.ok_or_else(|| {
-        let mut names = shelf.facts.iter().filter(|fact| !cites_hidden(fact, context)).map(|fact| &fact.name);
+fn existing<'a>(name: &str, store: &'a FactStore, context: &Context) -> Result<&'a Fact> {
+    visible(name, store, context)?.ok_or_else(|| {
+        let mut names = store.facts.iter().filter(|fact| !cites_hidden(fact, context)).map(|fact| &fact.name);
         let advice = match names.find(|known| strsim::jaro_winkler(known, name) > 0.85) {
             Some(known) => format!("Did you mean {known}?"),
             None => "`list` shows them all.".to_owned(),

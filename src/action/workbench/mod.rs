@@ -3,12 +3,12 @@
 mod brief;
 mod citations;
 mod decisions;
+mod fact_store;
 mod instructions;
 mod memory;
 mod recall;
 mod reminders;
 mod scan;
-mod shelf;
 mod task_list;
 mod wording;
 

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::citations::{Sources, cites_hidden};
+use super::fact_store::FactStore;
 use super::instructions::{instructions_in, spellings};
-use super::shelf::Shelf;
 use crate::action::context::Context;
 use crate::action::plan::Plan;
 use crate::jail::{FileKind, FinalLink, Resolved};
@@ -61,7 +61,8 @@ fn instructions_above(folders: impl Iterator<Item = RelPath>, context: &Context)
 }
 
 fn name_unread<'a>(files: impl Iterator<Item = &'a RelPath>, reply: &mut Reply, context: &Context) {
-    let is_new = |file: &&RelPath| !context.desk.progress.named.contains(file.as_str()) && !context.seen.has_any(file);
+    let is_new =
+        |file: &&RelPath| !context.workbench.progress.named.contains(file.as_str()) && !context.seen.has_any(file);
     let (files, names) = fitting(files.filter(is_new));
     if !files.is_empty() {
         reply.notes.push(format!("Instructions that apply here, and that you have not read: {names}."));
@@ -70,7 +71,8 @@ fn name_unread<'a>(files: impl Iterator<Item = &'a RelPath>, reply: &mut Reply, 
 }
 
 fn question(files: &[RelPath], reply: &mut Reply, context: &Context) {
-    let (files, names) = fitting(files.iter().filter(|file| !context.desk.progress.questioned.contains(file.as_str())));
+    let (files, names) =
+        fitting(files.iter().filter(|file| !context.workbench.progress.questioned.contains(file.as_str())));
     if !files.is_empty() {
         reply.notes.push(format!("After this change, does what {names} says still hold? If not, update it."));
         reply.data.workbench.context_questioned = spellings(&files);
@@ -78,11 +80,11 @@ fn question(files: &[RelPath], reply: &mut Reply, context: &Context) {
 }
 
 fn citing_facts(path: &RelPath, context: &Context) -> Option<String> {
-    let (shelf, mut sources) = (Shelf::open(context).ok()?, Sources::new(context));
+    let (store, mut sources) = (FactStore::open(context).ok()?, Sources::new(context));
     let mut names = Vec::new();
-    for fact in &shelf.facts {
+    for fact in &store.facts {
         let cites_it = fact.citations.iter().any(|it| it.path == path.as_str() || sources.has_moved_to(it, path));
-        if cites_it && successor(fact, &shelf.facts).is_none() && !cites_hidden(fact, context) {
+        if cites_it && successor(fact, &store.facts).is_none() && !cites_hidden(fact, context) {
             names.push(format!("{}{}", fact.name, if sources.is_stale(fact) { " (stale)" } else { "" }));
         }
     }

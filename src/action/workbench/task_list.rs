@@ -25,7 +25,7 @@ pub struct TaskList {
 
 impl Action for TaskList {
     fn plan(self, context: &Context) -> Result<Plan> {
-        let (progress, rules) = (context.desk.progress, &context.policy.rules);
+        let (progress, rules) = (context.workbench.progress, &context.policy.rules);
         let steps = match self.steps {
             Some(steps) => tidied(steps)?,
             None => progress.steps.clone(),

@@ -5,7 +5,7 @@ use super::progress::Progress;
 use crate::host::notebook::NotebookFolder;
 use crate::host::state::StateFolder;
 
-pub struct Desk<'a> {
+pub struct WorkbenchContext<'a> {
     pub state: &'a StateFolder,
     pub notebook: &'a NotebookFolder,
     pub progress: &'a Progress,

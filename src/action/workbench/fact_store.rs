@@ -15,7 +15,7 @@ use crate::workbench::{Fact, INDEX_FILE, NotebookChange, fact_name, index_text};
 
 pub const FILE_BYTES: usize = MIB;
 
-pub struct Shelf<'a> {
+pub struct FactStore<'a> {
     context: &'a Context<'a>,
     /// Where it really is in the workspace. `None` in the state folder.
     folder: Option<RelPath>,
@@ -33,29 +33,29 @@ pub fn memory_folder(context: &Context) -> Result<Option<RelPath>> {
     found.map(|found| Some(found.path)).map_err(|failure| failure.within("[memory] folder"))
 }
 
-impl<'a> Shelf<'a> {
+impl<'a> FactStore<'a> {
     pub fn open(context: &'a Context<'a>) -> Result<Self> {
         let folder = memory_folder(context)?;
         let file_names = file_names(folder.as_ref(), context)?;
         let has_index = file_names.iter().any(|name| name == INDEX_FILE);
-        let mut shelf = Self { context, folder, has_index, facts: Vec::new(), unreadable: Vec::new() };
+        let mut store = Self { context, folder, has_index, facts: Vec::new(), unreadable: Vec::new() };
         for file_name in file_names {
             context.cancel.check()?;
             let Some(name) = fact_name(&file_name) else { continue };
-            match shelf.text_of(&file_name) {
+            match store.text_of(&file_name) {
                 // Such a name could pass for a part of the brief.
                 Ok(_) if name.contains(char::is_control) => {
                     let failure = Failure::arguments("its name holds a control character.");
-                    shelf.unreadable.push((name.escape_debug().to_string(), failure));
+                    store.unreadable.push((name.escape_debug().to_string(), failure));
                 }
-                Ok(text) => shelf.facts.push(Fact::parse(name, &text)),
+                Ok(text) => store.facts.push(Fact::parse(name, &text)),
                 Err(failure) if failure.code == Code::PolicyDenied => {}
-                Err(failure) => shelf.unreadable.push((name.replace(char::is_control, " "), failure)),
+                Err(failure) => store.unreadable.push((name.replace(char::is_control, " "), failure)),
             }
         }
-        shelf.facts.sort_by(|a, b| a.name.cmp(&b.name));
-        shelf.unreadable.sort_by(|a, b| a.0.cmp(&b.0));
-        Ok(shelf)
+        store.facts.sort_by(|a, b| a.name.cmp(&b.name));
+        store.unreadable.sort_by(|a, b| a.0.cmp(&b.0));
+        Ok(store)
     }
 
     /// Fails if its file cannot be read, so that nothing is replaced unseen.
@@ -68,7 +68,7 @@ impl<'a> Shelf<'a> {
     }
 
     pub fn location(&self) -> String {
-        self.folder.as_ref().map_or(self.context.desk.notebook.memory_folder().to_string(), RelPath::to_string)
+        self.folder.as_ref().map_or(self.context.workbench.notebook.memory_folder().to_string(), RelPath::to_string)
     }
 
     /// Plans to put `fact` in the place of the one with this name, or with `None`, to remove that one.
@@ -78,7 +78,7 @@ impl<'a> Shelf<'a> {
         facts.sort_by(|a, b| a.name.cmp(&b.name));
         let index = index_text(self.old_index()?.as_deref(), &facts);
         let Some(folder) = &self.folder else {
-            let notebook = self.context.desk.notebook.clone();
+            let notebook = self.context.workbench.notebook.clone();
             return Ok(Plan::Notebook(NotebookChange { notebook, file_name, content, index, reply }));
         };
         let mut draft = Draft::new(self.context);
@@ -98,7 +98,7 @@ impl<'a> Shelf<'a> {
         if let Some(folder) = &self.folder {
             return Ok(file_text(&self.context.view, folder.join(file_name).as_str(), FILE_BYTES)?.1);
         }
-        let bytes = self.context.desk.notebook.read(file_name, FILE_BYTES + 1);
+        let bytes = self.context.workbench.notebook.read(file_name, FILE_BYTES + 1);
         let bytes = bytes.map_err(|error| Failure::io(format_args!("read {file_name}"), error))?;
         if bytes.len() > FILE_BYTES { Err(too_long(FILE_BYTES)) } else { decoded(&bytes) }
     }
@@ -107,7 +107,7 @@ impl<'a> Shelf<'a> {
 fn file_names(folder: Option<&RelPath>, context: &Context) -> Result<Vec<String>> {
     let view = &context.view;
     match folder {
-        None => context.desk.notebook.file_names().map_err(|error| Failure::io("list the memory", error)),
+        None => context.workbench.notebook.file_names().map_err(|error| Failure::io("list the memory", error)),
         Some(folder) if view.stat(folder)?.is_none() => Ok(Vec::new()),
         Some(folder) => {
             let files = view.entries(folder)?.entries.into_iter().filter(|(_, kind)| *kind != FileKind::Folder);

@@ -10,7 +10,7 @@ use crate::repository::Repository;
 use crate::types::failure::{Code, Failure, Result};
 use crate::types::path::RelPath;
 
-pub struct Sight {
+pub struct RepositoryView {
     pub repository: Repository,
     /// What the request names, from the workspace root.
     pub path: RelPath,
@@ -23,7 +23,7 @@ pub struct Sight {
     rules: Arc<FileRules>,
 }
 
-impl Sight {
+impl RepositoryView {
     /// Finds the repository that holds `path`.
     pub fn of(path: RelPath, jail: &Jail, rules: Arc<FileRules>) -> Result<Self> {
         let location = |folder: &RelPath| jail.location().iter().chain(folder.names()).collect::<Utf8PathBuf>();
