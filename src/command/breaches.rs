@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::mounts::Survey;
+use super::survey::Survey;
 use crate::capture::CapturedChanges;
 use crate::jail::{FileKind, Jail, Stat};
 use crate::policy::{Access, FileRules};

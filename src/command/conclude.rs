@@ -5,7 +5,7 @@ use super::commands::Commands;
 use super::invocation::Invocation;
 use super::junit::ReportFile;
 use super::memo::Memo;
-use super::mounts::{Survey, SurveyInput};
+use super::survey::{Survey, SurveyInput};
 use crate::capture::CapturedChanges;
 use crate::sandbox::EffectiveMode;
 use crate::sandbox::MountRule;

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::detect::{Markers, Project};
-use super::mounts::ScopeFacts;
 use super::seen::SeenTests;
+use super::survey::ScopeFacts;
 use crate::sandbox::ToolchainHints;
 use crate::verdict::KnownResults;
 

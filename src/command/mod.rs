@@ -32,6 +32,7 @@ mod seen;
 mod select;
 mod sources;
 mod starter;
+mod survey;
 mod test_plan;
 mod trial;
 mod wording;

@@ -8,7 +8,7 @@ use std::time::Duration;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::commands::Commands;
-use super::mounts::SurveyInput;
+use super::survey::SurveyInput;
 use crate::jail::{Jail, real_location};
 use crate::policy::is_git;
 use crate::sandbox::{EffectiveMode, Ending, Job, MountRule, Sandbox, ToolchainHints, Work};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::command::commands::Commands;
-use crate::command::mounts::{ScopeFacts, SurveyInput, SurveyMarks};
+use crate::command::survey::{ScopeFacts, SurveyInput, SurveyMarks};
 use crate::jail::Jail;
 use crate::policy::FileRules;
 use crate::sandbox::{EffectiveMode, Job, MountRule, Probe, ProbeTargets, Work};

@@ -12,7 +12,7 @@ use rustix::fs::{CWD, FileType, Mode, RenameFlags};
 use tempfile::TempDir;
 
 use crate::command::folder_marks::FolderMarks;
-use crate::command::mounts::{ScopeFacts, SurveyInput, SurveyMarks};
+use crate::command::survey::{ScopeFacts, SurveyInput, SurveyMarks};
 use crate::jail::Jail;
 use crate::policy::FileRules;
 use crate::search::Tree;
