@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::findings::{FailureKind, TestFailure};
 use super::message::fitted;
 use super::output::joined_names;
+use super::test_results::{FailureKind, TestFailure};
 use crate::text::pattern;
 use crate::types::reply::{clipped, prefix};
 

@@ -1,6 +1,7 @@
 //! Failures that the operator has said to pass over.
 
-use super::findings::{FailureKind, Findings, NAMED_FAILURES, RunnerKind};
+use super::findings::Findings;
+use super::test_results::{FailureKind, NAMED_FAILURES, RunnerKind};
 use crate::text::pattern;
 
 impl Findings {

@@ -3,9 +3,10 @@
 use serde::Deserialize;
 
 use super::clean::cleaned;
-use super::findings::{FailureKind, Findings, RunnerKind, TestFailure, TestResults};
+use super::findings::Findings;
 use super::location::WorkspacePrefix;
 use super::runners::JsError;
+use super::test_results::{FailureKind, RunnerKind, TestFailure, TestResults};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

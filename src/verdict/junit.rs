@@ -7,8 +7,9 @@ use quick_xml::escape::{resolve_predefined_entity, unescape};
 use quick_xml::events::{BytesStart, Event};
 
 use super::clean::cleaned;
-use super::findings::{FailureKind, Findings, NAMED_FAILURES, RunnerKind, TestFailure, TestResults};
+use super::findings::Findings;
 use super::location::{SourceLocation, WorkspacePrefix, stack_frame};
+use super::test_results::{FailureKind, NAMED_FAILURES, RunnerKind, TestFailure, TestResults};
 use crate::text::pattern;
 use crate::types::reply::{clipped, prefix};
 use crate::types::status::Counts;

@@ -1,8 +1,8 @@
 //! What the parser of one test runner's output implements, and what all of them share.
 
-use super::findings::{RunnerKind, TestResults};
 use super::location::WorkspacePrefix;
 use super::runs::{Evidence, TestRun, TestRuns};
+use super::test_results::{RunnerKind, TestResults};
 use crate::types::status::Counts;
 
 /// Sees every line of every log, whichever runner wrote it, and reports each run that it recognises to the context.

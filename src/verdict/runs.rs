@@ -5,7 +5,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::findings::{NAMED_FAILURES, NAMED_PASSES, RunnerKind, TestResults};
+use super::test_results::{NAMED_FAILURES, NAMED_PASSES, RunnerKind, TestResults};
 
 /// Past this many, a run that names no failure is added to an earlier one with the same runner and evidence.
 const RUNS: usize = 4096;

@@ -4,7 +4,7 @@ use std::collections::{HashSet, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
-use super::findings::{FailureKind, NAMED_FAILURES, TestFailure, TestId, TestResults};
+use super::test_results::{FailureKind, NAMED_FAILURES, TestFailure, TestId, TestResults};
 
 /// How many distinct `select`s are remembered. The one that ran longest ago is forgotten first.
 const SELECTIONS: usize = 16;

@@ -3,9 +3,9 @@
 use super::js_error::JsError;
 use crate::text::pattern;
 use crate::types::status::Counts;
-use crate::verdict::findings::{FailureKind, RunnerKind, TestFailure, TestResults, bounded_name};
 use crate::verdict::runner_parser::{ParseContext, RunnerParser};
 use crate::verdict::runs::Evidence;
+use crate::verdict::test_results::{FailureKind, RunnerKind, TestFailure, TestResults, bounded_name};
 
 #[derive(Default)]
 pub struct Bun {

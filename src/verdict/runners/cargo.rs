@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use super::panic::Panic;
 use crate::text::pattern;
 use crate::types::status::Counts;
-use crate::verdict::findings::{NAMED_FAILURES, RunnerKind, TestFailure, TestResults, bounded_name};
 use crate::verdict::frames::Frames;
 use crate::verdict::runner_parser::{ParseContext, RunnerParser, counts_in};
 use crate::verdict::runs::{Evidence, TestRun};
+use crate::verdict::test_results::{NAMED_FAILURES, RunnerKind, TestFailure, TestResults, bounded_name};
 
 #[derive(Default)]
 pub struct Cargo {

@@ -3,9 +3,9 @@
 use std::collections::VecDeque;
 
 use crate::text::pattern;
-use crate::verdict::findings::{RunnerKind, TestFailure, TestResults};
 use crate::verdict::runner_parser::{ParseContext, RunnerParser};
 use crate::verdict::runs::Evidence;
+use crate::verdict::test_results::{RunnerKind, TestFailure, TestResults};
 
 /// Of what a failed test printed, so many lines are kept from the start, and as many from the end.
 const OUTPUT_LINES: usize = 20;

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::mem;
 
 use crate::text::pattern;
-use crate::verdict::findings::{
-    FailureKind, NAMED_FAILURES, NAMED_PASSES, RunnerKind, TestFailure, TestResults, bounded_name,
-};
 use crate::verdict::runner_parser::{ParseContext, RunnerParser};
 use crate::verdict::runs::Evidence;
+use crate::verdict::test_results::{
+    FailureKind, NAMED_FAILURES, NAMED_PASSES, RunnerKind, TestFailure, TestResults, bounded_name,
+};
 
 #[derive(Default)]
 pub struct Go {

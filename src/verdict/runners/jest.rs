@@ -5,9 +5,9 @@ use std::mem;
 use super::js_error::JsError;
 use crate::text::pattern;
 use crate::types::status::Counts;
-use crate::verdict::findings::{FailureKind, RunnerKind, TestFailure, TestResults, bounded_name};
 use crate::verdict::runner_parser::{ParseContext, RunnerParser, counts_in};
 use crate::verdict::runs::Evidence;
+use crate::verdict::test_results::{FailureKind, RunnerKind, TestFailure, TestResults, bounded_name};
 
 #[derive(Default)]
 pub struct Jest {

@@ -1,8 +1,8 @@
 //! JavaScript's errors: a message, perhaps some source, then a stack with the innermost frame first.
 
 use crate::text::pattern;
-use crate::verdict::findings::TestFailure;
 use crate::verdict::location::{WorkspacePrefix, stack_frame};
+use crate::verdict::test_results::TestFailure;
 
 pub struct JsError {
     pub failure: TestFailure,

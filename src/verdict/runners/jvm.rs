@@ -4,9 +4,9 @@ use std::mem;
 
 use crate::text::pattern;
 use crate::types::status::Counts;
-use crate::verdict::findings::{RunnerKind, TestFailure, TestResults, bounded_name};
 use crate::verdict::runner_parser::{ParseContext, RunnerParser, counts_in};
 use crate::verdict::runs::Evidence;
+use crate::verdict::test_results::{RunnerKind, TestFailure, TestResults, bounded_name};
 
 #[derive(Default)]
 pub struct Maven {

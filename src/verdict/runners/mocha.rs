@@ -4,10 +4,10 @@ use super::dots::ProgressDots;
 use super::js_error::JsError;
 use crate::text::pattern;
 use crate::types::status::Counts;
-use crate::verdict::findings::{FailureKind, RunnerKind, TestFailure, TestResults};
 use crate::verdict::location::stack_frame;
 use crate::verdict::runner_parser::{ParseContext, RunnerParser};
 use crate::verdict::runs::{Evidence, TestRun};
+use crate::verdict::test_results::{FailureKind, RunnerKind, TestFailure, TestResults};
 
 /// Suites nested deeper are left out of a test's name.
 const DEPTH: usize = 32;

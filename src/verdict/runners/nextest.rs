@@ -3,9 +3,9 @@
 use super::panic::Panic;
 use crate::text::pattern;
 use crate::types::status::Counts;
-use crate::verdict::findings::{RunnerKind, TestResults, bounded_name};
 use crate::verdict::runner_parser::{ParseContext, RunnerParser, counts_in};
 use crate::verdict::runs::{Evidence, TestRun};
+use crate::verdict::test_results::{RunnerKind, TestResults, bounded_name};
 
 /// Nextest right-aligns its statuses in so many columns, and indents what tests print.
 const STATUS_COLUMNS: usize = 12;

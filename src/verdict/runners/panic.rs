@@ -1,8 +1,8 @@
 //! Why a Rust test failed, from what it printed.
 
 use crate::text::pattern;
-use crate::verdict::findings::TestFailure;
 use crate::verdict::location::WorkspacePrefix;
+use crate::verdict::test_results::TestFailure;
 
 #[derive(Default)]
 pub struct Panic {

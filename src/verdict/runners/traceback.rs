@@ -1,7 +1,7 @@
 //! Python's tracebacks.
 
-use crate::verdict::findings::TestFailure;
 use crate::verdict::location::WorkspacePrefix;
+use crate::verdict::test_results::TestFailure;
 
 /// Of chained exceptions, the last gives the message.
 #[derive(Default)]

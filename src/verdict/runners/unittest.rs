@@ -7,9 +7,9 @@ use super::dots::ProgressDots;
 use super::traceback::Traceback;
 use crate::text::pattern;
 use crate::types::status::Counts;
-use crate::verdict::findings::{FailureKind, NAMED_PASSES, RunnerKind, TestFailure, TestId, TestResults};
 use crate::verdict::runner_parser::{ParseContext, RunnerParser};
 use crate::verdict::runs::Evidence;
+use crate::verdict::test_results::{FailureKind, NAMED_PASSES, RunnerKind, TestFailure, TestId, TestResults};
 
 const MARKS: &[u8] = b".sxuEF";
 

@@ -3,9 +3,9 @@
 use super::js_error::JsError;
 use crate::text::pattern;
 use crate::types::status::Counts;
-use crate::verdict::findings::{FailureKind, NAMED_FAILURES, RunnerKind, TestFailure, TestResults, bounded_name};
 use crate::verdict::runner_parser::{ParseContext, RunnerParser, counts_in};
 use crate::verdict::runs::{Evidence, TestRun};
+use crate::verdict::test_results::{FailureKind, NAMED_FAILURES, RunnerKind, TestFailure, TestResults, bounded_name};
 
 #[derive(Default)]
 pub struct Vitest {

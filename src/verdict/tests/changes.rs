@@ -78,5 +78,5 @@ fn each_selection_has_its_own_past_until_too_many_follow() {
 
 #[test]
 fn a_tests_id_is_the_same_in_every_build() {
-    assert_eq!(serde_json::to_string(&findings::TestId::new("cart", "totals")).unwrap(), "17584219943916097243");
+    assert_eq!(serde_json::to_string(&test_results::TestId::new("cart", "totals")).unwrap(), "17584219943916097243");
 }

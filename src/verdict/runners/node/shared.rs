@@ -2,9 +2,9 @@
 
 use crate::text::pattern;
 use crate::types::status::Counts;
-use crate::verdict::findings::{FailureKind, TestFailure, bounded_name};
 use crate::verdict::location::WorkspacePrefix;
 use crate::verdict::runners::js_error::JsError;
+use crate::verdict::test_results::{FailureKind, TestFailure, bounded_name};
 
 /// Suites nested deeper are left out of a test's name.
 const DEPTH: usize = 16;

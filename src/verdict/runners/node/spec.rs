@@ -4,11 +4,11 @@ use std::mem;
 
 use super::shared::{NodeSummary, OpenSuites, SummaryLine, UncaughtError};
 use crate::text::pattern;
-use crate::verdict::findings::{FailureKind, NAMED_FAILURES, RunnerKind, TestFailure, TestResults};
 use crate::verdict::location::SourceLocation;
 use crate::verdict::runner_parser::{ParseContext, RunnerParser};
 use crate::verdict::runners::js_error::JsError;
 use crate::verdict::runs::{Evidence, TestRun};
+use crate::verdict::test_results::{FailureKind, NAMED_FAILURES, RunnerKind, TestFailure, TestResults};
 
 #[derive(Default)]
 pub struct Spec {

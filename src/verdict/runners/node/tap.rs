@@ -4,10 +4,10 @@ use std::mem;
 
 use super::shared::{NodeSummary, OpenSuites, SummaryLine, UncaughtError};
 use crate::text::pattern;
-use crate::verdict::findings::{RunnerKind, TestFailure, TestResults};
 use crate::verdict::location::SourceLocation;
 use crate::verdict::runner_parser::{ParseContext, RunnerParser};
 use crate::verdict::runs::Evidence;
+use crate::verdict::test_results::{RunnerKind, TestFailure, TestResults};
 
 #[derive(Default)]
 pub struct Tap {

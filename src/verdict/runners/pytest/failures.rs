@@ -2,11 +2,11 @@
 
 use super::banner::banner_title;
 use crate::text::pattern;
-use crate::verdict::findings::{
-    FailureKind, NAMED_FAILURES, NAMED_PASSES, TestFailure, TestId, TestResults, bounded_name,
-};
 use crate::verdict::location::WorkspacePrefix;
 use crate::verdict::runners::traceback::Traceback;
+use crate::verdict::test_results::{
+    FailureKind, NAMED_FAILURES, NAMED_PASSES, TestFailure, TestId, TestResults, bounded_name,
+};
 
 #[derive(Default)]
 pub struct PytestFailures {

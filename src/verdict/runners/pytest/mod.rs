@@ -8,9 +8,9 @@ use self::failures::PytestFailures;
 use super::dots::ProgressDots;
 use crate::text::pattern;
 use crate::types::status::Counts;
-use crate::verdict::findings::{RunnerKind, TestFailure, TestResults};
 use crate::verdict::runner_parser::{ParseContext, RunnerParser, counts_in};
 use crate::verdict::runs::{Evidence, TestRun};
+use crate::verdict::test_results::{RunnerKind, TestFailure, TestResults};
 
 const MARKS: &[u8] = b".sxXEFuy-,R";
 
