@@ -12,6 +12,7 @@ mod delete;
 mod dependency;
 mod diff;
 mod diff_pages;
+mod diff_paths;
 mod document;
 mod draft;
 mod exec;

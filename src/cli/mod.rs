@@ -4,6 +4,7 @@ mod also_read;
 mod brief;
 mod claims;
 mod compare;
+mod doctor;
 mod exit;
 mod file_rules;
 mod first_release;
@@ -19,20 +20,15 @@ mod trace;
 mod undo;
 mod verify;
 
-use std::io;
-use std::sync::Arc;
-
 use camino::Utf8PathBuf;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::exit::{EarlyExit, print};
 use self::setup::{WorkspaceOptions, open_state, open_workspace};
 use crate::action::definitions;
-use crate::command::{self, Commands};
 use crate::front::schema::{self, Format};
 use crate::front::{jsonl, mcp};
 use crate::host::stdio;
-use crate::search::Tree;
 use crate::session::Session;
 use crate::settings::{Front, Options, StateOption};
 use crate::types::session_name::SessionName;
@@ -187,7 +183,7 @@ fn run(cli: Cli) -> Result<(), EarlyExit> {
             let setup = options.setup(Front::Jsonl)?;
             print(format_args!("{:#}", schema::render(&definitions(&setup.policy, &setup.commands), format)))
         }
-        Some(Command::Doctor { options, json, compare }) => doctor(&options, json, compare),
+        Some(Command::Doctor { options, json, compare }) => doctor::run(&options, json, compare),
         Some(Command::Init { workspace, .. }) => print(init::config_for(&open_workspace(&workspace)?).trim_end()),
         Some(Command::Fork(arguments)) => fork::run(&arguments),
         Some(Command::Brief(options)) => brief::run(&options),
@@ -215,25 +211,4 @@ fn open(options: &WorkspaceOptions, front: Front) -> Result<Session, EarlyExit> 
         stdio::tell("this session last had other file rules or tool permissions; only those given now apply");
     }
     Ok(session)
-}
-
-fn doctor(options: &WorkspaceOptions, json: bool, compare: bool) -> Result<(), EarlyExit> {
-    let comparison = compare.then(|| compare::compare(options)).transpose()?;
-    let setup = options.setup(Front::Jsonl)?;
-    let (jail, rules) = (Arc::new(setup.jail), setup.policy.files);
-    let mut commands = Commands::new(jail.clone(), rules.clone(), setup.commands, setup.state.location());
-    let tree = Tree::new(jail, rules, false);
-    let findings = command::doctor(&mut commands, &tree);
-    let rules = file_rules::matches(&setup.policy.rules.files, &tree)?;
-    if !json {
-        let text = format!("{}\n\n{rules}", findings.to_string().trim_end());
-        let comparison = comparison.map(|comparison| comparison.to_string()).unwrap_or_default();
-        return print(format!("{}\n{comparison}", text.trim_end()).trim_end());
-    }
-    let mut findings = serde_json::to_value(findings).map_err(io::Error::from)?;
-    findings["rules"] = serde_json::to_value(rules).map_err(io::Error::from)?;
-    if let Some(comparison) = comparison {
-        findings["compare"] = serde_json::to_value(comparison).map_err(io::Error::from)?;
-    }
-    print(format_args!("{findings:#}"))
 }

@@ -1,6 +1,6 @@
 //! Settles the paths that a diff's headers leave in doubt, by what the workspace holds.
 
-use crate::action::view::View;
+use super::view::View;
 use crate::edit::{ParsedDiff, PathAmbiguity};
 use crate::jail::FinalLink;
 use crate::types::failure::{Failure, Result};

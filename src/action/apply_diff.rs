@@ -1,10 +1,9 @@
 //! Plays a parsed diff onto a draft.
 
-mod names;
-
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::context::Context;
+use super::diff_paths;
 use super::document::{as_document, splice};
 use super::draft::Draft;
 use super::view::{not_a_directory, not_a_file};
@@ -33,7 +32,7 @@ struct Arrival<'a> {
 /// `path` names the file for a diff that has hunks but no headers.
 pub fn apply_diff(draft: &mut Draft, text: &str, path: Option<&str>, context: &Context) -> Result<()> {
     let mut diff = path.map_or_else(|| edit::parse(text), |path| edit::parse_for(text, path))?;
-    names::settle(&mut diff, &context.view)?;
+    diff_paths::settle(&mut diff, &context.view)?;
     let spelled = || diff.files.iter().flat_map(|file| file.from.iter().chain(&file.to));
     if let Some(path) = path {
         let place = |spelled: &str| context.view.locate(spelled, FinalLink::Keep).map(|found| found.path);
