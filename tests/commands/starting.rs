@@ -7,11 +7,6 @@ use crate::support::{Bench, Shell};
 
 const KEY: &str = "-----BEGIN PRIVATE KEY-----";
 
-fn put_program(bench: &Bench, name: &str, script: &str) {
-    bench.put(name, script);
-    bench.chmod(name, 0o755);
-}
-
 #[test]
 fn init_names_the_projects_own_commands_and_hides_its_secrets() {
     if !has_mode("namespaces") {

@@ -48,6 +48,11 @@ pub fn confined_modes() -> impl Iterator<Item = &'static str> {
     ["namespaces", "landlock"].into_iter().filter(|mode| has_mode(mode))
 }
 
+pub fn put_program(bench: &Bench, name: &str, script: &str) {
+    bench.put(name, script);
+    bench.chmod(name, 0o755);
+}
+
 pub fn is_root() -> bool {
     rustix::process::geteuid().is_root()
 }

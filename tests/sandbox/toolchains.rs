@@ -27,11 +27,6 @@ fn with_home(bench: &Bench, folders: &[&str], options: &[&str]) -> Shell {
     Shell::spawn(command)
 }
 
-fn put_program(bench: &Bench, name: &str, script: &str) {
-    bench.put(name, script);
-    bench.chmod(name, 0o755);
-}
-
 #[test]
 fn home_shows_toolchains_and_no_secrets() {
     let shown = [".cargo/registry/cache/a", ".cargo/bin/a", ".rustup/a", ".local/bin/a", "sdk/lib/a"];

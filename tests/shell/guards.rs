@@ -2,22 +2,15 @@
 
 use serde_json::{Value, json};
 
-use crate::assert_has;
 use crate::support::{Bench, Shell, shown};
+use crate::{assert_has, mcp};
 
 fn stdout(bench: &Bench, words: &[&str]) -> String {
     String::from_utf8(bench.run(words, "").get_output().stdout.clone()).unwrap()
 }
 
 fn greeted(bench: &Bench, config: &str) -> Shell {
-    let mut shell = Shell::spawn(bench.command(&["mcp", "--config", &bench.config(config)]));
-    let params = json!({"protocolVersion": "2025-06-18", "capabilities": {"elicitation": {}}});
-    shell.ask(json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": params}));
-    shell
-}
-
-fn mcp_call(name: &str, arguments: Value) -> Value {
-    json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}})
+    mcp::greeted(bench, config, "2025-06-18", json!({"elicitation": {}}))
 }
 
 #[test]
@@ -56,7 +49,7 @@ fn an_approval_takes_a_yes_and_shows_what_is_invisible() {
     let bench = Bench::with(&[("f", "safe \u{202e}\x1b[8m\n")]);
     let mut shell = greeted(&bench, "[tools]\ndelete = 'ask'");
     for (answer, stays) in [(json!(false), true), (Value::Null, true), (json!("no"), true), (json!(true), false)] {
-        let question = shell.ask(mcp_call("delete", json!({"path": "f"})));
+        let question = shell.ask(mcp::call(1, "delete", json!({"path": "f"})));
         assert_has(question["params"]["message"].as_str().unwrap(), "-safe \\u202e\\u001b[8m");
         assert_eq!(question["params"]["requestedSchema"]["required"], json!(["approve"]));
         let result = json!({"action": "accept", "content": {"approve": answer}});
@@ -146,7 +139,7 @@ fn too_many_values_are_refused_in_every_form() {
         assert_has(&shell.fails("invalid_arguments", "patch", arguments), "150000 JSON values");
     }
     shell.ok("write", json!({"path": "a.json", "content": many.to_string()}));
-    let answer = greeted(&bench, "").ask(mcp_call("patch", json!({"edits": many})));
+    let answer = greeted(&bench, "").ask(mcp::call(1, "patch", json!({"edits": many})));
     assert_eq!((&answer["id"], &answer["error"]["code"]), (&json!(1), &json!(-32600)));
 }
 

@@ -9,7 +9,11 @@ fn rpc(id: impl Into<Value>, method: &str, params: Value) -> Value {
     json!({"jsonrpc": "2.0", "id": id.into(), "method": method, "params": params})
 }
 
-fn greeted(bench: &Bench, config: &str, version: &str, capabilities: Value) -> Shell {
+pub fn call(id: u64, tool: &str, arguments: Value) -> Value {
+    rpc(id, "tools/call", json!({"name": tool, "arguments": arguments}))
+}
+
+pub fn greeted(bench: &Bench, config: &str, version: &str, capabilities: Value) -> Shell {
     let mut shell = Shell::spawn(bench.command(&["mcp", "--config", &bench.config(config)]));
     let hello = shell.ask(rpc(0, "initialize", json!({"protocolVersion": version, "capabilities": capabilities})));
     assert_eq!(hello["result"]["protocolVersion"], version);

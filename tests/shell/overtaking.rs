@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::assert_has;
+use crate::mcp::call;
 use crate::support::{Bench, Shell, copy_tree};
 
 /// The command leaves `f` half done until `go` appears beside the workspace.
@@ -13,10 +14,6 @@ const WORK: &str = "echo half > f; echo begun; until [ -e ../go ]; do sleep 0.01
 
 fn bench() -> Bench {
     Bench::with(&[("work", WORK), ("f", "old\n"), ("g", "still\n"), (".env", "SECRET=1\n")])
-}
-
-fn call(id: u64, tool: &str, arguments: Value) -> Value {
-    json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": {"name": tool, "arguments": arguments}})
 }
 
 fn read(id: u64, path: &str) -> Value {
