@@ -63,7 +63,9 @@ fn result(finding: &Finding, columns: &Range<usize>, id: &str, index: usize) -> 
         "ruleIndex": index,
         "level": level(finding.severity),
         "message": message(if finding.message.trim().is_empty() { id } else { &finding.message }),
-        "locations": [{"physicalLocation": {"artifactLocation": {"uri": percent_encoded(&finding.file)}, "region": region}}],
+        "locations": [{
+            "physicalLocation": {"artifactLocation": {"uri": percent_encoded(&finding.file)}, "region": region},
+        }],
         "properties": BTreeMap::from_iter(kept),
     })
 }
