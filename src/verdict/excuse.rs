@@ -1,7 +1,8 @@
 //! Failures that the operator has said to pass over.
 
-use super::findings::{FailureKind, Findings, NAMED_FAILURES, RunnerKind};
-use super::pattern::pattern;
+use super::findings::Findings;
+use super::test_results::{FailureKind, NAMED_FAILURES, RunnerKind};
+use crate::text::pattern;
 
 impl Findings {
     /// Counts the ignored failures as skipped, and gives their names.

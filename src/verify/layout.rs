@@ -3,15 +3,16 @@
 use std::collections::HashSet;
 
 use super::differences::Differences;
-use super::names::{extension, is_among, is_test, may_be_test_library, stem};
+use super::names::{extension, is_test, may_be_test_library, stem};
 use super::site::{Premises, Version};
 use crate::command::Invocation;
 use crate::jail::FinalLink;
 use crate::settings::globs::Globs;
 use crate::settings::verify::VerifySettings;
+use crate::text::{is_among, pattern};
 use crate::types::change::Node;
 use crate::types::path::RelPath;
-use crate::verdict::{TestList, pattern};
+use crate::verdict::TestList;
 
 /// A file of these kinds that a command names is run, or steers the run. Any other may be the code under test.
 const SCRIPTS: &str = "sh bash py js mjs cjs ts mts cts rb pl lua php ini toml cfg json yml yaml mk";

@@ -1,8 +1,8 @@
 //! JavaScript's errors: a message, perhaps some source, then a stack with the innermost frame first.
 
-use crate::verdict::findings::TestFailure;
+use crate::text::pattern;
 use crate::verdict::location::{WorkspacePrefix, stack_frame};
-use crate::verdict::pattern::pattern;
+use crate::verdict::test_results::TestFailure;
 
 pub struct JsError {
     pub failure: TestFailure,

@@ -3,11 +3,11 @@
 use std::mem;
 
 use super::shared::{NodeSummary, OpenSuites, SummaryLine, UncaughtError};
-use crate::verdict::findings::{RunnerKind, TestFailure, TestResults};
+use crate::text::pattern;
 use crate::verdict::location::SourceLocation;
-use crate::verdict::pattern::pattern;
 use crate::verdict::runner_parser::{ParseContext, RunnerParser};
 use crate::verdict::runs::Evidence;
+use crate::verdict::test_results::{RunnerKind, TestFailure, TestResults};
 
 #[derive(Default)]
 pub struct Tap {

@@ -1,12 +1,12 @@
 //! pytest's failures. Tracebacks give the locations and messages, and the short summary the names that `select` takes.
 
 use super::banner::banner_title;
-use crate::verdict::findings::{
+use crate::text::pattern;
+use crate::verdict::location::WorkspacePrefix;
+use crate::verdict::runners::traceback::Traceback;
+use crate::verdict::test_results::{
     FailureKind, NAMED_FAILURES, NAMED_PASSES, TestFailure, TestId, TestResults, bounded_name,
 };
-use crate::verdict::location::WorkspacePrefix;
-use crate::verdict::pattern::pattern;
-use crate::verdict::runners::traceback::Traceback;
 
 #[derive(Default)]
 pub struct PytestFailures {
