@@ -127,17 +127,17 @@ impl Read {
     }
 
     fn text(&self, view: &View, is_outside: bool, context: &Context) -> Result<Answer> {
-        let (path, file) = match view.log(&self.path) {
-            Some(log) => (None, log?),
+        let (path, file, stat) = match view.log(&self.path) {
+            Some(log) => (None, log?, None),
             None => {
                 let (found, stat) = view.find(&self.path)?;
-                let (file, _) = view.open(&found.path, stat)?;
-                (Some(found.path), file)
+                let (file, stat) = view.open(&found.path, stat)?;
+                (Some(found.path), file, Some(stat))
             }
         };
         let name = || path.as_ref().map_or(self.path.clone(), |path| view.spelled(path));
         let unreadable = |error| Failure::io(format_args!("read {}", name()), error);
-        let source = Source::new(file).map_err(unreadable)?;
+        let source = Source::new(file, stat).map_err(unreadable)?;
         let page = self.page(&source, path.is_none(), context).map_err(|failure| failure.within(name()))?;
 
         let part = source.part(&page).map_err(unreadable)?;
@@ -196,8 +196,8 @@ enum Source {
 }
 
 impl Source {
-    fn new(file: File) -> io::Result<Self> {
-        let stat = Stat::of(&file)?;
+    fn new(file: File, stat: Option<Stat>) -> io::Result<Self> {
+        let stat = stat.map_or_else(|| Stat::of(&file), Ok)?;
         if stat.size > SMALL_FILE_BYTES {
             return Ok(Self::Large(file, stat));
         }

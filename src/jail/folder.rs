@@ -128,6 +128,19 @@ impl Folder {
         }
     }
 
+    /// For reading, whatever kind of file it is.
+    #[cfg(target_os = "linux")]
+    pub(super) fn open_on_this_mount(&self, path: &RelPath) -> Option<OwnedFd> {
+        use rustix::fs::ResolveFlags;
+        let resolve = ResolveFlags::BENEATH | ResolveFlags::NO_SYMLINKS | ResolveFlags::NO_XDEV;
+        rustix::fs::openat2(&self.dir, path.as_str(), READ, Mode::empty(), resolve).ok()
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub(super) fn open_on_this_mount(&self, _: &RelPath) -> Option<OwnedFd> {
+        None
+    }
+
     #[cfg(not(target_os = "linux"))]
     fn open_in_one_call(&self, _: &RelPath, _: OFlags) -> Option<io::Result<OwnedFd>> {
         None

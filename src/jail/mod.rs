@@ -6,6 +6,7 @@
 #![allow(clippy::disallowed_methods, clippy::disallowed_types)]
 
 mod folder;
+mod glance;
 mod resolve;
 mod root;
 #[cfg(all(test, target_os = "linux"))]
@@ -15,5 +16,6 @@ pub mod watch_shares;
 pub mod write;
 
 pub use self::folder::*;
+pub use self::glance::Glance;
 pub use self::resolve::{FinalLink, Resolved};
 pub use self::root::{Jail, real_location};

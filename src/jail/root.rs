@@ -8,6 +8,7 @@ use cap_std::fs::{Dir, File};
 use rustix::fs::Mode;
 
 use super::folder::{Folder, Stat, is_absent};
+use super::watch::Watcher;
 use crate::types::path::RelPath;
 
 static UMASK: OnceLock<u32> = OnceLock::new();
@@ -17,6 +18,7 @@ pub struct Jail {
     /// The real location first, then the path as the operator named it if that differs.
     spellings: Vec<Utf8PathBuf>,
     umask: u32,
+    is_local: OnceLock<bool>,
 }
 
 impl Jail {
@@ -32,7 +34,7 @@ impl Jail {
                 spellings.push(named);
             }
         }
-        Ok(Self { root, spellings, umask: *UMASK.get_or_init(read_umask) })
+        Ok(Self { root, spellings, umask: *UMASK.get_or_init(read_umask), is_local: OnceLock::new() })
     }
 
     pub fn spellings(&self) -> &[Utf8PathBuf] {
@@ -79,6 +81,11 @@ impl Jail {
 
     pub fn link_target(&self, path: &RelPath) -> io::Result<String> {
         self.in_parent(path, |folder| folder.link_target(path.name()))
+    }
+
+    /// `None` on a network or FUSE file system, where a read may stop short of a file's end for no reason.
+    pub(super) fn local_root(&self) -> Option<&Folder> {
+        self.is_local.get_or_init(|| Watcher::can_rely_on(&self.root)).then_some(&self.root)
     }
 
     pub(super) fn in_parent<T>(&self, path: &RelPath, act: impl FnOnce(&Folder) -> io::Result<T>) -> io::Result<T> {

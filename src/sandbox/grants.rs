@@ -68,7 +68,7 @@ impl GrantTable {
             grants: BTreeMap::new(),
             workspace: workspace.to_owned(),
             writable: vec![workspace.to_owned()],
-            state_folder: real_location(state_folder),
+            state_folder: eventual_location(state_folder),
             configured: Vec::new(),
             unused: Vec::new(),
             variables: BTreeMap::new(),
@@ -143,7 +143,7 @@ impl GrantTable {
         let Some(trace) = self.trace(path) else {
             // A service account's HOME often does not exist.
             let is_plain = path.is_absolute() && path.iter().all(|name| name != "..");
-            if is_plain && real_location(path) == path && !path.exists() && self.grant_at(path).is_none() {
+            if is_plain && eventual_location(path) == path && !path.exists() && self.grant_at(path).is_none() {
                 self.grants.insert(path.to_owned(), Grant::Private);
             }
             return None;
@@ -251,7 +251,7 @@ fn system_paths() -> impl Iterator<Item = Utf8PathBuf> {
 }
 
 /// `path` with its symlinks resolved, even if its last names do not exist yet.
-fn real_location(path: &Utf8Path) -> Utf8PathBuf {
+fn eventual_location(path: &Utf8Path) -> Utf8PathBuf {
     let path = camino::absolute_utf8(path).unwrap_or_else(|_| path.to_owned());
     let resolved = path.ancestors().find_map(|above| {
         let mut real = above.canonicalize_utf8().ok()?;

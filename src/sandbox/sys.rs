@@ -32,6 +32,15 @@ pub fn start_writeback(file: &impl AsRawFd) {
     let _ = file;
 }
 
+/// glibc keeps what one thread has freed for that thread, so work on another would add to the peak.
+pub fn release_free_memory() {
+    // SAFETY: it takes no pointer, and locks each heap while it works on it.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
 /// Ignored signals stay ignored across `exec`.
 pub fn restore_default_signals() {
     (1..32).for_each(|signal| set_ignored(signal, false));

@@ -9,6 +9,7 @@ use memchr::{memchr, memrchr};
 
 use super::buffer::ReadBuffer;
 use super::passage::Passage;
+use crate::jail::Glance;
 use crate::text::{self, Charset};
 use crate::types::limits::MIB;
 
@@ -28,7 +29,7 @@ pub enum Chunk<'a> {
 }
 
 pub trait ChunkSink {
-    /// True if a small file's raw bytes prove that it has nothing of use, which saves detecting its encoding.
+    /// True if these raw lines prove that they have nothing of use, which saves detecting its encoding.
     fn rules_out(&mut self, _raw: &[u8]) -> bool {
         false
     }
@@ -104,6 +105,23 @@ impl ChunkReader {
         let bytes = &mut self.0[..passage.bytes as usize];
         file.read_exact_at(bytes, passage.offset.into())?;
         Ok(bytes)
+    }
+
+    /// The file's size, if `rules_out` holds for all of its raw bytes. It is given whole lines.
+    pub fn rule_out(&mut self, file: &Glance, mut rules_out: impl FnMut(&[u8]) -> bool) -> Option<u64> {
+        self.reset();
+        let mut offset = 0;
+        loop {
+            let (count, ends_file) = file.read_at(&mut self.0, offset).ok()?;
+            let lines = if ends_file { count } else { memrchr(b'\n', &self.0[..count])? + 1 };
+            if !rules_out(&self.0[..lines]) || (offset == 0 && !ends_file && !file.is_regular()) {
+                return None;
+            }
+            offset += lines as u64;
+            if ends_file {
+                return Some(offset);
+            }
+        }
     }
 
     /// A giant line makes the buffer grow.

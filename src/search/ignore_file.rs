@@ -7,10 +7,10 @@ use std::sync::{Arc, Mutex};
 use cap_std::fs::File;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::threads::locked;
 use crate::jail::Stat;
 use crate::text;
 use crate::types::limits::MIB;
+use crate::types::sync::locked;
 
 const FILE_BYTES: u64 = 4 * MIB as u64;
 const CACHE_BYTES: usize = MIB;

@@ -7,10 +7,10 @@ use camino::Utf8PathBuf;
 
 use super::ignore_file::{IgnoreCache, read};
 use super::ignores::{Anchor, Ignores};
-use super::threads::locked;
 use crate::jail::{Folder, Jail, Listing, Stat};
 use crate::repository::{Repository, TrackedFiles};
 use crate::types::path::RelPath;
+use crate::types::sync::locked;
 
 pub struct IgnoreReader {
     jail: Arc<Jail>,

@@ -8,9 +8,9 @@ use std::time::SystemTime;
 use super::ignores::Ignores;
 use super::node::FolderNode;
 use super::stamp::Stamp;
-use super::threads::locked;
 use crate::jail::Folder;
 use crate::types::path::RelPath;
+use crate::types::sync::locked;
 
 const LARGE_ENTRIES: usize = 1000;
 /// A page returns only to the folders above its first entry, and few of those can be large.

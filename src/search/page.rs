@@ -1,5 +1,7 @@
 //! One page of results, from a listing or a search.
 
+use crate::types::reply::suffix;
+
 const LONG_PATH_NOTE: &str = "A path too long for a page is shown without its start.";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -16,9 +18,7 @@ impl ResultPage {
         if self.output.len() + line.len() <= max_bytes {
             self.output.push_str(line);
         } else if self.output.is_empty() {
-            let excess = line.len() - max_bytes + '…'.len_utf8();
-            let start = (excess..line.len()).find(|&start| line.is_char_boundary(start));
-            self.output = format!("…{}", &line[start.unwrap_or(line.len())..]);
+            self.output = format!("…{}", suffix(line, max_bytes.saturating_sub('…'.len_utf8())));
             self.notes.push(LONG_PATH_NOTE.to_owned());
         } else {
             return false;

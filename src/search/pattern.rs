@@ -97,6 +97,11 @@ impl Pattern {
         })
     }
 
+    /// Whether looking for it costs little beside reading, so that a file with a hit may be looked through twice.
+    pub fn is_quick(&self) -> bool {
+        self.gram_query.is_some() && !self.is_anchored
+    }
+
     /// A place in, or at the end of, the first of `lines` that may match.
     pub fn candidate(&self, lines: &[u8]) -> Option<usize> {
         if self.is_anchored {

@@ -17,12 +17,13 @@ use super::pattern::Pattern;
 use super::query::SearchQuery;
 use super::skipped::{Reason, Skipped};
 use super::stamp::Stamp;
-use super::threads::{THREADS, locked};
+use super::threads::THREADS;
 use super::walk::{FolderSource, Scope, Walk};
 use crate::jail::{Jail, is_absent};
 use crate::types::cancel::{Cancel, cancelled};
 use crate::types::failure::Result;
 use crate::types::path::RelPath;
+use crate::types::sync::locked;
 
 const MAX_BATCH: usize = 128;
 /// Less work than this is done sooner than a thread can start.
@@ -92,6 +93,7 @@ impl ParallelScan<'_> {
     /// `on_work` is told, before each file is read, how much work this thread has then taken on.
     fn work(&self, pattern: &Pattern, on_work: &mut dyn FnMut(u64)) {
         let (mut reader, mut batch, mut bytes) = (ChunkReader::default(), VecDeque::new(), 0);
+        let glances = pattern.is_quick() && !self.source.is_selective();
         while let Some((position, entry)) = self.next_file(&mut batch) {
             if self.should_stop(position) {
                 break;
@@ -100,6 +102,14 @@ impl ParallelScan<'_> {
             let from = self.from.filter(|place| place.path == **path).map_or(0, |place| place.line);
             let should_stop = || self.should_stop(position);
             let mut collector = LineCollector::new(pattern, self.query, from, &should_stop);
+            let ruled_out = glances.then(|| self.jail.glance(path)).flatten();
+            let ruled_out =
+                ruled_out.and_then(|file| reader.rule_out(&file, |raw| collector.rules_out(raw) && !should_stop()));
+            if let Some(size) = ruled_out {
+                bytes += OPEN_BYTES + size;
+                on_work(bytes);
+                continue;
+            }
             let read = self.jail.file(path).and_then(|(file, stat)| {
                 bytes += OPEN_BYTES + stat.size;
                 on_work(bytes);

@@ -20,6 +20,11 @@ pub trait FolderSource: Sync {
         Interest::MayMatch
     }
 
+    /// Whether the files that it gives are likely to match.
+    fn is_selective(&self) -> bool {
+        false
+    }
+
     /// The only parts of `file` that may match, in no set order, for as long as it has the entry's stamp.
     fn passages(&self, _file: &TreeEntry) -> Option<Vec<Passage>> {
         None

@@ -13,7 +13,7 @@ use crate::settings::features::Feature;
 use crate::types::reply::Reply;
 use crate::types::session_name::SessionName;
 use crate::types::workbench::Tested;
-use crate::workbench::files_state;
+use crate::workbench::{files_state, test_command_state};
 
 /// Says in a test run's result which files it is about.
 pub fn mark_tested(mut reply: Reply, call: &Admitted, policy: &Policy, executor: &Executor) -> Reply {
@@ -27,7 +27,8 @@ pub fn mark_tested(mut reply: Reply, call: &Admitted, policy: &Policy, executor:
         let all = added_words.as_array().is_none_or(|words| words.iter().all(is_blank));
         let is_steady = !reply.data.has_detail(CHANGED_MEANWHILE) && !reply.data.has_detail(CODE_CHANGED);
         let files = is_steady.then(|| files_state(&executor.tree, &policy.rules));
-        reply.data.workbench.tested = Some(Tested { all, files });
+        let command = Some(test_command_state(executor.commands.settings()));
+        reply.data.workbench.tested = Some(Tested { all, files, command });
     }
     reply
 }

@@ -17,6 +17,7 @@ use super::{c, markdown, tree_definitions};
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum SourceQuestion {
     Symbols,
+    /// The symbols may lack their signatures.
     SymbolsAndFaults,
     /// With the symbols.
     Mentions(Vec<String>),
@@ -53,7 +54,7 @@ pub fn analyse(language: Language, question: &SourceQuestion, text: &str, recent
     };
     let root = tree.root_node();
     if !is_c {
-        found.symbols = tree_definitions::definitions(language, root, &mut lines);
+        found.symbols = tree_definitions::definitions(language, root, &mut lines, !is_of_edit);
     }
     match question {
         SourceQuestion::Symbols => {}

@@ -35,7 +35,7 @@ struct OpenScope {
     members_are_local: bool,
 }
 
-pub fn definitions(language: Language, root: Node, lines: &mut SourceLines) -> Vec<Symbol> {
+pub fn definitions(language: Language, root: Node, lines: &mut SourceLines, with_signatures: bool) -> Vec<Symbol> {
     let mut symbols = Vec::new();
     let file =
         OpenScope { end: usize::MAX, name: String::new(), depth: 0, is_function: false, members_are_local: false };
@@ -69,7 +69,7 @@ pub fn definitions(language: Language, root: Node, lines: &mut SourceLines) -> V
                 continue;
             }
             let whole = statement(node, ancestors);
-            let head = head(node, whole, declared.name, lines);
+            let head = if with_signatures { head(node, whole, declared.name, lines) } else { String::new() };
             let owner = declared.owner.map_or("", |owner| lines.slice(owner.byte_range()));
             let range = start_with(decorators.as_ref(), whole, lines)..whole.end_byte();
             let symbol = Symbol {

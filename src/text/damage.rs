@@ -1,5 +1,6 @@
 //! Signs that a model's new text is not what it meant. A false alarm costs a turn, so each needs strong evidence.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
@@ -41,11 +42,12 @@ pub fn damage<'a>(file_name: &str, old: &str, new: &'a str) -> Option<Damage<'a>
     let extension = file_name.rsplit_once('.').map_or(String::new(), |(_, end)| end.to_ascii_lowercase());
     let escaped =
         escaped_newlines(new).filter(|_| !ONE_LINERS.contains(&&*extension) && escaped_newlines(old).is_none());
-    let known: HashSet<&str> = old.lines().map(str::trim).collect();
+    let known = LazyCell::new(|| old.lines().map(str::trim).collect::<HashSet<_>>());
+    let known = |line: &str| known.contains(line);
     escaped.or_else(|| line_numbers(&extension, old, &known, new)).or_else(|| elision(&extension, old, &known, new))
 }
 
-fn elision<'a>(extension: &str, old: &str, known: &HashSet<&str>, new: &'a str) -> Option<Damage<'a>> {
+fn elision<'a>(extension: &str, old: &str, known: &dyn Fn(&str) -> bool, new: &'a str) -> Option<Damage<'a>> {
     let lost = old.lines().count().saturating_sub(new.lines().count());
     let is_prose = PROSE.contains(&extension);
     let lines = Vec::from_iter(new.lines().map(str::trim));
@@ -60,8 +62,7 @@ fn elision<'a>(extension: &str, old: &str, known: &HashSet<&str>, new: &'a str) 
         Some(ElisionSign::Ellipsis) => lost >= MANY_LINES && !is_prose && stands_alone(at),
         None => false,
     };
-    let at =
-        (0..lines.len()).find(|&at| lines[at].len() <= COMMENT_BYTES && is_sign(at) && !known.contains(lines[at]))?;
+    let at = (0..lines.len()).find(|&at| lines[at].len() <= COMMENT_BYTES && is_sign(at) && !known(lines[at]))?;
     Some(Damage::Elision { line: at + 1, text: lines[at], lost })
 }
 
@@ -129,18 +130,21 @@ fn numbered(line: &str) -> Option<(usize, char, &str)> {
     Some((number, mark, rest.as_str()))
 }
 
-fn line_numbers(extension: &str, old: &str, known: &HashSet<&str>, new: &str) -> Option<Damage<'static>> {
-    if TABLES.contains(&extension) || old.lines().filter_map(numbered).filter(|it| it.1 == '\t').count() > 2 {
+fn line_numbers(extension: &str, old: &str, known: &dyn Fn(&str) -> bool, new: &str) -> Option<Damage<'static>> {
+    if TABLES.contains(&extension) || !new.lines().any(|line| numbered(line).is_some()) {
         return None;
     }
-    let lines = Vec::from_iter(new.lines().map(|line| numbered(line).filter(|_| !known.contains(line.trim()))));
+    if old.lines().filter_map(numbered).filter(|it| it.1 == '\t').count() > 2 {
+        return None;
+    }
+    let lines = Vec::from_iter(new.lines().map(|line| numbered(line).filter(|_| !known(line.trim()))));
     let follows = |one: &Option<(usize, char, &str)>, next: &Option<(usize, char, &str)>| {
         one.zip(*next).is_some_and(|(one, next)| one.0.checked_add(1) == Some(next.0))
     };
     let mut line = 1;
     for run in lines.chunk_by(follows) {
         let texts = || run.iter().flatten().map(|(.., text)| text.trim()).filter(|text| !text.is_empty());
-        let repeated = texts().filter(|text| known.contains(text)).count();
+        let repeated = texts().filter(|text| known(text)).count();
         let repeats_old = repeated >= 2 && repeated * 2 >= texts().count();
         let fills_file = run.len() >= NUMBERED_LINES
             && run.len() * 2 > lines.len()

@@ -17,5 +17,6 @@ pub mod request;
 pub mod session_name;
 pub mod splice;
 pub mod status;
+pub mod sync;
 pub mod token;
 pub mod workbench;

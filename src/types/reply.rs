@@ -39,6 +39,12 @@ pub fn prefix(text: &str, bytes: usize) -> &str {
     &text[..end.unwrap_or(0)]
 }
 
+/// The longest end of `text` that fits in `bytes` and starts between characters.
+pub fn suffix(text: &str, bytes: usize) -> &str {
+    let start = (text.len().saturating_sub(bytes)..text.len()).find(|&start| text.is_char_boundary(start));
+    &text[start.unwrap_or(text.len())..]
+}
+
 /// `text` within `bytes`, ending in an ellipsis if it was cut.
 pub fn clipped(text: &str, bytes: usize) -> String {
     if text.len() <= bytes {

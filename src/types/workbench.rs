@@ -42,6 +42,9 @@ pub struct Tested {
     pub all: bool,
     /// The state of the files after the run. `None` if code changed while it ran, or another shell changed any file.
     pub files: Option<Digest>,
+    /// The test command as it was configured. A resumed session may have another.
+    #[serde(default)]
+    pub command: Option<Digest>,
 }
 
 impl PlanStep {

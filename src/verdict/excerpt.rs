@@ -1,6 +1,6 @@
 //! The first and last lines of a text of any length.
 
-use crate::types::reply::{counted, prefix};
+use crate::types::reply::{counted, prefix, suffix};
 
 const HEAD_BYTES: usize = 64 * 1024;
 const TAIL_BYTES: usize = 192 * 1024;
@@ -90,10 +90,4 @@ pub fn shortened(line: &str, bytes: usize) -> String {
     }
     let Some(room) = bytes.checked_sub('…'.len_utf8()) else { return String::new() };
     format!("{}…{}", prefix(line, room / 2), suffix(line, room / 2))
-}
-
-/// The longest end of `text` that fits in `bytes` and starts between characters.
-pub fn suffix(text: &str, bytes: usize) -> &str {
-    let start = (text.len().saturating_sub(bytes)..text.len()).find(|&start| text.is_char_boundary(start));
-    &text[start.unwrap_or(text.len())..]
 }

@@ -1,9 +1,9 @@
 //! A failure's message: kept within bounds as it is read, and cut around its differences when it must be shorter.
 
-use super::excerpt::{shortened, suffix};
+use super::excerpt::shortened;
 use crate::text::compare::common_prefix;
 use crate::text::pattern;
-use crate::types::reply::{clipped, prefix};
+use crate::types::reply::{clipped, prefix, suffix};
 
 const MESSAGE_BYTES: usize = 40 * 1024;
 /// A line this short is never cut by itself.

@@ -2,11 +2,11 @@
 
 use std::mem;
 
-use super::excerpt::{shortened, suffix};
+use super::excerpt::shortened;
 use super::findings::Findings;
 use super::stream::LineStream;
 use super::wrapped::WrappedStreams;
-use crate::types::reply::prefix;
+use crate::types::reply::{prefix, suffix};
 
 /// A longer line loses its middle.
 const LINE_BYTES: usize = 16 * 1024;

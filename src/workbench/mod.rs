@@ -17,4 +17,4 @@ pub use self::fact::{Fact, FactOrigin, check_fact_name};
 pub use self::handoff::{EarlierSession, unfinished_sessions};
 pub use self::index::{INDEX_FILE, fact_name, index_text, successor};
 pub use self::notebook_change::NotebookChange;
-pub use self::progress::{Progress, checklist, files_state};
+pub use self::progress::{Progress, checklist, files_state, test_command_state};

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use crate::history::record::{Commit, Entry};
 use crate::search::Tree;
+use crate::settings::commands::{CommandSettings, TEST};
 use crate::settings::rules::Rules;
 use crate::types::caches::is_cache;
 use crate::types::digest::Digest;
@@ -41,7 +42,7 @@ impl Progress {
         entry.commit.iter().for_each(|commit| self.absorb_commit(commit));
         if let (Some(tested), Some(status)) = (data.workbench.tested, data.status) {
             // A few passing tests say nothing new after a run of all of them on the same files.
-            let adds_nothing = |last: &LastRun| last.tested.all && last.tested.files == tested.files;
+            let adds_nothing = |last: &LastRun| last.tested == Tested { all: true, ..tested };
             if tested.all || status == Status::Failed || !self.last_run.as_ref().is_some_and(adds_nothing) {
                 self.last_run = Some(LastRun { status, counts: data.counts.unwrap_or_default(), tested });
                 self.changed_since.clear();
@@ -57,7 +58,12 @@ impl Progress {
     }
 
     /// Whether all tests have passed on the files as they are now, and a sentence that says so or why not.
-    pub fn verdict(&self, rules: &Rules, files_now: impl FnOnce() -> Digest) -> (bool, String) {
+    pub fn verdict(
+        &self,
+        rules: &Rules,
+        commands: &CommandSettings,
+        files_now: impl FnOnce() -> Digest,
+    ) -> (bool, String) {
         let Some(LastRun { status, counts, tested }) = &self.last_run else {
             return (false, "Not verified: the tests have not run.".to_owned());
         };
@@ -71,6 +77,7 @@ impl Progress {
         let is_changed = self.changed_since.iter().any(|path| bears_on_tests(path, rules));
         let is_current = !is_changed && tested.files == Some(files_now());
         let doubt = match (is_current, tested.all, status) {
+            _ if tested.command != Some(test_command_state(commands)) => ", with another test command",
             (true, true, Status::Passed) => {
                 return (true, format!("Verified: the tests {result}, and no file has changed since."));
             }
@@ -90,6 +97,11 @@ pub fn files_state(tree: &Tree, rules: &Rules) -> Digest {
     let mut stamps: Vec<_> = entries.filter_map(|entry| Some((entry.path, entry.stamp?))).collect();
     stamps.sort_unstable_by_key(|(path, _)| *path);
     Digest::of_json(&stamps)
+}
+
+/// Differs if the test command is set to run other words, or to run them elsewhere or with other variables.
+pub fn test_command_state(commands: &CommandSettings) -> Digest {
+    Digest::of_json(&commands.commands.get(TEST).map(|test| (&test.argv, &test.cwd, &test.env)))
 }
 
 /// Saving a fact must not spoil a verdict.

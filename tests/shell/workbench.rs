@@ -88,6 +88,9 @@ fn verified_needs_a_whole_pass_and_ends_with_anyones_change() {
     let planned = shell.ok("plan", steps(&[("Ship", "pending")]));
     drop(shell);
     assert_eq!(open(&bench, &options).ok("plan", json!({}))["data"], planned["data"]);
+    let resumed = open(&bench, &["--test", "false", "--session", "s"]).ok("plan", json!({}));
+    assert_eq!(resumed["data"]["verified"], false);
+    assert_has(resumed["output"].as_str().unwrap(), "with another test command");
     assert_eq!(planned["data"]["verified"], true);
 }
 

@@ -95,7 +95,7 @@ fn work(progress: &Progress, changes: &ChangeLog, files_now: &dyn Fn() -> Digest
     let paths: BTreeSet<_> = paths.filter(|path| !is_cache(path) && is_visible(path, context)).collect();
     let changed =
         if paths.is_empty() { "none".to_owned() } else { first_few(paths, CHANGED_FILES, RelPath::to_string) };
-    let (_, verdict) = progress.verdict(&context.policy.rules, files_now);
+    let (_, verdict) = progress.verdict(&context.policy.rules, context.commands.settings(), files_now);
     format!("{}\nChanged files: {changed}\n{verdict}\n", checklist(&progress.steps)).trim_start().to_owned()
 }
 

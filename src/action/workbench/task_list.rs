@@ -30,7 +30,8 @@ impl Action for TaskList {
             Some(steps) => tidied(steps)?,
             None => progress.steps.clone(),
         };
-        let (is_verified, verdict) = progress.verdict(rules, || files_state(context.view.tree, rules));
+        let (is_verified, verdict) =
+            progress.verdict(rules, context.commands.settings(), || files_state(context.view.tree, rules));
         let completed = steps.iter().filter(|step| !step.is_open()).count();
         let lead = match steps.len() {
             0 => "There is no plan; `steps` sets one.".to_owned(),

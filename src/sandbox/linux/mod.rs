@@ -19,6 +19,7 @@ use rustix::thread::{self, CapabilitySet, CapabilitySets, UnshareFlags};
 
 use self::network::PrivateNetwork;
 use super::grants::Grant;
+use super::job::EffectiveMode;
 use super::private_folder::PrivateFolder;
 use super::protocol::{HelperMessage, NamespaceSpec, RunSpec};
 use super::setup_step::SetupStep;
@@ -44,6 +45,8 @@ pub fn run_in_namespaces(
         return process::waitpid(Some(init), WaitOptions::empty()).map(drop).step("wait for process 1");
     }
     process::set_parent_process_death_signal(Some(Signal::KILL)).step("tie process 1 to the helper")?;
+    // The command inherits the filter, which is slow to load and forbids nothing that process 1 still has to do.
+    seccomp::restrict(EffectiveMode::Namespaces, shares_network, sys::landlock_abi())?;
     let mut spec = spec()?;
     // Only now, so that the command sees the host's mounts and files as they are when it starts.
     sys::unshare(UnshareFlags::NEWNS).step("create namespaces")?;
@@ -71,7 +74,10 @@ pub fn run_under_landlock(mut spec: RunSpec, control: &UnixStream) -> Result<(),
         spawn::redirect_build_output(&mut spec.job, private_folder.path());
     }
     let is_foreign_root = spec.is_foreign_root();
-    spawn::run(&spec, control, || confine(&spec, is_foreign_root))
+    spawn::run(&spec, control, || {
+        confine(&spec, is_foreign_root)?;
+        seccomp::restrict(EffectiveMode::Landlock, spec.job.network, sys::landlock_abi())
+    })
 }
 
 fn enter_namespaces(is_foreign_root: bool) -> Result<(), String> {
@@ -96,8 +102,7 @@ fn confine(spec: &RunSpec, is_foreign_root: bool) -> Result<(), String> {
     let held = thread::capabilities(None).step("read capabilities")?.permitted;
     let kept = if is_foreign_root { held & CapabilitySet::DAC_OVERRIDE } else { CapabilitySet::empty() };
     let sets = CapabilitySets { effective: kept, permitted: kept, inheritable: CapabilitySet::empty() };
-    thread::set_capabilities(None, sets).step("drop capabilities")?;
-    seccomp::restrict(spec.mode, spec.job.network, sys::landlock_abi())
+    thread::set_capabilities(None, sets).step("drop capabilities")
 }
 
 /// With no file system of its own, the command gets other names for HOME and /tmp. Links lead to the toolchains.

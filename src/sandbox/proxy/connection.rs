@@ -2,12 +2,13 @@
 
 use std::io::{self, BufReader, Write};
 use std::net::{IpAddr, Shutdown, SocketAddr, TcpStream};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use super::traffic::{Contact, Obstacle, Traffic};
 use super::{http, rules};
 use crate::settings::network::{Destination, Host};
+use crate::types::sync::locked;
 
 /// For each address of a host.
 const CONNECT_TIME: Duration = Duration::from_secs(10);
@@ -41,7 +42,7 @@ impl Gateway {
         let request = match http::parse_request(&head) {
             Ok(request) => request,
             Err(fault) => {
-                lock(&self.traffic).malformed.get_or_insert(fault);
+                locked(&self.traffic).malformed.get_or_insert(fault);
                 return refuse(reader, "400 Bad Request", fault);
             }
         };
@@ -67,16 +68,16 @@ impl Gateway {
 
     /// Ends every connection, and any that is still being made.
     pub fn close(&self) -> Traffic {
-        for stream in lock(&self.streams).take().iter().flatten().filter_map(Weak::upgrade) {
+        for stream in locked(&self.streams).take().iter().flatten().filter_map(Weak::upgrade) {
             let _ = stream.shutdown(Shutdown::Both);
         }
-        std::mem::take(&mut lock(&self.traffic))
+        std::mem::take(&mut locked(&self.traffic))
     }
 
     /// Dials only the very addresses that were vetted, so a name that changes its address gains nothing.
     fn reach(&self, host: Host, port: u16) -> Result<TcpStream, Obstacle> {
         let record = |obstacle: Option<&Obstacle>| {
-            lock(&self.traffic).record(Contact { host: host.clone(), port, obstacle: obstacle.cloned() });
+            locked(&self.traffic).record(Contact { host: host.clone(), port, obstacle: obstacle.cloned() });
         };
         let addresses = self.vet(&host, port);
         record(addresses.as_ref().err());
@@ -110,7 +111,7 @@ impl Gateway {
         // The two ends have already gathered their small writes.
         stream.set_nodelay(true)?;
         let stream = Arc::new(stream);
-        let mut streams = lock(&self.streams);
+        let mut streams = locked(&self.streams);
         let streams = streams.as_mut().ok_or(io::ErrorKind::ConnectionAborted)?;
         streams.retain(|stream| stream.strong_count() > 0);
         streams.push(Arc::downgrade(&stream));
@@ -167,8 +168,4 @@ fn copy_answer(server: &TcpStream, mut client: &TcpStream, is_http: bool) -> io:
         client.write_all(&http::closing_response(&head).unwrap_or(head))?;
     }
     io::copy(&mut reader, &mut client)
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

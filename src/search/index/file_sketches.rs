@@ -1,6 +1,7 @@
 //! Reads one file, and sketches each of its passages.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 use super::sketch::{Sketch, Sketcher};
 use crate::search::chunks::{BinaryFiles, CHUNK_BYTES, Chunk, ChunkReader, ChunkSink, FileContent};
@@ -8,9 +9,21 @@ use crate::search::disk::Disk;
 use crate::search::node::TreeEntry;
 use crate::search::passage::{Passage, cut};
 use crate::types::limits::MIB;
+use crate::types::path::RelPath;
 
 /// A larger text is searched every time: its sketches would crowd out those of thousands of files.
 const FILE_BYTES: u64 = 64 * MIB as u64;
+
+pub struct FileToSketch {
+    path: Arc<RelPath>,
+    inode: u64,
+}
+
+impl FileToSketch {
+    pub fn of(entry: &TreeEntry) -> Option<Self> {
+        Some(Self { path: Arc::clone(&entry.path), inode: entry.stamp?.inode })
+    }
+}
 
 struct SketchSink<'a, 'b> {
     sketcher: &'a mut Sketcher<'b>,
@@ -24,13 +37,13 @@ struct SketchSink<'a, 'b> {
 /// opened by every search.
 pub fn sketch_file(
     disk: &Disk,
-    entry: &TreeEntry,
+    FileToSketch { path, inode }: &FileToSketch,
     reader: &mut ChunkReader,
     sketcher: &mut Sketcher,
 ) -> Option<Vec<(Option<Passage>, Sketch)>> {
-    let (file, stat) = disk.jail.file(&entry.path).ok()?;
+    let (file, stat) = disk.jail.file(path).ok()?;
     // A folder above it may have been swapped for a moment, which sends no event for this file's own folder.
-    if entry.stamp?.inode != stat.inode {
+    if *inode != stat.inode {
         return None;
     }
     let next = Passage { first_line: 1, ..Passage::default() };

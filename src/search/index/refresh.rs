@@ -15,6 +15,7 @@ use super::store::SketchStore;
 use super::worker;
 use crate::jail::watch::{EntryChange, WatchId, Watcher};
 use crate::jail::{FileKind, Folder};
+use crate::sandbox::release_free_memory;
 use crate::search::node::{FolderNode, TreeEntry};
 use crate::search::stamp::{COARSE_TICK, Stamp};
 use crate::types::cancel::Cancel;
@@ -45,6 +46,8 @@ impl Catalog {
         let entries = nodes.iter().flat_map(|node| &node.entries);
         let files = Vec::from_iter(entries.filter(|entry| entry.is_tracked() && entry.kind == FileKind::File));
         store.measure_frequencies(sample(&store.disk, &files));
+        drop(files);
+        release_free_memory();
         worker::start(&store, None);
         Some(catalog)
     }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
+use super::file_sketches::FileToSketch;
 use super::frequencies::GramFrequencies;
 use super::gram_query::GramQuery;
 use super::sketch::Sketch;
@@ -11,8 +12,8 @@ use super::sliced::{FileVersion, SketchLabel, SlicedSketches};
 use crate::search::disk::Disk;
 use crate::search::node::{FolderNode, TreeEntry};
 use crate::search::passage::Passage;
-use crate::search::threads::locked;
 use crate::types::cancel::Cancel;
+use crate::types::sync::locked;
 
 const FILES_PER_WORKER: usize = 64;
 /// Fewer outdated sketches than this are not worth looking for.
@@ -37,7 +38,7 @@ pub struct StoreState {
     versions: Vec<u32>,
     pub unsketched: BTreeSet<u32>,
     /// Those of them that a worker should read.
-    queue: BTreeMap<u32, TreeEntry>,
+    queue: BTreeMap<u32, FileToSketch>,
     /// How many sketched files have changed or gone since the last compaction.
     outdated: usize,
     /// How many worker threads are running.
@@ -48,7 +49,7 @@ pub struct StoreState {
 }
 
 pub enum IndexTask {
-    Sketch(FileVersion, TreeEntry),
+    Sketch(FileVersion, FileToSketch),
     Audit(Audit),
     /// One step of compaction is already done. The worker only lets go of the lock, in case a request waits for it.
     Compact,
@@ -108,7 +109,7 @@ impl StoreState {
     pub fn invalidate(&mut self, file: u32, entry: Option<&TreeEntry>) {
         self.remove(file);
         self.unsketched.insert(file);
-        self.queue.extend(entry.map(|entry| (file, entry.clone())));
+        self.queue.extend(entry.and_then(FileToSketch::of).map(|it| (file, it)));
     }
 
     pub fn remove(&mut self, file: u32) {
@@ -140,8 +141,8 @@ impl StoreState {
             }
             return Some(IndexTask::Compact);
         }
-        if let Some((file, entry)) = self.queue.pop_first().filter(|_| self.sketches.bytes < self.max_bytes) {
-            return Some(IndexTask::Sketch(FileVersion { file, number: self.versions[file as usize] }, entry));
+        if let Some((file, to_sketch)) = self.queue.pop_first().filter(|_| self.sketches.bytes < self.max_bytes) {
+            return Some(IndexTask::Sketch(FileVersion { file, number: self.versions[file as usize] }, to_sketch));
         }
         self.queue.clear();
         let audit = self.audit.take();

@@ -74,6 +74,10 @@ impl FolderSource for CatalogView<'_> {
         }
     }
 
+    fn is_selective(&self) -> bool {
+        self.selection.is_some()
+    }
+
     fn passages(&self, file: &TreeEntry) -> Option<Vec<Passage>> {
         let SelectedEntries { files, passages, .. } = self.selection.as_ref()?;
         let at = |link: u32| passages.get((link as usize).checked_sub(1)?);

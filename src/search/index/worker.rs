@@ -44,8 +44,8 @@ fn run(store: &SketchStore) {
     while !store.requested() {
         let Some(task) = store.lock().next_task() else { return };
         match task {
-            IndexTask::Sketch(version, entry) => {
-                if let Some(sketches) = sketch_file(&store.disk, &entry, &mut reader, &mut sketcher) {
+            IndexTask::Sketch(version, file) => {
+                if let Some(sketches) = sketch_file(&store.disk, &file, &mut reader, &mut sketcher) {
                     store.lock().insert(version, sketches);
                 }
             }
