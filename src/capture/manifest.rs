@@ -124,7 +124,7 @@ impl Manifest {
 
     /// Call once the folder's entries are up to date. It notes nothing if one of them must be looked at each time.
     pub fn note_agreement(&mut self, folder: InventoryFolder) {
-        let Some(known) = self.folders.get_mut(folder.path().as_str()) else { return };
+        let Some((known, version)) = self.folders.get_mut(folder.path().as_str()).zip(folder.version()) else { return };
         let is_settled = |entry: InventoryEntry| match known.entries.get(entry.path.as_str()) {
             Some(Known::Opaque) => entry.is_opaque,
             Some(Known::Folder(_)) => entry.kind == FileKind::Folder && !entry.is_opaque,
@@ -132,7 +132,7 @@ impl Manifest {
             None => false,
         };
         let agrees = folder.entries().len() == known.entries.len() && folder.entries().all(is_settled);
-        known.agrees_with = folder.version().filter(|_| agrees);
+        known.agrees_with = agrees.then_some(version);
     }
 
     /// Reads on, as far as `end` or the first line that is not whole.

@@ -1,9 +1,10 @@
 //! A cheaper way to read a file that was just listed, for ruling it out of a search.
 //!
-//! A small file takes three system calls where `Jail::file` takes four, because nothing asks what kind of file it is.
+//! A small file takes one system call less than through `Jail::file`, because nothing asks what kind of file it is.
 //! So what is read here must never be shown: it only decides whether to open the file properly.
 
 use std::io;
+use std::os::fd::OwnedFd;
 
 use cap_std::fs::File;
 
@@ -35,5 +36,11 @@ impl Glance {
     /// Ask before reading on and on, since a device may have no end.
     pub fn is_regular(&self) -> bool {
         Stat::of(&self.0).is_ok_and(|stat| stat.kind == FileKind::File)
+    }
+}
+
+impl From<Glance> for OwnedFd {
+    fn from(Glance(file): Glance) -> Self {
+        file.into()
     }
 }

@@ -52,7 +52,7 @@ pub use self::proxy::{Contact, Obstacle, Traffic, is_public};
 pub use self::proxy::{closing_response, parse_request, read_head};
 pub use self::snapshot::{Restored, TrustedFileSnapshot};
 pub use self::stand_in::StandInMount;
-pub use self::sys::{landlock_abi, release_free_memory, start_writeback};
+pub use self::sys::{close_together, landlock_abi, release_free_memory, start_writeback};
 pub use self::toolchain_hints::ToolchainHints;
 use crate::host::stdio;
 use crate::jail::Jail;

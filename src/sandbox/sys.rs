@@ -1,7 +1,7 @@
 //! The system calls that have no safe wrapper. All of the crate's `unsafe` is here.
 
 use std::io;
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsRawFd, OwnedFd};
 
 use rustix::process::Pid;
 
@@ -30,6 +30,20 @@ pub fn start_writeback(file: &impl AsRawFd) {
     let _ = unsafe { libc::sync_file_range(file.as_raw_fd(), 0, 0, libc::SYNC_FILE_RANGE_WRITE) };
     #[cfg(not(target_os = "linux"))]
     let _ = file;
+}
+
+/// Closes each run of neighbouring descriptors with one call.
+pub fn close_together(mut descriptors: Vec<OwnedFd>) {
+    descriptors.sort_unstable_by_key(AsRawFd::as_raw_fd);
+    #[cfg(target_os = "linux")]
+    while let Some(run) = descriptors.chunk_by(|one, next| one.as_raw_fd() + 1 == next.as_raw_fd()).next_back() {
+        let (first, last) = (run[0].as_raw_fd(), run[run.len() - 1].as_raw_fd());
+        // SAFETY: we own every descriptor in the range, and give them up below. A failed call closes none.
+        if unsafe { libc::syscall(libc::SYS_close_range, first, last, 0) } != 0 {
+            return;
+        }
+        descriptors.drain(descriptors.len() - run.len()..).for_each(std::mem::forget);
+    }
 }
 
 /// glibc keeps what one thread has freed for that thread, so work on another would add to the peak.

@@ -107,20 +107,26 @@ impl ChunkReader {
         Ok(bytes)
     }
 
-    /// The file's size, if `rules_out` holds for all of its raw bytes. It is given whole lines.
-    pub fn rule_out(&mut self, file: &Glance, mut rules_out: impl FnMut(&[u8]) -> bool) -> Option<u64> {
+    /// The file's size, if `sink` rules out all of its raw lines.
+    pub fn rule_out(
+        &mut self,
+        file: &Glance,
+        sink: &mut impl ChunkSink,
+        should_stop: &dyn Fn() -> bool,
+    ) -> Option<u64> {
         self.reset();
         let mut offset = 0;
         loop {
             let (count, ends_file) = file.read_at(&mut self.0, offset).ok()?;
             let lines = if ends_file { count } else { memrchr(b'\n', &self.0[..count])? + 1 };
-            if !rules_out(&self.0[..lines]) || (offset == 0 && !ends_file && !file.is_regular()) {
+            if !sink.rules_out(&self.0[..lines]) {
+                return None;
+            } else if ends_file {
+                return Some(offset + lines as u64);
+            } else if should_stop() || (offset == 0 && !file.is_regular()) {
                 return None;
             }
             offset += lines as u64;
-            if ends_file {
-                return Some(offset);
-            }
         }
     }
 

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 use std::io::{self, Read};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use cap_std::fs::File;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use super::name_filter::NameFilter;
 use crate::jail::Stat;
 use crate::text;
 use crate::types::limits::MIB;
@@ -17,7 +18,8 @@ const CACHE_BYTES: usize = MIB;
 
 pub struct IgnoreFile {
     text: String,
-    pub matcher: Gitignore,
+    names: NameFilter,
+    matcher: OnceLock<Gitignore>,
 }
 
 /// Compiled rules by their text. The files are read every time, so this cannot go stale.
@@ -44,15 +46,30 @@ impl IgnoreCache {
 
 impl IgnoreFile {
     fn new(text: String) -> Self {
-        let mut builder = GitignoreBuilder::new(".");
-        for line in text.lines() {
-            // Git passes over a malformed line too.
-            // It takes braces literally, where the library would see alternatives.
-            let line = if line.contains('\\') { line.to_owned() } else { line.replace('{', "\\{").replace('}', "\\}") };
-            builder.add_line(None, &line).ok();
-        }
-        Self { matcher: builder.build().unwrap_or_else(|_| Gitignore::empty()), text }
+        Self { names: NameFilter::new(text.lines()), matcher: OnceLock::new(), text }
     }
+
+    /// Whether its rules ignore `path`, which starts from its folder. `None` if none of them speaks of it.
+    pub fn ignores(&self, path: &str, is_folder: bool) -> Option<bool> {
+        let name = path.rsplit('/').next().unwrap_or_default();
+        self.names.may_match(name).then(|| self.ruling(path, is_folder))?
+    }
+
+    fn ruling(&self, path: &str, is_folder: bool) -> Option<bool> {
+        let rule = self.matcher.get_or_init(|| compiled(&self.text)).matched(path, is_folder);
+        (!rule.is_none()).then(|| rule.is_ignore())
+    }
+}
+
+fn compiled(text: &str) -> Gitignore {
+    let mut builder = GitignoreBuilder::new(".");
+    for line in text.lines() {
+        // Git passes over a malformed line too.
+        // It takes braces literally, where the library would see alternatives.
+        let line = if line.contains('\\') { line.to_owned() } else { line.replace('{', "\\{").replace('}', "\\}") };
+        builder.add_line(None, &line).ok();
+    }
+    builder.build().unwrap_or_else(|_| Gitignore::empty())
 }
 
 impl PartialEq for IgnoreFile {
@@ -76,4 +93,34 @@ pub fn read(opened: io::Result<(File, Stat)>) -> String {
         text.push('\n');
     }
     text
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(Config { cases: 1500, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn the_name_filter_changes_no_ruling(
+            rule in r"[!#]?(a|b|\.|/|\*|\*\*|\?|\[ab\]|\[!a\]|\[.-b\]|\\|\\#|\{a,b\}| ){1,5}",
+            paths in prop::collection::vec("([ab]{1,2}/){0,2}(a|b|\\.a|#| |\\{a,b\\}){1,3}", 60),
+        ) {
+            let file = IgnoreFile::new(rule);
+            for (path, is_folder) in paths.iter().flat_map(|path| [(path, false), (path, true)]) {
+                prop_assert_eq!(file.ignores(path, is_folder), file.ruling(path, is_folder), "{}", path);
+            }
+        }
+    }
+
+    #[test]
+    fn usual_rules_are_not_tried_on_source_files() {
+        let file = IgnoreFile::new("# built\n\n.*\n*.o\n*.tab.[ch]\n/build/\n!keep.o\n\\#*#\n".to_owned());
+        assert_eq!((file.ignores("src/main.c", false), file.matcher.get().is_some()), (None, false));
+        assert_eq!([file.ignores("src/a.o", false), file.ignores("keep.o", false)], [Some(true), Some(false)]);
+    }
 }

@@ -3,8 +3,6 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use ignore::Match;
-
 use super::ignore_file::IgnoreFile;
 use crate::repository::TrackedFiles;
 use crate::types::path::RelPath;
@@ -105,8 +103,5 @@ impl Ignores {
 
 /// Whether the nearest file that speaks of `path` ignores it.
 fn ruling(files: &[(Anchor, Arc<IgnoreFile>)], path: &RelPath, is_folder: bool) -> Option<bool> {
-    files.iter().rev().find_map(|(anchor, file)| match file.matcher.matched(&*anchor.way_to(path), is_folder) {
-        Match::None => None,
-        rule => Some(rule.is_ignore()),
-    })
+    files.iter().rev().find_map(|(anchor, file)| file.ignores(&anchor.way_to(path), is_folder))
 }

@@ -12,12 +12,14 @@ pub struct Inventory {
     nodes: Vec<Arc<FolderNode>>,
     /// Folders that are not ignored, but whose entries are left out all the same.
     opaque: HashSet<RelPath>,
+    /// Whether the next inventory will have the same node for a folder that has not changed.
+    shares_nodes: bool,
 }
 
 #[derive(Clone, Copy)]
 pub struct InventoryFolder<'a> {
     node: &'a Arc<FolderNode>,
-    opaque: &'a HashSet<RelPath>,
+    inventory: &'a Inventory,
 }
 
 /// Equal in two inventories only if the folder was watched all along, and nothing happened to any of its entries.
@@ -34,7 +36,7 @@ pub struct InventoryEntry<'a> {
 }
 
 impl Inventory {
-    pub(super) fn new(mut nodes: Vec<Arc<FolderNode>>) -> Self {
+    pub(super) fn new(mut nodes: Vec<Arc<FolderNode>>, shares_nodes: bool) -> Self {
         let is_cargo_output = |node: &FolderNode| node.path.name() == "target" && node.entry("CACHEDIR.TAG").is_some();
         let opaque = nodes.iter().filter(|node| node.could_not_be_listed() || is_cargo_output(node));
         let opaque: HashSet<RelPath> = opaque.map(|node| node.path.clone()).collect();
@@ -43,12 +45,12 @@ impl Inventory {
                 |path: &RelPath| opaque.contains(path) || path.folders_above().any(|it| opaque.contains(&it));
             nodes.retain(|node| !is_inside(&node.path));
         }
-        Self { nodes, opaque }
+        Self { nodes, opaque, shares_nodes }
     }
 
     /// In no set order.
     pub fn folders(&self) -> impl Iterator<Item = InventoryFolder<'_>> {
-        self.nodes.iter().map(|node| InventoryFolder { node, opaque: &self.opaque })
+        self.nodes.iter().map(|node| InventoryFolder { node, inventory: self })
     }
 
     /// In no set order, and without the root.
@@ -66,15 +68,16 @@ impl<'a> InventoryFolder<'a> {
         self.node.entries.iter().map(|entry| InventoryEntry {
             path: &entry.path,
             kind: entry.kind,
-            is_opaque: entry.ignored || (entry.is_folder() && self.opaque.contains(&*entry.path)),
+            is_opaque: entry.ignored || (entry.is_folder() && self.inventory.opaque.contains(&*entry.path)),
             stamp: entry.stamp,
         })
     }
 
-    /// `None` if its entries depend on what lies further down.
+    /// `None` without the index, or if its entries depend on what lies further down.
     pub fn version(self) -> Option<FolderVersion> {
-        let holds_opaque = || self.node.entries.iter().any(|it| it.is_folder() && self.opaque.contains(&*it.path));
-        (self.opaque.is_empty() || !holds_opaque()).then(|| FolderVersion(Arc::downgrade(self.node)))
+        let Inventory { opaque, shares_nodes, .. } = self.inventory;
+        let holds_opaque = || self.node.entries.iter().any(|it| it.is_folder() && opaque.contains(&*it.path));
+        (*shares_nodes && (opaque.is_empty() || !holds_opaque())).then(|| FolderVersion(Arc::downgrade(self.node)))
     }
 }
 

@@ -18,6 +18,7 @@ mod inventory;
 mod large_folders;
 mod lines;
 mod list;
+mod name_filter;
 mod node;
 mod page;
 mod passage;
@@ -44,7 +45,6 @@ use self::glob::Glob;
 pub use self::hits::search_file;
 use self::index::{Catalog, GramQuery, Index, IndexSettings};
 pub use self::inventory::{FolderVersion, Inventory, InventoryEntry, InventoryFolder};
-use self::node::FolderNode;
 pub use self::page::ResultPage;
 use self::pattern::Pattern;
 pub use self::query::{ListQuery, SearchQuery};
@@ -119,7 +119,10 @@ impl Tree {
 
     /// The tree as it is now.
     pub fn inventory(&self) -> Inventory {
-        let inventory = Inventory::new(self.stamped_nodes());
+        let inventory = match self.index.current_if_watched(&RelPath::root(), &Never) {
+            Ok(Some(catalog)) => Inventory::new(catalog.nodes(), true),
+            _ => Inventory::new(self.disk.stamped_nodes(), false),
+        };
         self.index.start_background_work();
         inventory
     }
@@ -186,13 +189,6 @@ impl Tree {
         match catalog {
             Some(catalog) => Box::new(catalog.view(gram_query)),
             None => Box::new(&*self.disk),
-        }
-    }
-
-    fn stamped_nodes(&self) -> Vec<Arc<FolderNode>> {
-        match self.index.current_if_watched(&RelPath::root(), &Never) {
-            Ok(Some(catalog)) => catalog.nodes(),
-            _ => self.disk.stamped_nodes(),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::io;
+use std::os::fd::OwnedFd;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::thread;
@@ -20,12 +21,15 @@ use super::stamp::Stamp;
 use super::threads::THREADS;
 use super::walk::{FolderSource, Scope, Walk};
 use crate::jail::{Jail, is_absent};
+use crate::sandbox::close_together;
 use crate::types::cancel::{Cancel, cancelled};
 use crate::types::failure::Result;
 use crate::types::path::RelPath;
 use crate::types::sync::locked;
 
 const MAX_BATCH: usize = 128;
+/// Few enough to leave room under a low limit on open files.
+const CLOSED_TOGETHER: usize = 32;
 /// Less work than this is done sooner than a thread can start.
 const SINGLE_THREAD_BYTES: u64 = 512 * 1024;
 /// Opening a file costs about as much as searching this many bytes.
@@ -56,6 +60,8 @@ struct ParallelScan<'a> {
     work: AtomicU64,
     /// What all of `found` would take of a page.
     usage: Mutex<PageUsage>,
+    /// Shared, since the threads' descriptors have neighbouring numbers only when taken together.
+    unclosed: Mutex<Vec<OwnedFd>>,
 }
 
 pub fn run(
@@ -68,8 +74,8 @@ pub fn run(
 ) -> Result<ScanResult> {
     let walk = Mutex::new((Walk::new(source, scope, from.map(|place| &place.path), cancel), 0));
     let (jail, end) = (&*scope.disk.jail, AtomicUsize::new(usize::MAX));
-    let (found, work, usage) = Default::default();
-    let scan = ParallelScan { jail, source, query, from, cancel, walk, found, end, work, usage };
+    let (found, work, usage, unclosed) = Default::default();
+    let scan = ParallelScan { jail, source, query, from, cancel, walk, found, end, work, usage, unclosed };
     thread::scope(|threads| {
         let mut helpers = None;
         scan.work(pattern, &mut |bytes| {
@@ -102,10 +108,9 @@ impl ParallelScan<'_> {
             let from = self.from.filter(|place| place.path == **path).map_or(0, |place| place.line);
             let should_stop = || self.should_stop(position);
             let mut collector = LineCollector::new(pattern, self.query, from, &should_stop);
-            let ruled_out = glances.then(|| self.jail.glance(path)).flatten();
-            let ruled_out =
-                ruled_out.and_then(|file| reader.rule_out(&file, |raw| collector.rules_out(raw) && !should_stop()));
-            if let Some(size) = ruled_out {
+            if let Some(size) =
+                glances.then(|| self.rule_out(path, &mut reader, &mut collector, &should_stop)).flatten()
+            {
                 bytes += OPEN_BYTES + size;
                 on_work(bytes);
                 continue;
@@ -132,6 +137,26 @@ impl ParallelScan<'_> {
             }
         }
         self.work.fetch_add(bytes, Relaxed);
+    }
+
+    /// The file's size, if a glance shows that it has no hit.
+    fn rule_out(
+        &self,
+        path: &RelPath,
+        reader: &mut ChunkReader,
+        collector: &mut LineCollector,
+        should_stop: &dyn Fn() -> bool,
+    ) -> Option<u64> {
+        let file = self.jail.glance(path)?;
+        let size = reader.rule_out(&file, collector, should_stop);
+        let mut unclosed = locked(&self.unclosed);
+        unclosed.push(file.into());
+        if unclosed.len() == CLOSED_TOGETHER {
+            let batch = std::mem::replace(&mut *unclosed, Vec::with_capacity(CLOSED_TOGETHER));
+            drop(unclosed);
+            close_together(batch);
+        }
+        size
     }
 
     /// The next file in this thread's `batch`, with its position in the walk.

@@ -14,6 +14,7 @@ use crate::history::record::{Entry, Purpose};
 use crate::history::seen::SeenPart;
 use crate::history::{Committer, recover};
 use crate::host::lock::WorkspaceLock;
+use crate::host::notebook::NotebookFolder;
 use crate::host::state::{SessionFolder, StateFolder};
 use crate::jail::Jail;
 use crate::policy::{FileRules, Permit};
@@ -39,6 +40,7 @@ pub struct Executor {
     pub committer: Committer,
     pub state: StateFolder,
     pub folder: SessionFolder,
+    pub notebook: NotebookFolder,
     pub known: KnownRuns,
 }
 

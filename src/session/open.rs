@@ -126,6 +126,7 @@ impl Session {
             rules: policy.files.clone(),
             session: name.clone(),
             tracker: Tracker::default(),
+            notebook: state.notebook(jail.location()),
             known: Default::default(),
             jail,
             state,

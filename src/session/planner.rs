@@ -1,5 +1,6 @@
 //! Gathers what an action may look at, for a request in its turn and for one that overtakes a command.
 
+use std::borrow::Cow;
 use std::cell::Cell;
 
 use super::admit::Admitted;
@@ -41,6 +42,7 @@ pub struct ExecutorView<'a> {
     pub store: &'a Store,
     pub state: &'a StateFolder,
     pub folder: &'a SessionFolder,
+    pub notebook: &'a NotebookFolder,
 }
 
 /// An `ExecutorView` that borrows only the fields that it needs.
@@ -55,6 +57,7 @@ macro_rules! executor_view {
             store: &$executor.committer.store,
             state: &$executor.state,
             folder: &$executor.folder,
+            notebook: &$executor.notebook,
         }
     };
 }
@@ -68,7 +71,7 @@ impl Planner<'_> {
         ledger: &Ledger,
         cancel: &dyn Cancel,
     ) -> Result<Decision> {
-        let &ExecutorView { session, jail, tree, commands, claims, store, state, folder } = executor;
+        let &ExecutorView { session, jail, tree, commands, claims, store, state, folder, .. } = executor;
         let &Self { policy, diff_pages, parser, replayed } = self;
         let context = Context {
             view: View::new(jail, &policy.files, tree, folder),
@@ -93,8 +96,8 @@ impl Planner<'_> {
         decide(call, &context)
     }
 
-    pub fn notebook(&self, ExecutorView { jail, state, folder, .. }: &ExecutorView) -> NotebookFolder {
-        if self.replayed.is_some() { folder.scratch_notebook() } else { state.notebook(jail.location()) }
+    pub fn notebook<'a>(&self, &ExecutorView { notebook, folder, .. }: &ExecutorView<'a>) -> Cow<'a, NotebookFolder> {
+        if self.replayed.is_some() { Cow::Owned(folder.scratch_notebook()) } else { Cow::Borrowed(notebook) }
     }
 }
 
