@@ -49,10 +49,7 @@ impl GramQuery {
     pub fn hashed(&self, frequencies: &GramFrequencies) -> GramQuery<u32> {
         let each = |clauses: &[Self]| clauses.iter().map(|clause| clause.hashed(frequencies)).collect();
         match self {
-            Self::Terms(grams) => {
-                let bits = grams.iter().map(|&gram| frequencies.bits(gram));
-                GramQuery::Terms(bits.flat_map(|bits| (0..bits.count()).map(move |n| bits.hash(n))).collect())
-            }
+            Self::Terms(grams) => GramQuery::Terms(grams.iter().flat_map(|&gram| frequencies.hashes(gram)).collect()),
             Self::All(clauses) => GramQuery::All(each(clauses)),
             Self::Any(clauses) => GramQuery::Any(each(clauses)),
         }

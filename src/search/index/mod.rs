@@ -14,6 +14,7 @@ mod catalog;
 mod file_sketches;
 mod folder_changes;
 mod frequencies;
+mod gram_lister;
 mod gram_query;
 mod grams;
 mod records;

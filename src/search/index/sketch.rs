@@ -2,11 +2,14 @@
 
 use std::hint::select_unpredictable;
 
-use super::frequencies::{GramBits, GramFrequencies};
-use super::grams::{GramLister, SetBits};
+use super::frequencies::{GramFrequencies, hashes, sets_one_bit};
+use super::gram_lister::{GramLister, mask_of, set_bits};
+use super::grams::Gram;
 
 /// A sketch has this many bits for each that is set in it, which leaves about half of them clear.
 const ROOM: f64 = 1.6;
+/// About how many different bits a gram of five bytes and the four that start it set between them.
+const BITS_PER_LONGEST: f64 = 1.27;
 const MIN_WORDS: usize = 4;
 const MAX_WORDS: usize = 8192;
 
@@ -16,38 +19,34 @@ pub struct Sketch(pub Box<[u64]>);
 pub struct Sketcher<'a> {
     frequencies: &'a GramFrequencies,
     lister: GramLister,
-    gram_bits: Vec<GramBits>,
+    /// How many bits each short gram sets.
+    counts: Vec<u8>,
     /// A byte for each bit, since a plain store is far quicker than setting a bit.
     bit_flags: Vec<u8>,
 }
 
 impl<'a> Sketcher<'a> {
     pub fn new(frequencies: &'a GramFrequencies) -> Self {
-        Self { frequencies, lister: GramLister::new(), gram_bits: Vec::new(), bit_flags: Vec::new() }
+        Self { frequencies, lister: GramLister::new(), counts: Vec::new(), bit_flags: Vec::new() }
     }
 
     pub fn sketch(&mut self, text: &str) -> Sketch {
-        let Self { frequencies, lister, gram_bits, .. } = self;
-        gram_bits.clear();
-        let is_listed = lister.list(text, |grams| frequencies.add_bits(grams, gram_bits));
-        if !is_listed {
-            return Sketch([u64::MAX; MIN_WORDS].into());
-        }
-        let bits = 64 * words_for(gram_bits.iter().map(|it| it.count()).sum());
+        let Some(grams) = self.lister.list(text) else { return Sketch([u64::MAX; MIN_WORDS].into()) };
+        self.counts.clear();
+        self.counts.extend(grams.short.iter().map(|&gram| self.frequencies.bits_of_short(gram) as u8));
+        let of_short: usize = self.counts.iter().map(|&count| usize::from(count)).sum();
+        let bits = 64 * words_for(of_short as f64 + grams.longest.len() as f64 * BITS_PER_LONGEST);
         self.bit_flags.clear();
-        // The extra flag takes the stores of the grams that set no bit.
+        // The extra flag takes the stores of the grams that set no bit, which is quicker than a branch.
         self.bit_flags.resize(bits + 1, 0);
         let flags = &mut self.bit_flags[..];
-        // Most grams set one bit or none. A mask picks the others out, since a branch would often be mispredicted.
-        gram_bits.resize(gram_bits.len().next_multiple_of(64), GramBits::default());
-        for batch in gram_bits.as_chunks::<64>().0 {
-            for &four in batch.as_chunks::<4>().0 {
-                let first = four.map(|it| select_unpredictable(it.count() > 0, bit_of(it.hash(0), bits), bits));
-                first.into_iter().for_each(|bit| flags[bit] = 1);
-            }
-            let several = batch.iter().rfold(0, |mask, it| mask << 1 | u64::from(it.count() > 1));
-            for it in SetBits(several).map(|n| batch[n]) {
-                (1..it.count()).for_each(|n| flags[bit_of(it.hash(n), bits)] = 1);
+        let only_bit = |gram: Gram| select_unpredictable(sets_one_bit(gram), bit_of(hashes(gram)[0], bits), bits);
+        for &gram in &grams.longest {
+            (flags[only_bit(gram)], flags[only_bit(gram.start(4))]) = (1, 1);
+        }
+        for (grams, counts) in grams.short.chunks(64).zip(self.counts.chunks(64)) {
+            for n in set_bits(mask_of(counts.len(), |n| counts[n] > 0)) {
+                hashes(grams[n]).into_iter().take(counts[n].into()).for_each(|hash| flags[bit_of(hash, bits)] = 1);
             }
         }
         Sketch(flags.as_chunks().0.iter().map(packed).collect())
@@ -67,8 +66,8 @@ pub fn bit_of(hash: u32, bits: usize) -> usize {
 }
 
 /// Sketches of one size are stored together, so there are only four sizes to each doubling.
-fn words_for(set_bits: usize) -> usize {
-    let words = ((set_bits as f64 * ROOM) as usize / 64).clamp(MIN_WORDS, MAX_WORDS);
+fn words_for(set: f64) -> usize {
+    let words = ((set * ROOM) as usize / 64).clamp(MIN_WORDS, MAX_WORDS);
     let step = 1 << (words.ilog2() - 2);
     (words + step / 2) / step * step
 }
