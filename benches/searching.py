@@ -1,5 +1,6 @@
 """`search` and `list` on the Linux source, against ripgrep."""
 
+import os
 import subprocess
 import time
 from collections import defaultdict
@@ -71,6 +72,7 @@ def measure(binary: Path, rounds: int, targets: list[Target], sections: list[str
     rows = [
         (f"`list` with the glob `{GLOB}`", *(span(t) for t in (ours.of("list"), ours.of("plain list")))),
         ("`test` of `true`, unconfined, with `changed`", *(span(t) for t in (ours.of("test"), ours.of("plain test")))),
+        ("The same, as the first command on the tree", "", span(ours.of("first test"))),
     ]
     sections.append(table("Other uses of the index", ("Work", "With it", "Without"), rows))
 
@@ -79,7 +81,9 @@ def _session(binary: Path, ours: Times, theirs: Times, hits: dict[Query, str]) -
     """Each query is new to the session, and ripgrep's run before it leaves the processor's caches cold."""
     with shell(binary, peers.linux(), *OPTIONS) as server:
         ours["plain list"].append(server.act("list", glob=GLOB)[0])
+        ours["first test"].append(server.act("test")[0])
         ours["plain test"].append(server.act("test")[0])
+        os.sync()  # The first command's copy of the tree must not slow the index.
         server.act("search", **FIRST.arguments())
         ours["ready"].append(server.wait_for_index())
         for query in WITH_A_LITERAL + WITHOUT_A_LITERAL:
@@ -93,5 +97,7 @@ def _session(binary: Path, ours: Times, theirs: Times, hits: dict[Query, str]) -
             extra = len(found - expected_places)
             hits[query] = f"{len(found)} (ripgrep: {len(expected_places)})" if extra else str(len(found))
         ours["list"].append(server.act("list", glob=GLOB)[0])
+        server.act("test")  # It compares every folder with the index's copy, once.
+        server.wait_for_index()
         ours["test"].append(server.act("test")[0])
         ours["peak"].append(server.peak_memory())

@@ -53,10 +53,12 @@ impl Baseline {
         let edited_in: HashSet<RelPath> = edited.iter().filter_map(|path| path.parent()).collect();
         let (unchanged, to_check): (Vec<_>, Vec<_>) =
             inventory.folders().partition(|&it| self.manifest.agrees_with(it) && !edited_in.contains(it.path()));
-        let mut entries = with_edited(&to_check, edited, place);
-        entries.push(InventoryEntry { path: &root, kind: FileKind::Folder, is_opaque: false, stamp: None });
+        let mut added = ignored_among(edited, &to_check, place);
+        added.push(InventoryEntry { path: &root, kind: FileKind::Folder, is_opaque: false, stamp: None });
+        let listed = to_check.iter().flat_map(|folder| folder.entries());
+        let entries = listed.filter(|it| !(is_ignored_file(it) && edited.contains(it.path))).chain(added);
 
-        self.forget_all_but(&entries, &unchanged);
+        self.forget_all_but(entries.clone(), &unchanged);
         let to_copy = self.update_all_but_contents(place.jail, entries);
         self.copy_all(place, to_copy, cancel)?;
         self.manifest.save();
@@ -64,10 +66,14 @@ impl Baseline {
         Ok(())
     }
 
-    fn forget_all_but(&mut self, entries: &[InventoryEntry], unchanged: &[InventoryFolder]) {
-        let known = entries.iter().filter(|entry| self.manifest.get(entry.path).is_some()).count();
+    fn forget_all_but<'a>(
+        &mut self,
+        entries: impl Iterator<Item = InventoryEntry<'a>> + Clone,
+        unchanged: &[InventoryFolder],
+    ) {
+        let known = entries.clone().filter(|entry| self.manifest.get(entry.path).is_some()).count();
         if known + unchanged.iter().map(|folder| folder.entries().len()).sum::<usize>() < self.manifest.paths() {
-            let present: HashSet<&str> = entries.iter().map(|entry| entry.path.as_str()).collect();
+            let present: HashSet<&str> = entries.map(|entry| entry.path.as_str()).collect();
             let skipped = unchanged.iter().map(|folder| folder.path().as_str()).collect();
             let gone = self.manifest.entries(&skipped).map(|(path, _)| path).filter(|path| !present.contains(path));
             Vec::from_iter(gone.map(str::to_owned)).iter().for_each(|path| self.manifest.update(path, None));
@@ -75,7 +81,11 @@ impl Baseline {
     }
 
     /// Gives the files and symlinks that may have changed.
-    fn update_all_but_contents<'a>(&mut self, jail: &Jail, entries: Vec<InventoryEntry<'a>>) -> Vec<ToCopy<'a>> {
+    fn update_all_but_contents<'a>(
+        &mut self,
+        jail: &Jail,
+        entries: impl Iterator<Item = InventoryEntry<'a>>,
+    ) -> Vec<ToCopy<'a>> {
         let mut to_copy = Vec::new();
         for entry in entries {
             let known = self.manifest.get(entry.path);
@@ -141,27 +151,26 @@ impl Baseline {
     }
 }
 
-/// The entries of `folders`, with each of `edited` looked into even if it is ignored.
-fn with_edited<'a>(
-    folders: &[InventoryFolder<'a>],
+/// Those of `edited` that the inventory does not look into, since they are ignored.
+fn ignored_among<'a>(
     edited: &HashSet<&'a RelPath>,
+    folders: &[InventoryFolder],
     place: &Workplace,
 ) -> Vec<InventoryEntry<'a>> {
     let mut unseen = edited.clone();
-    let mut entries = Vec::from_iter(folders.iter().flat_map(|folder| folder.entries()));
-    if !edited.is_empty() {
-        entries.retain(|entry| {
-            let is_ignored_file = entry.is_opaque && entry.kind != FileKind::Folder;
-            if !is_ignored_file {
-                unseen.remove(entry.path);
-            }
-            !(is_ignored_file && edited.contains(entry.path))
-        });
+    for entry in
+        folders.iter().flat_map(|folder| folder.entries()).filter(|it| !edited.is_empty() && !is_ignored_file(it))
+    {
+        unseen.remove(entry.path);
     }
-    for path in unseen.into_iter().filter(|path| place.rules.hiding_rule(path, false).is_none()) {
-        if let Some(stat) = place.jail.stat(path).ok().flatten().filter(|stat| stat.kind != FileKind::Folder) {
-            entries.push(InventoryEntry { path, kind: stat.kind, is_opaque: false, stamp: Some(Stamp::new(&stat)) });
-        }
-    }
-    entries
+    let visible = unseen.into_iter().filter(|path| place.rules.hiding_rule(path, false).is_none());
+    let entry = |path| {
+        let stat = place.jail.stat(path).ok().flatten().filter(|stat| stat.kind != FileKind::Folder)?;
+        Some(InventoryEntry { path, kind: stat.kind, is_opaque: false, stamp: Some(Stamp::new(&stat)) })
+    };
+    visible.filter_map(entry).collect()
+}
+
+fn is_ignored_file(entry: &InventoryEntry) -> bool {
+    entry.is_opaque && entry.kind != FileKind::Folder
 }

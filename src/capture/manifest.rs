@@ -67,15 +67,15 @@ pub struct Manifest {
 
 #[derive(Default)]
 struct KnownFolder {
-    /// By path.
-    entries: BTreeMap<Box<str>, Known>,
+    /// By path. A map's spare room would otherwise take a third of the memory.
+    entries: BTreeMap<Box<str>, Box<Known>>,
     /// For as long as the folder has this version, its entries need not be looked at.
     agrees_with: Option<FolderVersion>,
 }
 
 impl KnownFolder {
     fn entries(&self) -> impl Iterator<Item = (&str, &Known)> {
-        self.entries.iter().map(|(path, known)| (&**path, known))
+        self.entries.iter().map(|(path, known)| (&**path, &**known))
     }
 }
 
@@ -103,7 +103,7 @@ impl Manifest {
     }
 
     pub fn get(&self, path: &RelPath) -> Option<&Known> {
-        self.folders.get(folder_of(path.as_str()))?.entries.get(path.as_str())
+        self.folders.get(folder_of(path.as_str()))?.entries.get(path.as_str()).map(Box::as_ref)
     }
 
     /// Every path that is not directly in one of the `skipped` folders.
@@ -125,7 +125,7 @@ impl Manifest {
     /// Call once the folder's entries are up to date. It notes nothing if one of them must be looked at each time.
     pub fn note_agreement(&mut self, folder: InventoryFolder) {
         let Some((known, version)) = self.folders.get_mut(folder.path().as_str()).zip(folder.version()) else { return };
-        let is_settled = |entry: InventoryEntry| match known.entries.get(entry.path.as_str()) {
+        let is_settled = |entry: InventoryEntry| match known.entries.get(entry.path.as_str()).map(Box::as_ref) {
             Some(Known::Opaque) => entry.is_opaque,
             Some(Known::Folder(_)) => entry.kind == FileKind::Folder && !entry.is_opaque,
             Some(content) => content.is_unchanged(entry.stamp),
@@ -180,11 +180,11 @@ impl Manifest {
         let folder = self.folders.entry(folder_of(&path).into()).or_default();
         folder.agrees_with = None;
         let old = match known {
-            Some(known) => folder.entries.insert(path, known),
+            Some(known) => folder.entries.insert(path, Box::new(known)),
             None => folder.entries.remove(&path),
         };
         self.paths -= usize::from(old.is_some());
-        self.stored_bytes -= old.as_ref().map_or(0, Known::stored_bytes);
+        self.stored_bytes -= old.as_deref().map_or(0, Known::stored_bytes);
     }
 }
 

@@ -64,7 +64,7 @@ impl<'a> InventoryFolder<'a> {
         &self.node.path
     }
 
-    pub fn entries(self) -> impl ExactSizeIterator<Item = InventoryEntry<'a>> {
+    pub fn entries(self) -> impl ExactSizeIterator<Item = InventoryEntry<'a>> + Clone {
         self.node.entries.iter().map(|entry| InventoryEntry {
             path: &entry.path,
             kind: entry.kind,

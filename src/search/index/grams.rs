@@ -38,12 +38,12 @@ impl Gram {
         self.0 & u64::from_le_bytes([LINE_END; 8]) != 0
     }
 
+    /// Only the upper bits of each half are well mixed.
     pub fn hash(self) -> u64 {
-        let product = u128::from(self.0 ^ MULTIPLIERS[0]) * u128::from(MULTIPLIERS[1]);
-        product as u64 ^ (product >> 64) as u64
+        self.0.wrapping_mul(MULTIPLIERS[1])
     }
 
-    /// A place in a table of `1 << bits`. It is quicker than `hash`, and less even.
+    /// A place in a table of `1 << bits`. It is independent of `hash`.
     pub fn place(self, bits: u32) -> usize {
         (self.0.wrapping_mul(MULTIPLIERS[0]) >> (64 - bits)) as usize
     }
