@@ -1,8 +1,11 @@
 """Start-up, memory, a small read and a small edit over MCP, against the MCP filesystem server."""
 
 import json
+import os
 import tempfile
+import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -39,7 +42,8 @@ def measure(binary: Path, targets: list[Target]) -> None:
 
     targets.append(Target.faster(f"Read 4 KiB over MCP (a bare pipe: {span(pipe)})", read, name, their_read, 7))
     edit, their_edit = _edits(binary, package)
-    targets.append(Target.within("Edit one line of a 200-line Python file", edit, "the same", their_edit, 1.0))
+    work = f"Edit one line of a 200-line Python file (its writes and syncs alone: {span(_bare_commit())})"
+    targets.append(Target.within(work, edit, "the same", their_edit, 1.0))
     targets.append(Target.faster("Start to first reply", start, "the same", their_start, 50))
     ratio, peer = their_memory / memory, f"the same: {size(their_memory)}"
     targets.append(Target("Peak memory on a small tree", size(memory), peer, factor(ratio), factor(8), ratio >= 8))
@@ -70,6 +74,34 @@ def _edits(binary: Path, package: Path) -> tuple[float, float]:
                 )
             )
     return median(ours), median(theirs)
+
+
+def _bare_commit() -> float:
+    """What an edit asks of the disk, with no other work: see "After a crash" in docs/history.md."""
+    times = []
+    with tempfile.TemporaryDirectory(dir=peers.WORK) as name:
+        folder = os.open(name, os.O_RDONLY)
+        opened = partial(os.open, flags=os.O_WRONLY | os.O_CREAT, dir_fd=folder)
+        intent, contents, journal = map(opened, ("intent", "contents", "journal"))
+        replaced = []
+        for _ in range(EDITS):
+            start = time.perf_counter()
+            os.pwrite(intent, b" " * 4096, 0)
+            os.fdatasync(intent)
+            replaced.append(staged := opened("staged"))  # To close it would free the file that the next edit replaces.
+            for file in (contents, staged):
+                os.write(file, b" " * 6300)
+                os.fdatasync(file)
+            os.pwrite(intent, b"swapping", 4088)
+            os.fdatasync(intent)
+            os.rename("staged", "file", src_dir_fd=folder, dst_dir_fd=folder)
+            os.fsync(folder)
+            os.write(journal, b" " * 1100)
+            os.fdatasync(journal)
+            times.append(time.perf_counter() - start)
+        for file in (folder, intent, contents, journal, *replaced):
+            os.close(file)
+    return median(times)
 
 
 def _edit_session(server: Server, folder: str, tool: str, spell: Callable[[str, str], dict[str, Any]]) -> float:

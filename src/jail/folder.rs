@@ -2,7 +2,8 @@
 
 use std::ffi::CStr;
 use std::io;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use cap_fs_ext::DirExt;
 use cap_std::fs::{Dir, File};
@@ -50,11 +51,13 @@ pub struct Listing {
 
 pub struct Folder {
     pub(super) dir: Dir,
+    /// The handle can list the folder, and has not been used for that yet.
+    is_unread: AtomicBool,
 }
 
 impl Folder {
     pub(super) fn new(dir: Dir) -> Self {
-        Self { dir }
+        Self { dir, is_unread: false.into() }
     }
 
     pub fn folder(&self, name: &str) -> io::Result<Folder> {
@@ -76,7 +79,9 @@ impl Folder {
 
     pub fn list(&self) -> io::Result<Listing> {
         let mut listing = Listing::default();
-        each_entry(rustix::fs::openat(&self.dir, ".", LIST, Mode::empty())?, |name, kind| {
+        let reopen = || rustix::fs::openat(&self.dir, ".", LIST, Mode::empty());
+        let reopened = (!self.is_unread.swap(false, Relaxed)).then(reopen).transpose()?;
+        each_entry(reopened.as_ref().map_or(self.dir.as_fd(), AsFd::as_fd), |name, kind| {
             match (name.to_str(), kind) {
                 (Ok("." | ".."), _) => {}
                 // An entry that cannot be looked at has most likely just been removed.
@@ -93,7 +98,7 @@ impl Folder {
 
     pub(super) fn folder_at(&self, path: &RelPath) -> io::Result<Folder> {
         match self.open_in_one_call(path, LIST) {
-            Some(opened) => Ok(Self::new(opened?.into())),
+            Some(opened) => Ok(Self { dir: opened?.into(), is_unread: true.into() }),
             None => self.walk_to_folder(path),
         }
     }
@@ -160,7 +165,7 @@ pub fn is_absent(error: &io::Error) -> bool {
 
 /// With a buffer this large, most folders take two system calls.
 #[cfg(target_os = "linux")]
-fn each_entry(folder: OwnedFd, mut take: impl FnMut(&CStr, FileType)) -> io::Result<()> {
+fn each_entry(folder: BorrowedFd, mut take: impl FnMut(&CStr, FileType)) -> io::Result<()> {
     let mut buffer = [std::mem::MaybeUninit::uninit(); 32 * 1024];
     let mut entries = rustix::fs::RawDir::new(folder, &mut buffer);
     while let Some(entry) = entries.next().transpose()? {
@@ -170,8 +175,8 @@ fn each_entry(folder: OwnedFd, mut take: impl FnMut(&CStr, FileType)) -> io::Res
 }
 
 #[cfg(not(target_os = "linux"))]
-fn each_entry(folder: OwnedFd, mut take: impl FnMut(&CStr, FileType)) -> io::Result<()> {
-    rustix::fs::Dir::new(folder)?
+fn each_entry(folder: BorrowedFd, mut take: impl FnMut(&CStr, FileType)) -> io::Result<()> {
+    rustix::fs::Dir::read_from(folder)?
         .try_for_each(|entry| entry.map(|entry| take(entry.file_name(), entry.file_type())))?;
     Ok(())
 }

@@ -8,7 +8,7 @@ use cap_std::fs::{File, FileExt};
 use memchr::{memchr, memrchr};
 
 use super::buffer::ReadBuffer;
-use super::passage::Passage;
+use super::passage::PassageSpan;
 use crate::jail::Glance;
 use crate::text::{self, Charset};
 use crate::types::limits::MIB;
@@ -100,7 +100,7 @@ impl ChunkReader {
     }
 
     /// The bytes of a passage of at most `CHUNK_BYTES`.
-    pub fn read_passage(&mut self, file: &File, passage: Passage) -> io::Result<&[u8]> {
+    pub fn read_passage(&mut self, file: &File, passage: PassageSpan) -> io::Result<&[u8]> {
         self.reset();
         let bytes = &mut self.0[..passage.bytes as usize];
         file.read_exact_at(bytes, passage.offset.into())?;

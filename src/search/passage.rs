@@ -6,7 +6,7 @@ pub const PASSAGE_BYTES: usize = 16 * 1024;
 
 /// Where a passage lies in a file whose bytes are its text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Passage {
+pub struct PassageSpan {
     pub offset: u32,
     pub bytes: u32,
     pub first_line: u32,
@@ -22,7 +22,7 @@ pub fn cut(mut lines: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 /// Puts `passages` in order, and joins neighbours into passages of at most `max_bytes`.
-pub fn joined(mut passages: Vec<Passage>, max_bytes: usize) -> Vec<Passage> {
+pub fn joined(mut passages: Vec<PassageSpan>, max_bytes: usize) -> Vec<PassageSpan> {
     passages.sort_unstable();
     passages.dedup_by(|next, last| {
         let joins = last.offset + last.bytes == next.offset && (last.bytes + next.bytes) as usize <= max_bytes;

@@ -13,7 +13,7 @@ use super::chunks::{BinaryFiles, CHUNK_BYTES, ChunkReader, ChunkSink};
 use super::cursor::ResumePoint;
 use super::lines::{LineCollector, PageUsage, ShownLine};
 use super::node::TreeEntry;
-use super::passage::{Passage, joined};
+use super::passage::{PassageSpan, joined};
 use super::pattern::Pattern;
 use super::query::SearchQuery;
 use super::skipped::{Reason, Skipped};
@@ -218,7 +218,7 @@ impl ParallelScan<'_> {
 /// False if the whole file must be read after all.
 fn search_passages(
     file: &File,
-    passages: Vec<Passage>,
+    passages: Vec<PassageSpan>,
     reader: &mut ChunkReader,
     collector: &mut LineCollector,
 ) -> bool {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::disk::Disk;
 use super::glob::Glob;
 use super::node::{FolderNode, TreeEntry};
-use super::passage::Passage;
+use super::passage::PassageSpan;
 use super::skipped::{Reason, Skipped};
 use crate::jail::FileKind;
 use crate::types::cancel::Cancel;
@@ -26,7 +26,7 @@ pub trait FolderSource: Sync {
     }
 
     /// The only parts of `file` that may match, in no set order, for as long as it has the entry's stamp.
-    fn passages(&self, _file: &TreeEntry) -> Option<Vec<Passage>> {
+    fn passages(&self, _file: &TreeEntry) -> Option<Vec<PassageSpan>> {
         None
     }
 }

@@ -7,7 +7,7 @@ use super::sketch::{Sketch, Sketcher};
 use crate::search::chunks::{BinaryFiles, CHUNK_BYTES, Chunk, ChunkReader, ChunkSink, FileContent};
 use crate::search::disk::Disk;
 use crate::search::node::TreeEntry;
-use crate::search::passage::{Passage, cut};
+use crate::search::passage::{PassageSpan, cut};
 use crate::types::limits::MIB;
 use crate::types::path::RelPath;
 
@@ -28,9 +28,9 @@ impl FileToSketch {
 struct SketchSink<'a, 'b> {
     sketcher: &'a mut Sketcher<'b>,
     /// Where the next passage starts.
-    next: Passage,
+    next: PassageSpan,
     /// `None` if the file is not to be sketched after all.
-    sketches: Option<Vec<(Passage, Sketch)>>,
+    sketches: Option<Vec<(PassageSpan, Sketch)>>,
 }
 
 /// Each sketch, with its passage if that can be read by itself. A binary file has none. `None` leaves the file to be
@@ -40,18 +40,18 @@ pub fn sketch_file(
     FileToSketch { path, inode }: &FileToSketch,
     reader: &mut ChunkReader,
     sketcher: &mut Sketcher,
-) -> Option<Vec<(Option<Passage>, Sketch)>> {
+) -> Option<Vec<(Option<PassageSpan>, Sketch)>> {
     let (file, stat) = disk.jail.file(path).ok()?;
     // A folder above it may have been swapped for a moment, which sends no event for this file's own folder.
     if *inode != stat.inode {
         return None;
     }
-    let next = Passage { first_line: 1, ..Passage::default() };
+    let next = PassageSpan { first_line: 1, ..PassageSpan::default() };
     let mut sink = SketchSink { sketcher, next, sketches: (stat.size <= FILE_BYTES).then(Vec::new) };
     let content = reader.read(file, stat.size, BinaryFiles::Skip, &mut sink).ok()?;
     let sketches = if content == FileContent::Binary { Vec::new() } else { sink.sketches? };
     let has_parts = content == FileContent::Plain && sketches.len() > 1;
-    let readable = |passage: Passage| (has_parts && passage.bytes as usize <= CHUNK_BYTES).then_some(passage);
+    let readable = |passage: PassageSpan| (has_parts && passage.bytes as usize <= CHUNK_BYTES).then_some(passage);
     Some(sketches.into_iter().map(|(passage, sketch)| (readable(passage), sketch)).collect())
 }
 
@@ -66,7 +66,7 @@ impl ChunkSink for SketchSink<'_, '_> {
         };
         for lines in cut(bytes) {
             let (text, _) = encoding_rs::UTF_8.decode_without_bom_handling(lines);
-            sketches.push((Passage { bytes: lines.len() as u32, ..self.next }, self.sketcher.sketch(&text)));
+            sketches.push((PassageSpan { bytes: lines.len() as u32, ..self.next }, self.sketcher.sketch(&text)));
             self.next.offset += lines.len() as u32;
             self.next.first_line += memchr::memchr_iter(b'\n', lines).count() as u32;
         }

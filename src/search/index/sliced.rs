@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::gram_query::GramQuery;
 use super::sketch::{Sketch, bit_of};
-use crate::search::passage::Passage;
+use crate::search::passage::PassageSpan;
 
 const WIDTH: usize = 64;
 /// How many blocks are sampled to estimate how rare a bit is.
@@ -24,7 +24,7 @@ pub struct FileVersion {
 pub struct SketchLabel {
     pub version: FileVersion,
     /// `None` if the file can only be searched whole, or is no more than this passage.
-    pub passage: Option<Passage>,
+    pub passage: Option<PassageSpan>,
 }
 
 #[derive(Default)]

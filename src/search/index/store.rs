@@ -11,7 +11,7 @@ use super::sketch::Sketch;
 use super::sliced::{FileVersion, SketchLabel, SlicedSketches};
 use crate::search::disk::Disk;
 use crate::search::node::{FolderNode, TreeEntry};
-use crate::search::passage::Passage;
+use crate::search::passage::PassageSpan;
 use crate::types::cancel::Cancel;
 use crate::types::sync::locked;
 
@@ -124,7 +124,7 @@ impl StoreState {
     }
 
     /// Reports each passage that may pass `query`, with its file's id. `None` stands for the whole file.
-    pub fn find(&self, query: &GramQuery<u32>, mut found: impl FnMut(u32, Option<Passage>)) {
+    pub fn find(&self, query: &GramQuery<u32>, mut found: impl FnMut(u32, Option<PassageSpan>)) {
         self.unsketched.iter().for_each(|&file| found(file, None));
         self.sketches.find(query, |SketchLabel { version, passage }| {
             if is_current(&self.versions, version) {
@@ -151,7 +151,7 @@ impl StoreState {
     }
 
     /// Takes the sketches of all of a file's passages, unless it has changed since it was handed out.
-    pub fn insert(&mut self, version: FileVersion, sketches: Vec<(Option<Passage>, Sketch)>) {
+    pub fn insert(&mut self, version: FileVersion, sketches: Vec<(Option<PassageSpan>, Sketch)>) {
         if is_current(&self.versions, version) {
             for (passage, sketch) in sketches {
                 self.sketches.add(SketchLabel { version, passage }, sketch);

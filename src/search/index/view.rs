@@ -6,7 +6,7 @@ use super::catalog::{Catalog, FolderRecord};
 use super::gram_query::GramQuery;
 use super::records::RecordTable;
 use crate::search::node::{FolderNode, TreeEntry};
-use crate::search::passage::Passage;
+use crate::search::passage::PassageSpan;
 use crate::search::walk::{FolderSource, Interest};
 
 pub struct CatalogView<'a> {
@@ -19,7 +19,7 @@ struct SelectedEntries {
     /// By id: `RULED_OUT`, `WHOLE`, or one more than the place in `passages` of the last that was found.
     files: Vec<u32>,
     /// Each with what `files` held before it. Most searches end after a few files, so these are not sorted up front.
-    passages: Vec<(Passage, u32)>,
+    passages: Vec<(PassageSpan, u32)>,
     folders: Vec<Interest>,
 }
 
@@ -78,7 +78,7 @@ impl FolderSource for CatalogView<'_> {
         self.selection.is_some()
     }
 
-    fn passages(&self, file: &TreeEntry) -> Option<Vec<Passage>> {
+    fn passages(&self, file: &TreeEntry) -> Option<Vec<PassageSpan>> {
         let SelectedEntries { files, passages, .. } = self.selection.as_ref()?;
         let at = |link: u32| passages.get((link as usize).checked_sub(1)?);
         let found = std::iter::successors(Some(at(files[file.id as usize])?), |(_, earlier)| at(*earlier));

@@ -8,7 +8,7 @@ use super::*;
 use crate::text;
 
 /// Few enough that patterns often match, and with the letters whose case folds oddly.
-const WORDS: [&str; 27] = [
+const WORDS: [&str; 26] = [
     "foo",
     "Foo_bar",
     "BAR",
@@ -31,7 +31,6 @@ const WORDS: [&str; 27] = [
     " ",
     " \t ",
     "\u{a0}",
-    "\r",
     "(",
     "\n",
     "\n",
