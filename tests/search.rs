@@ -115,6 +115,32 @@ fn a_command_that_writes_through_a_memory_map_is_seen() {
 }
 
 #[test]
+fn a_low_limit_on_open_files_loses_no_hit() {
+    let bench = large_tree();
+    let mut command = Command::new("sh");
+    command
+        .args(["-c", "ulimit -n 32; exec \"$@\"", "sh", BINARY, "--state-dir"])
+        .arg(&bench.state)
+        .arg(&bench.workspace);
+    assert_eq!(files_with(&mut Shell::spawn(command), "filler 219").lines().count(), 11);
+}
+
+#[test]
+fn a_folder_that_cannot_be_entered_is_not_listed() {
+    if !support::has_program("setpriv") {
+        return;
+    }
+    let bench = Bench::with(&[("shut/file", "text")]);
+    bench.chmod("shut", 0o444);
+    let mut command = Command::new("setpriv");
+    command.args(rustix::process::geteuid().is_root().then_some("--bounding-set=-dac_override,-dac_read_search"));
+    command.args([BINARY, "--state-dir"]).arg(&bench.state).arg(&bench.workspace);
+    let listed = Shell::spawn(command).output("list", json!({"depth": 2}));
+    bench.chmod("shut", 0o755);
+    assert_eq!(listed, "shut/\n");
+}
+
+#[test]
 fn a_mount_over_a_folder_is_seen() {
     if !Command::new("unshare").args(["-rm", "nsenter", "--version"]).output().is_ok_and(|run| run.status.success()) {
         return skip("`unshare` and `nsenter` cannot make a mount namespace");

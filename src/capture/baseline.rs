@@ -53,6 +53,7 @@ impl Baseline {
         let edited_in: HashSet<RelPath> = edited.iter().filter_map(|path| path.parent()).collect();
         let (unchanged, to_check): (Vec<_>, Vec<_>) =
             inventory.folders().partition(|&it| self.manifest.agrees_with(it) && !edited_in.contains(it.path()));
+        // A file that the session has edited is followed even if it is ignored.
         let mut added = ignored_among(edited, &to_check, place);
         added.push(InventoryEntry { path: &root, kind: FileKind::Folder, is_opaque: false, stamp: None });
         let listed = to_check.iter().flat_map(|folder| folder.entries());
@@ -157,10 +158,11 @@ fn ignored_among<'a>(
     folders: &[InventoryFolder],
     place: &Workplace,
 ) -> Vec<InventoryEntry<'a>> {
+    if edited.is_empty() {
+        return Vec::new();
+    }
     let mut unseen = edited.clone();
-    for entry in
-        folders.iter().flat_map(|folder| folder.entries()).filter(|it| !edited.is_empty() && !is_ignored_file(it))
-    {
+    for entry in folders.iter().flat_map(|folder| folder.entries()).filter(|it| !is_ignored_file(it)) {
         unseen.remove(entry.path);
     }
     let visible = unseen.into_iter().filter(|path| place.rules.hiding_rule(path, false).is_none());

@@ -80,7 +80,9 @@ impl Folder {
     pub fn list(&self) -> io::Result<Listing> {
         let mut listing = Listing::default();
         let reopen = || rustix::fs::openat(&self.dir, ".", LIST, Mode::empty());
-        let reopened = (!self.is_unread.swap(false, Relaxed)).then(reopen).transpose()?;
+        // Either way, a folder that cannot be entered is not listed.
+        let reopened =
+            if self.is_unread.swap(false, Relaxed) { self.stat(".").map(|_| None)? } else { Some(reopen()?) };
         each_entry(reopened.as_ref().map_or(self.dir.as_fd(), AsFd::as_fd), |name, kind| {
             match (name.to_str(), kind) {
                 (Ok("." | ".."), _) => {}

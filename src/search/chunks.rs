@@ -29,7 +29,7 @@ pub enum Chunk<'a> {
 }
 
 pub trait ChunkSink {
-    /// True if these raw lines prove that they have nothing of use, which saves detecting its encoding.
+    /// True if these raw lines prove that they have nothing of use, which saves detecting their file's encoding.
     fn rules_out(&mut self, _raw: &[u8]) -> bool {
         false
     }

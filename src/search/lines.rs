@@ -103,7 +103,7 @@ impl<'a> LineCollector<'a> {
 
     /// Whether the lines between passages can be left unread when one of them has a hit.
     pub fn takes_passages(&self) -> bool {
-        self.context == 0 && !self.query.multiline
+        self.context == 0
     }
 
     pub fn take_passage(&mut self, bytes: &[u8], first_line: u32) -> ControlFlow<()> {

@@ -5,6 +5,7 @@
 
 mod buffer;
 mod chunks;
+mod closer;
 mod cursor;
 mod disk;
 mod files;

@@ -98,7 +98,7 @@ impl Pattern {
     }
 
     /// Whether looking for it costs little beside reading, so that a file with a hit may be looked through twice.
-    pub fn is_quick(&self) -> bool {
+    pub fn is_worth_a_glance(&self) -> bool {
         self.gram_query.is_some() && !self.is_anchored
     }
 

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::io;
-use std::os::fd::OwnedFd;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::thread;
@@ -10,6 +9,7 @@ use std::thread;
 use cap_std::fs::File;
 
 use super::chunks::{BinaryFiles, CHUNK_BYTES, ChunkReader, ChunkSink};
+use super::closer::Closer;
 use super::cursor::ResumePoint;
 use super::lines::{LineCollector, PageUsage, ShownLine};
 use super::node::TreeEntry;
@@ -21,15 +21,12 @@ use super::stamp::Stamp;
 use super::threads::THREADS;
 use super::walk::{FolderSource, Scope, Walk};
 use crate::jail::{Jail, is_absent};
-use crate::sandbox::close_together;
 use crate::types::cancel::{Cancel, cancelled};
 use crate::types::failure::Result;
 use crate::types::path::RelPath;
 use crate::types::sync::locked;
 
 const MAX_BATCH: usize = 128;
-/// Few enough to leave room under a low limit on open files.
-const CLOSED_TOGETHER: usize = 32;
 /// Less work than this is done sooner than a thread can start.
 const SINGLE_THREAD_BYTES: u64 = 512 * 1024;
 /// Opening a file costs about as much as searching this many bytes.
@@ -60,8 +57,7 @@ struct ParallelScan<'a> {
     work: AtomicU64,
     /// What all of `found` would take of a page.
     usage: Mutex<PageUsage>,
-    /// Shared, since the threads' descriptors have neighbouring numbers only when taken together.
-    unclosed: Mutex<Vec<OwnedFd>>,
+    closer: Closer,
 }
 
 pub fn run(
@@ -74,8 +70,8 @@ pub fn run(
 ) -> Result<ScanResult> {
     let walk = Mutex::new((Walk::new(source, scope, from.map(|place| &place.path), cancel), 0));
     let (jail, end) = (&*scope.disk.jail, AtomicUsize::new(usize::MAX));
-    let (found, work, usage, unclosed) = Default::default();
-    let scan = ParallelScan { jail, source, query, from, cancel, walk, found, end, work, usage, unclosed };
+    let (found, work, usage) = Default::default();
+    let scan = ParallelScan { jail, source, query, from, cancel, walk, found, end, work, usage, closer: Closer::new() };
     thread::scope(|threads| {
         let mut helpers = None;
         scan.work(pattern, &mut |bytes| {
@@ -99,7 +95,7 @@ impl ParallelScan<'_> {
     /// `on_work` is told, before each file is read, how much work this thread has then taken on.
     fn work(&self, pattern: &Pattern, on_work: &mut dyn FnMut(u64)) {
         let (mut reader, mut batch, mut bytes) = (ChunkReader::default(), VecDeque::new(), 0);
-        let glances = pattern.is_quick() && !self.source.is_selective();
+        let glances = pattern.is_worth_a_glance() && !self.source.is_selective();
         while let Some((position, entry)) = self.next_file(&mut batch) {
             if self.should_stop(position) {
                 break;
@@ -118,7 +114,9 @@ impl ParallelScan<'_> {
             let read = self.jail.file(path).and_then(|(file, stat)| {
                 bytes += OPEN_BYTES + stat.size;
                 on_work(bytes);
-                let passages = self.source.passages(&entry).filter(|_| entry.stamp == Some(Stamp::new(&stat)));
+                // A match across lines may begin in one passage and end in another.
+                let goes_by_passages = !self.query.multiline && entry.stamp == Some(Stamp::new(&stat));
+                let passages = goes_by_passages.then(|| self.source.passages(&entry)).flatten();
                 if passages.is_some_and(|passages| search_passages(&file, passages, &mut reader, &mut collector)) {
                     return Ok(());
                 }
@@ -149,13 +147,7 @@ impl ParallelScan<'_> {
     ) -> Option<u64> {
         let file = self.jail.glance(path)?;
         let size = reader.rule_out(&file, collector, should_stop);
-        let mut unclosed = locked(&self.unclosed);
-        unclosed.push(file.into());
-        if unclosed.len() == CLOSED_TOGETHER {
-            let batch = std::mem::replace(&mut *unclosed, Vec::with_capacity(CLOSED_TOGETHER));
-            drop(unclosed);
-            close_together(batch);
-        }
+        self.closer.close(file.into());
         size
     }
 

@@ -99,9 +99,11 @@ pub fn files_state(tree: &Tree, rules: &Rules) -> Digest {
     Digest::of_json(&stamps)
 }
 
-/// Differs if the test command is set to run other words, or to run them elsewhere or with other variables.
+/// Differs if the test command, or one that it needs, is set to run other words, or to run them elsewhere or otherwise.
 pub fn test_command_state(commands: &CommandSettings) -> Digest {
-    Digest::of_json(&commands.commands.get(TEST).map(|test| (&test.argv, &test.cwd, &test.env)))
+    let test = [TEST.to_owned()];
+    let chain = commands.needed_before(&test).into_iter().map(|name| &commands.commands[name]);
+    Digest::of_json(&Vec::from_iter(chain.map(|it| (&it.argv, &it.cwd, &it.env, &it.pass_env, &it.junit))))
 }
 
 /// Saving a fact must not spoil a verdict.

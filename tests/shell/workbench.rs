@@ -65,6 +65,20 @@ fn a_killed_sessions_work_is_finished_from_the_brief_alone() {
 }
 
 #[test]
+fn verified_ends_when_a_command_that_the_tests_need_is_set_anew() {
+    let bench = Bench::new();
+    let resume = |build: &str| {
+        let config = format!("[commands.build]\nargv = '{build}'\n[commands.test]\nargv = 'true'\nneeds = ['build']");
+        open(&bench, &["--config", &bench.config(&config), "--session", "s"])
+    };
+    resume("true").ask(json!({"id": "first", "tool": "test"}));
+    let mut is_verified = ["true", "false"]
+        .into_iter()
+        .map(|build| resume(build).ask(json!({"id": build, "tool": "plan"}))["data"]["verified"].as_bool().unwrap());
+    assert_eq!((is_verified.next(), is_verified.next()), (Some(true), Some(false)));
+}
+
+#[test]
 fn verified_needs_a_whole_pass_and_ends_with_anyones_change() {
     let bench = Bench::with(&[("a.txt", "1"), (".gitignore", "local.txt\n")]);
     let options = ["--test", "true", "--session", "s"];

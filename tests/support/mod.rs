@@ -80,8 +80,9 @@ impl Bench {
 
     /// Writes a config file outside the workspace, and returns its path.
     pub fn config(&self, text: &str) -> String {
-        let path = self.root.join("config.toml");
-        fs::write(&path, text).unwrap();
+        let (path, draft) = (self.root.join("config.toml"), self.root.join("config.new"));
+        // A shell that is still starting must not find the file empty.
+        fs::write(&draft, text).and_then(|()| fs::rename(&draft, &path)).unwrap();
         path.to_str().unwrap().to_owned()
     }
 

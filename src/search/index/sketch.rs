@@ -7,7 +7,7 @@ use super::gram_lister::{GramLister, mask_of, set_bits};
 use super::grams::Gram;
 
 /// A sketch has this many bits for each that is set in it, which leaves about half of them clear.
-const ROOM: f64 = 1.6;
+const ROOM: f64 = 1.55;
 /// About how many different bits a gram of five bytes and the four that start it set between them.
 const BITS_PER_LONGEST: f64 = 1.27;
 const MIN_WORDS: usize = 4;
