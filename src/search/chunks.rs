@@ -99,12 +99,14 @@ impl ChunkReader {
         }
     }
 
-    /// The bytes of a passage of at most `CHUNK_BYTES`.
-    pub fn read_passage(&mut self, file: &File, passage: PassageSpan) -> io::Result<&[u8]> {
+    /// The bytes of a passage of a file of `size`. `None` unless they are still whole lines, and fit in the buffer.
+    pub fn read_passage(&mut self, file: &File, size: u64, passage: PassageSpan) -> Option<&[u8]> {
         self.reset();
-        let bytes = &mut self.0[..passage.bytes as usize];
-        file.read_exact_at(bytes, passage.offset.into())?;
-        Ok(bytes)
+        let before = passage.offset.min(1);
+        let bytes = self.0.get_mut(..(before + passage.bytes) as usize)?;
+        file.read_exact_at(bytes, (passage.offset - before).into()).ok()?;
+        let ends_line = bytes.ends_with(b"\n") || u64::from(passage.offset + passage.bytes) == size;
+        bytes.strip_prefix(&b"\n"[..before as usize]).filter(|_| ends_line)
     }
 
     /// The file's size, if `sink` rules out all of its raw lines.
@@ -246,4 +248,23 @@ pub fn is_utf8(bytes: &[u8]) -> bool {
 /// `bytes` as `read` shows them, with U+FFFD for what is not UTF-8.
 pub fn lossy_utf8(bytes: &[u8]) -> Cow<'_, [u8]> {
     if is_utf8(bytes) { Cow::Borrowed(bytes) } else { Cow::Owned(String::from_utf8_lossy(bytes).into_owned().into()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    #[test]
+    fn a_passage_is_read_only_if_it_is_whole_lines() {
+        let mut file = File::from_std(tempfile::tempfile().unwrap());
+        file.write_all(b"one\ntwo\nend").unwrap();
+        let read = |(offset, bytes)| {
+            let passage = PassageSpan { offset, bytes, first_line: 1 };
+            ChunkReader::default().read_passage(&file, 11, passage).map(<[u8]>::to_vec)
+        };
+        assert_eq!([(0, 4), (4, 7)].map(read), [Some(b"one\n".to_vec()), Some(b"two\nend".to_vec())]);
+        assert_eq!([(1, 3), (4, 3), (8, 9)].map(read), [None, None, None]);
+    }
 }

@@ -117,7 +117,9 @@ impl ParallelScan<'_> {
                 // A match across lines may begin in one passage and end in another.
                 let goes_by_passages = !self.query.multiline && entry.stamp == Some(Stamp::new(&stat));
                 let passages = goes_by_passages.then(|| self.source.passages(&entry)).flatten();
-                if passages.is_some_and(|passages| search_passages(&file, passages, &mut reader, &mut collector)) {
+                if passages
+                    .is_some_and(|passages| search_passages(&file, stat.size, passages, &mut reader, &mut collector))
+                {
                     return Ok(());
                 }
                 // It may have taken some passages of a file that was cut short meanwhile.
@@ -210,12 +212,13 @@ impl ParallelScan<'_> {
 /// False if the whole file must be read after all.
 fn search_passages(
     file: &File,
+    size: u64,
     passages: Vec<PassageSpan>,
     reader: &mut ChunkReader,
     collector: &mut LineCollector,
 ) -> bool {
-    for passage in joined(passages, CHUNK_BYTES) {
-        let Ok(bytes) = reader.read_passage(file, passage) else { return false };
+    for passage in joined(passages, CHUNK_BYTES / 2) {
+        let Some(bytes) = reader.read_passage(file, size, passage) else { return false };
         if collector.takes_passages() {
             if collector.take_passage(bytes, passage.first_line).is_break() {
                 break;

@@ -99,7 +99,8 @@ pub fn files_state(tree: &Tree, rules: &Rules) -> Digest {
     Digest::of_json(&stamps)
 }
 
-/// Differs if the test command, or one that it needs, is set to run other words, or to run them elsewhere or otherwise.
+/// Differs if the test command, or one that it needs, is set to run other words, in another folder or with other
+/// variables.
 pub fn test_command_state(commands: &CommandSettings) -> Digest {
     let test = [TEST.to_owned()];
     let chain = commands.needed_before(&test).into_iter().map(|name| &commands.commands[name]);

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::sketch::{Sketch, Sketcher};
-use crate::search::chunks::{BinaryFiles, CHUNK_BYTES, Chunk, ChunkReader, ChunkSink, FileContent};
+use crate::search::chunks::{BinaryFiles, Chunk, ChunkReader, ChunkSink, FileContent};
 use crate::search::disk::Disk;
 use crate::search::node::TreeEntry;
 use crate::search::passage::{PassageSpan, cut};
@@ -51,8 +51,7 @@ pub fn sketch_file(
     let content = reader.read(file, stat.size, BinaryFiles::Skip, &mut sink).ok()?;
     let sketches = if content == FileContent::Binary { Vec::new() } else { sink.sketches? };
     let has_parts = content == FileContent::Plain && sketches.len() > 1;
-    let readable = |passage: PassageSpan| (has_parts && passage.bytes as usize <= CHUNK_BYTES).then_some(passage);
-    Some(sketches.into_iter().map(|(passage, sketch)| (readable(passage), sketch)).collect())
+    Some(sketches.into_iter().map(|(passage, sketch)| (has_parts.then_some(passage), sketch)).collect())
 }
 
 impl ChunkSink for SketchSink<'_, '_> {
