@@ -152,7 +152,8 @@ COSTS = {
 @contextmanager
 def _trial(binary: Path) -> Iterator[Trial]:
     WORK.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=WORK) as folder:
+    # Pruning may go on after the shell has ended.
+    with tempfile.TemporaryDirectory(dir=WORK, ignore_cleanup_errors=True) as folder:
         trial = Trial(binary, Path(folder, "workspace"), Path(folder, "state"))
         trial.workspace.mkdir()
         trial.state.mkdir(mode=0o700)
